@@ -20,6 +20,8 @@ pub(crate) enum Kind {
     Table,
     /// The database refused a row, and might take another one.
     Rejected,
+    /// A standby cancelled the snapshot to replay its primary's changes, and a new one may last.
+    Conflict,
     /// The run failed, and some of what it wrote cannot be taken back.
     Partial,
 }
@@ -49,6 +51,11 @@ impl Error {
     /// Adds the way past the error.
     pub(crate) fn advising(self, advice: impl std::fmt::Display) -> Self {
         Self { kind: self.kind, message: format!("{}. {advice}", self.message.trim_end_matches('.')) }
+    }
+
+    /// A failure of SQL that the user wrote is their mistake, unless a standby caused it.
+    pub(crate) fn blamed(self, on_user: impl FnOnce(Self) -> Self) -> Self {
+        if self.kind == Kind::Conflict { self } else { on_user(self) }
     }
 
     pub(crate) fn spares_other_tables(&self) -> bool {

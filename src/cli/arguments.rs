@@ -55,6 +55,9 @@ Exit status: 0 done, 1 failed and nothing written, 2 bad usage, 3 partly done.")
         /// A database URL, or a path to an SQLite file or a model
         #[arg(value_name = "DB", env = "DATABASE_URL", hide_env_values = true)]
         database: String,
+        /// A profile, for what it says of owners, references and privacy [default: seedbed.toml, if it suits DB]
+        #[arg(long, value_name = "FILE")]
+        profile: Option<PathBuf>,
     },
     /// Print every choice that `seed` would make, with its reason, as a profile to edit
     #[command(after_help = "Example:\n  seedbed plan postgres://localhost/dev > seedbed.toml")]
@@ -302,7 +305,7 @@ impl Reading {
             sample: self.sample,
             source_timeout: self.source_timeout.unwrap_or(Options::default().source_timeout),
             jobs: self.jobs.map(usize::from),
-            profile: self.profile.clone().or_else(|| Some(PathBuf::from("seedbed.toml")).filter(|path| path.exists())),
+            profile: self.profile.clone().or_else(usual_profile),
             ..Options::default()
         }
     }
@@ -392,6 +395,10 @@ impl ExportArguments {
         let (options, as_json) = making.into_options();
         (Options { source: Some(from), create: true, export: Some(export), ..options }, as_json)
     }
+}
+
+pub fn usual_profile() -> Option<PathBuf> {
+    Some(PathBuf::from("seedbed.toml")).filter(|path| path.exists())
 }
 
 /// A usage error quotes the argument at fault, which may be a URL.

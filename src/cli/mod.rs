@@ -18,7 +18,7 @@ use clap::Parser;
 use self::arguments::{Arguments, Command, LearnArguments};
 use self::terminal::Terminal;
 use crate::error::{Error, Kind, Result};
-use crate::run;
+use crate::run::{self, Watcher};
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -31,7 +31,7 @@ pub fn main() -> ExitCode {
         Ok(Command::Cover(arguments)) => seed(arguments.into_options()),
         Ok(Command::Learn(arguments)) => learn(&arguments),
         Ok(Command::Report(arguments)) => report::run(&arguments),
-        Ok(Command::Inspect { database }) => inspect(&database),
+        Ok(Command::Inspect { database, profile }) => inspect(&database, profile.as_deref()),
         Ok(Command::Plan(arguments)) => plan(arguments),
         Ok(Command::Items { locale }) => Ok(print(&items::list(&locale.unwrap_or_default()))),
         Ok(Command::Demo) => demo::run().map(|text| print(&text)),
@@ -77,8 +77,8 @@ fn seed((options, as_json): (run::Options, bool)) -> Result<ExitCode> {
 fn learn(arguments: &LearnArguments) -> Result<ExitCode> {
     let terminal = Terminal::new();
     let outcome = run::save(&arguments.options(), &arguments.output, &terminal);
-    terminal.close();
-    Ok(print(&if arguments.json { json(&outcome?)? } else { render::learned(&outcome?, &arguments.output) }))
+    let shown = terminal.close();
+    Ok(print(&if arguments.json { json(&outcome?)? } else { render::learned(&outcome?, &arguments.output, &shown) }))
 }
 
 fn plan(arguments: PlanArguments) -> Result<ExitCode> {
@@ -88,9 +88,17 @@ fn plan(arguments: PlanArguments) -> Result<ExitCode> {
     Ok(print(&outcome?))
 }
 
-fn inspect(database: &str) -> Result<ExitCode> {
+fn inspect(database: &str, profile: Option<&std::path::Path>) -> Result<ExitCode> {
     let terminal = Terminal::new();
-    let outcome = run::inspect(database, &terminal);
+    let outcome = match arguments::usual_profile().filter(|_| profile.is_none()) {
+        // The folder's profile may be for another database.
+        Some(usual) => run::inspect(database, Some(&usual), &terminal).or_else(|error| {
+            let is_at_fault = error.to_string().starts_with(&*usual.to_string_lossy());
+            is_at_fault.then(|| terminal.caution(&format!("the profile is left out: {error}"))).ok_or(error)?;
+            run::inspect(database, None, &terminal)
+        }),
+        None => run::inspect(database, profile, &terminal),
+    };
     terminal.close();
     Ok(print(&render::inspection(&outcome?)))
 }

@@ -104,7 +104,8 @@ fn kept(disclosures: &[Disclosure], most: usize) -> Option<String> {
         }
     };
     let of_table = |disclosures: &[Disclosure]| {
-        let (quantities, labels): (Vec<_>, Vec<_>) = disclosures.iter().partition(|disclosure| disclosure.is_quantity);
+        let (quantities, labels): (Vec<_>, Vec<_>) =
+            disclosures.iter().partition(|disclosure| disclosure.is_quantity && most < usize::MAX);
         let columns: Vec<_> = quantities.iter().filter_map(|disclosure| disclosure.column.as_deref()).collect();
         let common = quantities
             .first()
@@ -117,9 +118,10 @@ fn kept(disclosures: &[Disclosure], most: usize) -> Option<String> {
     (!lines.is_empty()).then(|| format!("Kept word for word in a lookalike{hint}:\n  {}", lines.join("\n  ")))
 }
 
-pub fn learned(learned: &Learned, path: &std::path::Path) -> String {
+pub fn learned(learned: &Learned, path: &std::path::Path, shown: &[String]) -> String {
     let (rows, path) = (counted(learned.tables.iter().map(|table| table.rows).sum(), "row"), path.display());
-    let warnings = learned.warnings.iter().map(|warning| format!("warning: {warning}"));
+    let warnings =
+        learned.warnings.iter().filter(|warning| !shown.contains(warning)).map(|warning| format!("warning: {warning}"));
     let outcome = format!(
         "Learned {} with {rows} in {:.1} s, and wrote {path}.\nTo use it: seedbed seed TARGET --from {path} --create",
         counted(learned.tables.len() as u64, "table"),
@@ -150,6 +152,12 @@ pub fn inspection(inspection: &Inspection) -> String {
             .filter(|(_, lines)| !lines.is_empty())
             .map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))),
     );
+    parts.push(match inspection.owners.join(", ") {
+        owners if owners.is_empty() => {
+            "Owners: none. If a table holds your customers, name it in the profile: owner = \"TABLE\"".into()
+        }
+        owners => format!("Owners: {owners}. A value of their rows is kept only if 5 of them share it"),
+    });
     parts.extend(kept(&inspection.kept, usize::MAX));
     parts.extend(inspection.not_understood.is_empty().then(|| "Every type and constraint is understood.".into()));
     parts.join("\n\n")

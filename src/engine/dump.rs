@@ -1,9 +1,11 @@
 //! Rows as a script for the engine's own client. Each table's script is one transaction.
 
 use super::statements::{multi_row, tuple};
-use super::{Engine, mysql, sqlite};
-use crate::schema::{ColumnId, Table};
-use crate::value::Row;
+use std::borrow::Cow;
+
+use super::{Engine, mysql, postgres, sqlite};
+use crate::schema::{Column, ColumnId, Sequence, Table};
+use crate::value::{Row, Value};
 
 /// A table and the columns that are written.
 pub type Written<'a> = (&'a Table, Vec<ColumnId>);
@@ -19,12 +21,18 @@ impl Engine {
         (if self == Self::Postgres { ["false", "true"] } else { ["0", "1"] })[usize::from(flag)]
     }
 
+    /// As the engine's loader reads it from a file. MySQL's takes no offset, so its instants are in UTC.
+    #[inline]
+    pub fn spelt<'v>(self, column: &Column, value: &'v Value) -> Cow<'v, Value> {
+        if self == Self::Postgres { postgres::text::spelt(column, value) } else { Cow::Borrowed(value) }
+    }
+
     /// Whether a NULL in the column is an error, rather than a call for the next key or the time.
     pub fn refuses_null(self, table: &Table, id: ColumnId) -> bool {
         let column = &table.columns[id];
         let is_filled_in = match self {
             Self::Postgres => false,
-            Self::MySql => column.sequence.is_some() || column.declared.starts_with("timestamp"),
+            Self::MySql => column.sequence == Some(Sequence::BUILT_IN) || column.declared.starts_with("timestamp"),
             Self::Sqlite => table.primary_key().is_some_and(|key| key.contains(&id)),
         };
         !column.nullable && !is_filled_in
@@ -43,7 +51,7 @@ impl Engine {
                 };
                 let stages: String = tables.iter().enumerate().filter(|_| is_cycle).map(stage).collect();
                 format!(
-                    "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\nBEGIN;\nSET LOCAL TimeZone = 'UTC';\n{stages}"
+                    "SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\nBEGIN;\nSET LOCAL TimeZone = 'UTC';\nSET LOCAL statement_timeout = 0;\n{stages}"
                 )
             }
             Self::MySql => format!(
@@ -67,7 +75,8 @@ impl Engine {
                     || self.insert_head(table, columns),
                     |place| format!("INSERT INTO {}", staging(place)),
                 );
-                multi_row(&head, rows.iter().map(|row| tuple(row, columns, |_, value| self.literal(value))))
+                let literal = |id: ColumnId, value: &Value| self.literal(&self.spelt(&table.columns[id], value));
+                multi_row(&head, rows.iter().map(|row| tuple(row, columns, literal)))
             }
         };
         statements.into_iter().flat_map(|statement| [statement, ";\n".into()]).collect()
@@ -85,13 +94,20 @@ impl Engine {
         for (table, column) in
             tables.iter().flat_map(|(table, columns)| columns.iter().map(move |id| (table, &table.columns[*id])))
         {
-            if let Some(sequence) = column.sequence.as_ref().and_then(|sequence| sequence.name.as_ref()) {
-                let (highest, name) = (format!("max({})", self.quote(&column.name)), self.quote_table(&table.name));
-                script += &format!(
-                    "SELECT setval({}, {highest}) FROM {name} HAVING {highest} >= (SELECT last_value FROM {sequence});\n",
-                    self.string(sequence)
-                );
-            }
+            let Some(sequence) = column.sequence.as_ref().and_then(|sequence| sequence.name.as_ref()) else { continue };
+            let (last, name) = (self.last_key(column), self.quote_table(&table.name));
+            script += &match self {
+                Self::Postgres => format!(
+                    "SELECT setval({}, {last}) FROM {name} HAVING {last} {} (SELECT last_value FROM {sequence});\n",
+                    self.string(sequence),
+                    if column.counts_down() { "<=" } else { ">=" }
+                ),
+                // SETVAL takes only a literal.
+                _ => format!(
+                    "SET @step = (SELECT coalesce(concat({}, {last}, ')'), 'DO 0') FROM {name});\nEXECUTE IMMEDIATE @step;\n",
+                    self.string(&format!("DO SETVAL({sequence}, "))
+                ),
+            };
         }
         script + if is_cycle && self == Self::MySql { "COMMIT;\nSET foreign_key_checks = 1;\n" } else { "COMMIT;\n" }
     }

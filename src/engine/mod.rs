@@ -8,6 +8,7 @@ mod mysql;
 mod postgres;
 mod reading;
 mod references;
+mod reservation;
 mod sampler;
 mod sqlite;
 mod statements;
@@ -16,20 +17,21 @@ mod user_sql;
 mod views;
 mod wire;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 pub use bulk::{Encoder, Packet, SetAside};
 pub use dump::Written;
 pub use location::Location;
+use location::Place;
 /// A profile's expressions are worked out by seedbed itself, and mean the same on every engine.
 pub use postgres::SYNTAX as PROFILE_SYNTAX;
-pub use reading::{count, has_rows, highest, read_columns, read_matching};
+pub use reading::{count, has_rows, last_key, read_columns, read_matching};
+pub use reservation::{KeyRequest, KeyRun, attempt};
 pub use sampler::Sampler;
 use serde::{Deserialize, Serialize};
 pub use views::view_definition;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
 use crate::value::{Row, Value};
 
@@ -59,6 +61,15 @@ pub enum Side {
     /// The server is told to refuse any write, and to fail rather than hide rows.
     Source,
     Target,
+}
+
+/// What a writing transaction needs of other sessions' changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Isolation {
+    /// It only adds rows, and should stand in no one's way.
+    Append,
+    /// It empties tables, or must tell its triggers' rows from those of other sessions.
+    Repeatable,
 }
 
 /// What a run is about to do to the target, for checking privileges before any of it.
@@ -123,7 +134,18 @@ pub trait Session {
 
     /// The GRANT statements that the role still needs.
     fn missing_grants(&mut self, schema: &Schema, intent: &Intent) -> Result<Vec<String>>;
-    fn begin_writing(&mut self) -> Result<()>;
+    fn begin_writing(&mut self, isolation: Isolation) -> Result<()>;
+
+    /// Keeps other runs of seedbed out of the table until the commit. False if one is in it.
+    fn try_lock(&mut self, _table: &Table) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// A count that rises with this transaction's rows, and with no other session's.
+    fn count_own_rows(&mut self, table: &Table) -> Result<u64>;
+
+    /// Keys that the column's counter will give to no one else, in order. There may be more than were asked for.
+    fn reserve_keys(&mut self, request: &KeyRequest) -> Result<Vec<KeyRun>>;
     /// Lets the triggers of `tables` that were declared to wait for the commit do so, until [`Self::run_deferred`].
     fn defer_triggers(&mut self, _tables: &[&Table]) -> Result<()> {
         Ok(())
@@ -170,18 +192,20 @@ pub enum Identity {
 }
 
 pub fn connect(location: &Location, access: Access) -> Result<Box<dyn Session>> {
-    let session: Result<Box<dyn Session>> = match location.engine {
-        Engine::Postgres => postgres::Postgres::connect(location).map(|session| Box::new(session) as _),
-        Engine::MySql => mysql::MySql::connect(location).map(|session| Box::new(session) as _),
-        Engine::Sqlite => sqlite::Sqlite::open(location.path().map(PathBuf::from).unwrap_or_default(), access)
-            .map(|session| Box::new(session) as _),
+    let session: Result<Box<dyn Session>> = match (&location.place, location.engine) {
+        (Place::Server(server), Engine::Postgres) => postgres::Postgres::connect(server).map(|own| Box::new(own) as _),
+        (Place::Server(server), _) => mysql::MySql::connect(server).map(|session| Box::new(session) as _),
+        (Place::File(file), _) if file.is_read_only && matches!(access, Access::Write | Access::Create) => {
+            Err(Error::usage("its address asks for the file to be only read"))
+        }
+        (Place::File(file), _) => sqlite::Sqlite::open(file.path.clone(), access).map(|own| Box::new(own) as _),
     };
     session.map_err(|error| error.during(format_args!("cannot open {location}")))
 }
 
 /// A database with no tables, which stands in for the target of an export.
 pub fn blank() -> Result<Box<dyn Session>> {
-    Ok(Box::new(sqlite::Sqlite::open(PathBuf::new(), Access::Foresee)?))
+    Ok(Box::new(sqlite::Sqlite::open(Default::default(), Access::Foresee)?))
 }
 
 impl std::fmt::Display for Engine {

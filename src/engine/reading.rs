@@ -15,8 +15,9 @@ pub fn has_rows(session: &mut dyn Session, table: &Table) -> Result<bool> {
     Ok(!query(session, table, &sql)?.is_empty())
 }
 
-pub fn highest(session: &mut dyn Session, table: &Table, column: ColumnId) -> Result<Option<i64>> {
-    let term = format!("max({})", session.engine().quote_columns(table, &[column]));
+/// The highest key, or the lowest if the column counts down.
+pub fn last_key(session: &mut dyn Session, table: &Table, column: ColumnId) -> Result<Option<i64>> {
+    let term = session.engine().last_key(&table.columns[column]);
     let sql = session.engine().select(table, &term, &[], None);
     number(session, table, &sql)
 }

@@ -246,6 +246,14 @@ impl Reader for Sampler<'_> {
         Ok(None)
     }
 
+    fn some_rows(&mut self, table: &Table, limit: u64) -> Result<Vec<Row>> {
+        let Extent { rows, room } = self.extent(table)?;
+        if rows > room {
+            return self.draw(table, &every_column(table), limit.min(room));
+        }
+        Ok(self.sample(table)?.rows.iter().take(limit as usize).cloned().collect())
+    }
+
     fn whole(&mut self, table: &Table) -> Result<Vec<Row>> {
         read_columns(self.session, table, &every_column(table), Some(LARGEST_LEDGER))
     }

@@ -4,7 +4,7 @@ use sea_query::{Alias, Expr, ExprTrait, IntoTableRef, Order, Query, SelectStatem
 use sea_query::{MysqlQueryBuilder, PostgresQueryBuilder, SqliteQueryBuilder};
 
 use super::Engine;
-use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableName};
+use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableName};
 use crate::value::{Row, Value};
 
 /// Well below the smallest default limit on a statement, which is MySQL's 4 MB.
@@ -24,9 +24,21 @@ impl Engine {
         columns.iter().map(|id| self.quote(&table.columns[*id].name)).collect::<Vec<_>>().join(", ")
     }
 
+    pub(super) fn last_key(self, column: &Column) -> String {
+        format!("{}({})", if column.counts_down() { "min" } else { "max" }, self.quote(&column.name))
+    }
+
     pub(super) fn string(self, text: &str) -> String {
         let escaped = text.replace('\'', "''");
-        format!("'{}'", if self == Self::MySql { escaped.replace('\\', "\\\\").replace('\r', "\\r") } else { escaped })
+        match self {
+            Self::MySql => format!("'{}'", escaped.replace('\\', "\\\\").replace('\r', "\\r").replace('\0', "\\0")),
+            // The sqlite3 shell drops a carriage return at the end of a line, and a literal has no escapes.
+            Self::Sqlite if text.contains('\r') => {
+                let marked = escaped.replace('~', "~t").replace('\r', "~r");
+                format!("replace(replace('{marked}', '~r', char(13)), '~t', '~')")
+            }
+            _ => format!("'{escaped}'"),
+        }
     }
 
     pub(super) fn literal(self, value: &Value) -> String {

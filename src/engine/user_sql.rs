@@ -13,15 +13,29 @@ const COMMITS_ON_MYSQL: &str =
     "create alter drop truncate rename grant revoke lock unlock analyze optimize repair flush check reset";
 
 impl Engine {
-    fn statements(self, sql: &str) -> Result<Vec<Vec<String>>, String> {
+    fn tokens(self, sql: &str) -> Result<Vec<Token>, String> {
         let dialect: &dyn Dialect = match self {
             Self::Postgres => &PostgreSqlDialect {},
             Self::MySql => &MySqlDialect {},
             Self::Sqlite => &SQLiteDialect {},
         };
-        let tokens = Tokenizer::new(dialect, sql)
-            .tokenize()
-            .map_err(|error| format!("this is not valid SQL: {}", error.message))?;
+        let tokens = Tokenizer::new(dialect, sql).with_unescape(false).tokenize();
+        tokens.map_err(|error| format!("this is not valid SQL: {}", error.message))
+    }
+
+    /// The statements of a script that may make a setting, such as `SET` or `SELECT set_config(…)`.
+    pub fn possible_settings(self, sql: &str) -> Vec<String> {
+        let tokens = self.tokens(sql).unwrap_or_default();
+        let may_set = |tokens: &&[Token]| {
+            let verb = tokens.iter().find(|token| !matches!(token, Token::Whitespace(_)));
+            verb.is_some_and(|verb| among(&verb.to_string().to_lowercase(), "set select do call"))
+        };
+        let statements = tokens.split(|token| *token == Token::SemiColon).filter(may_set);
+        statements.map(|tokens| tokens.iter().map(Token::to_string).collect()).collect()
+    }
+
+    fn statements(self, sql: &str) -> Result<Vec<Vec<String>>, String> {
+        let tokens = self.tokens(sql)?;
         let words = |tokens: &[Token]| {
             let visible = tokens.iter().filter(|token| !matches!(token, Token::Whitespace(_)));
             visible.map(|token| token.to_string().to_lowercase()).collect::<Vec<_>>()

@@ -21,18 +21,21 @@ pub enum Cause {
     Table,
     Lock,
     Timeout,
+    /// On a standby, a conflict with recovery.
+    Rollback,
     Fatal,
 }
 
 pub struct Wire {
     runtime: Runtime,
     classify: fn(&dyn DatabaseError) -> Cause,
+    pub is_standby: bool,
 }
 
 impl Wire {
     pub fn new(classify: fn(&dyn DatabaseError) -> Cause) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build();
-        Ok(Self { runtime: runtime.map_err(|error| Error::fatal(error.to_string()))?, classify })
+        Ok(Self { runtime: runtime.map_err(|error| Error::fatal(error.to_string()))?, classify, is_standby: false })
     }
 
     pub fn run<T>(&self, work: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
@@ -70,13 +73,20 @@ impl Wire {
     }
 
     fn explain(&self, error: sqlx::Error) -> Error {
-        let sqlx::Error::Database(error) = error else { return Error::fatal(error.to_string()) };
+        // A standby ends a session that is idle when the conflict comes, and its last message may be lost.
+        let lost = if self.is_standby { Kind::Conflict } else { Kind::Fatal };
+        let error = match error {
+            sqlx::Error::Database(error) => error,
+            sqlx::Error::Io(_) => return Error::new(lost, error.to_string()),
+            other => return Error::fatal(other.to_string()),
+        };
         let message = without_values(error.message());
         match (self.classify)(&*error) {
             Cause::Row => Error::new(Kind::Rejected, message),
             Cause::Table => Error::table(message),
+            Cause::Rollback => Error::new(lost, message),
             Cause::Fatal => Error::fatal(message),
-            Cause::Timeout => Error::fatal(message).advising("If the source is slow, raise --source-timeout"),
+            Cause::Timeout => Error::fatal(message).advising("If reading is slow, raise --source-timeout"),
             Cause::Lock => Error::fatal(format!(
                 "another session has held a lock for over {} s. Try again when its transaction has ended",
                 LOCK_WAIT.as_secs()

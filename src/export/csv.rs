@@ -15,14 +15,14 @@ pub fn header((table, columns): &Written, escapes_formulas: bool) -> Vec<u8> {
     out
 }
 
-pub fn rows((_, columns): &Written, rows: &[Row], engine: Engine, escapes_formulas: bool) -> Vec<u8> {
+pub fn rows((table, columns): &Written, rows: &[Row], engine: Engine, escapes_formulas: bool) -> Vec<u8> {
     let mut out = Vec::with_capacity(rows.len() * columns.len() * 16);
     for row in rows {
         for (place, id) in columns.iter().enumerate() {
             if place > 0 {
                 out.push(b',');
             }
-            match &row[*id] {
+            match &*engine.spelt(&table.columns[*id], &row[*id]) {
                 Value::Null => {}
                 Value::Text(own) => text(own, escapes_formulas, &mut out),
                 Value::Bool(flag) => out.extend_from_slice(engine.boolean(*flag).as_bytes()),

@@ -192,7 +192,7 @@ impl Encoding<'_> {
     pub fn encode(&self, rows: Vec<Row>) -> Block {
         Block::Bytes(match self.export.format {
             Format::Csv => csv::rows(&self.written, &rows, self.engine, self.export.escapes_formulas),
-            Format::Jsonl => json_lines::rows(&self.written, &rows),
+            Format::Jsonl => json_lines::rows(&self.written, &rows, self.engine),
             Format::Sql => self.engine.script_rows(&self.written, self.stage, &rows.iter().collect::<Vec<_>>()).into(),
             Format::Parquet => return Block::Rows(rows),
         })

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::sync::Arc;
 
+use num_bigint::BigInt;
 use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
 use parquet::file::properties::WriterProperties;
@@ -18,6 +19,9 @@ use crate::value::{Row, Value};
 const GROUP_CELLS: usize = 500_000;
 /// The precision and scale of a decimal that declares none.
 const FREE_DIGITS: (u32, u32) = (38, 12);
+
+/// Arrow reads no more. Half of them hold any number that seedbed makes.
+const MOST_DIGITS: u32 = 76;
 
 pub struct Writer {
     file: SerializedFileWriter<File>,
@@ -65,7 +69,11 @@ impl Writer {
 
 fn digits(ty: &Type) -> Option<(u32, u32)> {
     let Type::Decimal { digits, .. } = ty else { return None };
-    Some(digits.map_or(FREE_DIGITS, |(precision, scale)| (precision.max(scale).min(38), scale.min(28))))
+    let (precision, scale) = digits.map_or(FREE_DIGITS, |(precision, scale)| match scale {
+        0.. => (precision.max(scale as u32), scale as u32),
+        _ => (precision + scale.unsigned_abs(), 0),
+    });
+    Some(if precision <= MOST_DIGITS { (precision, scale) } else { (MOST_DIGITS, scale.min(MOST_DIGITS / 2)) })
 }
 
 fn field(column: &Column) -> parquet::errors::Result<Field> {
@@ -79,11 +87,8 @@ fn field(column: &Column) -> parquet::errors::Result<Field> {
         ),
         Type::Float => (Physical::DOUBLE, None),
         Type::Date => (Physical::INT32, Some(LogicalType::Date)),
-        Type::Time => (Physical::INT64, Some(LogicalType::time(false, TimeUnit::MICROS))),
-        Type::Timestamp { .. } => (
-            Physical::INT64,
-            Some(LogicalType::timestamp(column.declared.ends_with("with time zone"), TimeUnit::MICROS)),
-        ),
+        Type::Time => (Physical::INT64, Some(LogicalType::time(column.is_zoned, TimeUnit::MICROS))),
+        Type::Timestamp { .. } => (Physical::INT64, Some(LogicalType::timestamp(column.is_zoned, TimeUnit::MICROS))),
         Type::Bytes { .. } => (Physical::BYTE_ARRAY, None),
         _ => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
     };
@@ -95,16 +100,18 @@ fn field(column: &Column) -> parquet::errors::Result<Field> {
 
 fn write(writer: &mut SerializedColumnWriter, column: &Column, values: &[&Value]) -> io::Result<()> {
     let ty = &column.ty;
-    let unscaled = |value: &Value, scale: u32| {
+    let unscaled = |value: &Value, (precision, scale): (u32, u32)| {
         let number = value.to_decimal()?.round_dp(scale);
-        number.mantissa().checked_mul(10_i128.pow(scale - number.scale()))
+        let digits = number.mantissa().unsigned_abs().checked_ilog10().map_or(0, |log| log + 1);
+        (digits + scale - number.scale() <= precision).then_some((number.mantissa(), scale - number.scale()))
     };
     match (ty, digits(ty)) {
-        (_, Some((..=18, scale))) => {
-            typed::<Int64Type>(writer, column, values, |value| unscaled(value, scale)?.try_into().ok())
-        }
-        (_, Some((_, scale))) => typed::<ByteArrayType>(writer, column, values, |value| {
-            Some(unscaled(value, scale)?.to_be_bytes().to_vec().into())
+        (_, Some(digits @ (..=18, _))) => typed::<Int64Type>(writer, column, values, |value| {
+            unscaled(value, digits).map(|(mantissa, zeros)| mantissa as i64 * 10_i64.pow(zeros))
+        }),
+        (_, Some(digits)) => typed::<ByteArrayType>(writer, column, values, |value| {
+            let (mantissa, zeros) = unscaled(value, digits)?;
+            Some((BigInt::from(mantissa) * BigInt::from(10).pow(zeros)).to_signed_bytes_be().into())
         }),
         (Type::Bool, _) => {
             typed::<BoolType>(writer, column, values, |value| Some(ty.store(value)? == Value::Bool(true)))
@@ -118,7 +125,9 @@ fn write(writer: &mut SerializedColumnWriter, column: &Column, values: &[&Value]
         _ => typed::<ByteArrayType>(writer, column, values, |value| {
             Some(ByteArray::from(match value {
                 Value::Bytes(bytes) if matches!(ty, Type::Bytes { .. }) => bytes.clone(),
+                Value::Array(_) if column.is_zoned => value.with_offset().to_json_leaf().to_string().into_bytes(),
                 Value::Array(_) => value.to_json_leaf().to_string().into_bytes(),
+                other if column.is_zoned => other.with_offset().to_string().into_bytes(),
                 other => other.to_string().into_bytes(),
             }))
         }),
@@ -136,7 +145,7 @@ fn typed<T: DataType>(
         values.iter().filter(|value| value.is_present()).map(|value| convert(value)).collect();
     let present = present.ok_or_else(|| {
         io::Error::other(format!(
-            "{} is declared {}, but holds values of another type. Choose another format",
+            "{} is declared {}, but holds a value that such a Parquet column cannot. Choose another format",
             column.name, column.declared
         ))
     })?;

@@ -8,35 +8,73 @@ use crate::value::Value;
 #[derive(Debug, Clone)]
 pub struct Counter {
     keys: Spans,
-    step: u64,
-    /// Every key is above those in the table, and no CHECK will move it.
+    /// Negative for a sequence that counts down.
+    step: i64,
+    /// Every key is past those in the table, and no CHECK will move it.
     pub is_fresh: bool,
+    /// It gives the keys that the column's sequence would.
+    pub follows_sequence: bool,
+    /// Where there are any, they take the place of `keys`.
+    pub reserved: ReservedKeys,
+}
+
+/// Keys that no other session will get. Those that other sessions drew meanwhile lie between the runs.
+#[derive(Debug, Clone, Default)]
+pub struct ReservedKeys {
+    /// Each run's first place among the keys, and its first key.
+    runs: Vec<(u64, i64)>,
+    pub count: u64,
+    pub last: Option<i64>,
 }
 
 impl Counter {
-    /// Starts above `highest`. With too little room there it starts again from the bottom, to use the gaps.
-    pub fn new(plan: &TablePlan, column: ColumnId, highest: Option<i64>, rows: u64) -> Self {
-        let all = counter_ticks(plan, column);
-        let (start, step) = plan.table.columns[column]
-            .sequence
-            .as_ref()
-            .map_or((i64::MIN, 1), |sequence| (sequence.start, sequence.step));
-        let above = |start: i64, step: i64| {
-            let first = highest.map_or(Some(start), |highest| highest.checked_add(step).map(|next| next.max(start)));
-            let keys = first.map(|first| all.within(first, i64::MAX)).unwrap_or_default();
-            (keys.size().div_ceil(step as u64) >= rows).then_some((keys, step as u64))
+    /// Starts past `last`. With too little room there it starts again from the bottom, to use the gaps.
+    pub fn new(plan: &TablePlan, column: ColumnId, last: Option<i64>, rows: u64) -> Self {
+        let (all, own) = (counter_ticks(plan, column), &plan.table.columns[column]);
+        let past = |start: i64, step: i64| {
+            let first = own.last_of([start, last.map_or(Some(start), |last| last.checked_add(step))?])?;
+            let keys = if step > 0 { all.within(first, i64::MAX) } else { all.within(i64::MIN, first) };
+            (keys.size().div_ceil(step.unsigned_abs()) >= rows).then_some((keys, step))
         };
+        let on_sequence = own.sequence.as_ref().and_then(|sequence| past(sequence.start, sequence.step));
+        let is_counter = plan.columns[column].step == Step::Counter;
+        let follows_sequence = is_counter && on_sequence.as_ref().is_some_and(|(keys, _)| keys.ends().count() == 2);
         let is_checked = plan.problems.iter().any(|problem| problem.columns.contains(&column));
-        match above(start, step).or_else(|| above(i64::MIN, 1)) {
-            Some((keys, step)) => {
-                Self { keys, step, is_fresh: !is_checked && plan.columns[column].step == Step::Counter }
-            }
-            None => Self { keys: all, step: 1, is_fresh: false },
-        }
+        let found = on_sequence.or_else(|| if own.counts_down() { past(i64::MAX, -1) } else { past(i64::MIN, 1) });
+        let is_fresh = found.is_some() && is_counter && !is_checked;
+        let (keys, step) = found.unwrap_or((all, 1));
+        Self { keys, step, is_fresh, follows_sequence, reserved: ReservedKeys::default() }
     }
 
-    pub fn at(&self, position: u64) -> Value {
-        let index = position.saturating_mul(self.step);
-        self.keys.nth(index).or_else(|| self.keys.nth(index % self.keys.size().max(1))).map_or(Value::Null, Value::Int)
+    pub fn at(&self, index: u64) -> Value {
+        self.key(index).map_or(Value::Null, Value::Int)
+    }
+
+    pub fn key(&self, index: u64) -> Option<i64> {
+        let runs = &self.reserved.runs;
+        if let Some((start, first)) = runs[..runs.partition_point(|(start, _)| *start <= index)].last() {
+            return first.checked_add(((index - start) as i64).checked_mul(self.step)?);
+        }
+        let offset = index.saturating_mul(self.step.unsigned_abs());
+        let nth = |offset: u64| match self.step {
+            0.. => self.keys.nth(offset),
+            _ => self.keys.nth_from_end(offset),
+        };
+        nth(offset).or_else(|| nth(offset % self.keys.size().max(1)))
+    }
+
+    /// Adds runs, each as its first key and its length. Returns false, and adds none, if the column cannot hold them.
+    pub fn add_reserved(&mut self, runs: impl Iterator<Item = (i64, u64)>) -> bool {
+        let mut reserved = self.reserved.clone();
+        for (first, count) in runs.filter(|(_, count)| *count > 0) {
+            let last = i64::try_from(count - 1).ok().and_then(|steps| first.checked_add(steps.checked_mul(self.step)?));
+            if !self.keys.contains(first) || !last.is_some_and(|last| self.keys.contains(last)) {
+                return false;
+            }
+            reserved.runs.push((reserved.count, first));
+            (reserved.count, reserved.last) = (reserved.count + count, last);
+        }
+        self.reserved = reserved;
+        true
     }
 }

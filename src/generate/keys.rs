@@ -20,9 +20,9 @@ pub struct Existing {
 }
 
 impl Existing {
-    /// `highest` gives the largest key in use for each counter.
-    pub fn new(plan: &TablePlan, rows: u64, wanted: u64, highest: &[Option<i64>]) -> Self {
-        let counter = |id: ColumnId| plan.columns[id].is_counted.then(|| Counter::new(plan, id, highest[id], wanted));
+    /// `last_keys` gives the last key in use for each counter.
+    pub fn new(plan: &TablePlan, rows: u64, wanted: u64, last_keys: &[Option<i64>]) -> Self {
+        let counter = |id: ColumnId| plan.columns[id].is_counted.then(|| Counter::new(plan, id, last_keys[id], wanted));
         let counters: Vec<_> = (0..plan.columns.len()).map(counter).collect();
         let is_fresh =
             |part: &Expr| part.as_column().and_then(|id| counters[id].as_ref()).is_some_and(|counter| counter.is_fresh);

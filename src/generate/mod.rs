@@ -25,6 +25,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use counter::{Counter, ReservedKeys};
 pub use draft::FIRST_GIVEN;
 pub use draw::shapes::rest as made_up_like;
 pub use fit::Fit;
@@ -240,6 +241,22 @@ impl<'a> Generator<'a> {
             Err((position, shortfall)) => self.lose(position, shortfall),
         }
         batch
+    }
+
+    /// The counters that follow a sequence, each with the number of keys that it needs to complete the table.
+    pub fn sequenced(&mut self) -> impl Iterator<Item = (ColumnId, &mut Counter, u64)> {
+        let given = self.drafter.plan.directions.given.len() as u64;
+        let end = (self.next_position + self.wanted - self.accepted).saturating_sub(given - self.given);
+        let needs: Vec<_> = (0..self.drafter.counters.len()).map(|id| self.drafter.keys_before(id, end)).collect();
+        let counters = self.drafter.counters.iter_mut().zip(needs).enumerate();
+        counters.filter_map(|(id, (counter, needed))| {
+            Some((id, counter.as_mut().filter(|own| own.follows_sequence)?, needed))
+        })
+    }
+
+    /// Whether rows were lost, and those that take their place need more keys than were reserved.
+    pub fn lacks_keys(&mut self) -> bool {
+        self.sequenced().any(|(_, counter, needed)| (1..needed).contains(&counter.reserved.count))
     }
 
     /// Whether its rows were made in a way that gives up at the first loss.

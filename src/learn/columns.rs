@@ -194,5 +194,5 @@ fn gaps(evidence: &Evidence, id: ColumnId, from: &Formula) -> content::Observed 
         marks: Default::default(),
         is_unique: false,
     };
-    content::observe(&subject, &gaps.iter().zip(0..).collect::<Vec<_>>(), &evidence.owners)
+    content::observe(&subject, &gaps.iter().zip(0..).collect::<Vec<_>>(), &evidence.people)
 }

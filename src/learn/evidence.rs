@@ -6,7 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::content::{self, Observed, Subject};
-use super::owners::Owners;
+use super::ownership::OwnerPaths;
+use super::people::People;
 use super::series::Series;
 use super::{Reader, Sample, privacy};
 use crate::error::Result;
@@ -27,7 +28,7 @@ pub struct Evidence<'a> {
     pub is_lookup: bool,
     /// The table itself comes first.
     pub relatives: Vec<Relative<'a>>,
-    pub owners: Owners,
+    pub people: People,
     /// For each column, its content and each row's level in it.
     pub observed: Vec<Option<Observed>>,
     /// The table's own columns come first, so a column's number is also its term's.
@@ -52,10 +53,15 @@ impl<'a> Evidence<'a> {
         id: TableId,
         sample: Sample,
         learned: &HashMap<TableId, TableModel>,
+        owners: &[OwnerPaths<'a>],
         reader: &mut dyn Reader,
     ) -> Result<Self> {
         let (table, total) = (&schema.tables[id], sample.total);
-        let is_lookup = schema.is_vocabulary(id) && total <= LARGEST_LOOKUP && total == sample.rows.len() as u64;
+        let owners = || owners.iter().filter(|paths| paths.reaches(id));
+        let is_lookup = schema.is_vocabulary(id)
+            && owners().next().is_none()
+            && total <= LARGEST_LOOKUP
+            && total == sample.rows.len() as u64;
         let mut relatives = vec![Relative::own(id, sample.rows)];
         let mut next = 0;
         while let Some(child) = relatives.get(next).filter(|child| child.path.len() < FARTHEST_ANCESTOR) {
@@ -71,16 +77,17 @@ impl<'a> Evidence<'a> {
             }
             next += 1;
         }
-        let owners = Owners::of(schema, &relatives);
+        let owners = owners().map(|paths| paths.ids(&relatives[0], &relatives, reader)).collect::<Result<_>>()?;
+        let people = People::of(schema, &relatives, owners);
         let observe = |column: ColumnId| {
             let cells: Vec<_> = relatives[0].rows.iter().map(|row| &row[column]).zip(0..).collect();
             let is_drawn = !table.is_linked(column) && table.columns[column].generated.is_none();
             (is_drawn && cells.len() >= privacy::GROUP)
-                .then(|| content::observe(&Subject::of(table, column), &cells, &owners))
+                .then(|| content::observe(&Subject::of(table, column), &cells, &people))
         };
         let observed = (0..table.columns.len()).into_par_iter().map(observe).collect();
         let mut evidence =
-            Self { schema, id, table, total, is_lookup, relatives, owners, observed, series: Vec::new() };
+            Self { schema, id, table, total, is_lookup, relatives, people, observed, series: Vec::new() };
         evidence.series = Series::all(&evidence, learned);
         Ok(evidence)
     }

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use super::Reader;
 use super::evidence::{Evidence, Relative, key_hash};
 use super::grow::{self, Target};
+use super::people::{Voices, sorted};
+use super::privacy::GROUP;
 use super::rules::Trial;
 use super::series::Series;
 use crate::error::Result;
@@ -68,12 +70,25 @@ impl<'a> Families<'a> {
         Ok(sizes.iter().any(|size| *size > 0).then_some(Self { name, link, child, key, rows, members, sizes }))
     }
 
+    /// A size that few owners have, such as the largest tenant's, gives way to the mean of a group around it.
+    pub fn average_rare_sizes(&mut self, owners: &Voices) {
+        let largest_first = sorted(
+            self.sizes.iter().zip(0..).filter(|(size, _)| **size > 0).map(|(size, row)| (-f64::from(*size), row)),
+        );
+        let (mut groups, rest) = owners.groups(&largest_first, GROUP);
+        let last = groups.pop().map_or(0, <[_]>::len) + rest.len();
+        for group in groups.into_iter().chain([&largest_first[largest_first.len() - last..]]) {
+            let mean = rounded(-group.iter().map(|(size, _)| size).sum::<f64>() / group.len() as f64);
+            group.iter().for_each(|(_, row)| self.sizes[*row as usize] = mean);
+        }
+    }
+
     pub fn counts(self) -> Counts {
         Counts(self.name, self.sizes)
     }
 }
 
-/// To two digits, so that a heavy hitter's own count is not kept.
+/// To two digits.
 fn rounded(size: f64) -> u32 {
     let unit = 10_f64.powi((size.max(10.0).log10() as i32) - 1);
     ((size / unit).round() * unit) as u32

@@ -1,7 +1,7 @@
 //! Growing a tree. A node is split only where chance cannot explain the difference between its sides.
 
 use super::evidence::Evidence;
-use super::owners::Voices;
+use super::people::Voices;
 use super::privacy::GROUP;
 use super::series::{Input, MOST_CLASSES};
 use crate::model::{Classes, Node, TermId, Test, Tree};
@@ -66,7 +66,7 @@ impl<'a> Grower<'a> {
             Some((term, evidence.series[term].input.as_ref()?, discounts[evidence.series[term].relative]))
         });
         let inputs = inputs.filter(|(_, input, _)| input.codes.len() >= target.outcomes.len()).collect();
-        Self { target, inputs, people: evidence.owners.people(), nodes: Vec::new() }
+        Self { target, inputs, people: evidence.people.certain(), nodes: Vec::new() }
     }
 
     /// Sorted by outcome, and so is every part of them.

@@ -188,10 +188,16 @@ fn conditions(evidence: &Evidence, theirs: &[TermId], ours: &[TermId]) -> Vec<(T
 
 /// The lookup rows that enough children share. That someone refers to a rarer one is not recorded.
 fn by_key(evidence: &Evidence, key: &ForeignKey) -> Vec<(Row, f64)> {
-    let mut families: BTreeMap<u64, (Row, usize)> = BTreeMap::new();
-    for row in evidence.rows().iter().filter(|_| evidence.schema.is_vocabulary(key.parent) && key.tag.is_none()) {
+    let mut families: BTreeMap<u64, (Row, Vec<u32>)> = BTreeMap::new();
+    for (row, place) in
+        evidence.rows().iter().zip(0..).filter(|_| evidence.schema.is_vocabulary(key.parent) && key.tag.is_none())
+    {
         if let Some(hash) = key_hash(row, &key.columns) {
-            families.entry(hash).or_insert_with(|| (key.columns.iter().map(|id| row[*id].clone()).collect(), 0)).1 += 1;
+            families
+                .entry(hash)
+                .or_insert_with(|| (key.columns.iter().map(|id| row[*id].clone()).collect(), Vec::new()))
+                .1
+                .push(place);
         }
     }
     let is_listed = |(place, id): (usize, &usize)| {
@@ -205,10 +211,10 @@ fn by_key(evidence: &Evidence, key: &ForeignKey) -> Vec<(Row, f64)> {
     if families.len() as u64 > LARGEST_LOOKUP || !key.parent_columns.iter().enumerate().all(is_listed) {
         return Vec::new();
     }
-    let total: usize = families.values().map(|(_, size)| size).sum();
+    let total: usize = families.values().map(|(_, rows)| rows.len()).sum();
     families
         .into_values()
-        .filter(|(_, size)| *size >= GROUP)
-        .map(|(key, size)| (key, size as f64 / total as f64))
+        .filter(|(_, rows)| evidence.people.owners().is_group(rows.iter().copied()))
+        .map(|(key, rows)| (key, rows.len() as f64 / total as f64))
         .collect()
 }

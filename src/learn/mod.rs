@@ -6,7 +6,8 @@ mod evidence;
 mod families;
 mod grow;
 mod links;
-mod owners;
+mod ownership;
+mod people;
 mod privacy;
 mod rules;
 mod series;
@@ -16,6 +17,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use evidence::{Relative, key_hash};
+pub use ownership::{OwnerChoice, OwnerIds, OwnerPaths};
 pub use privacy::GROUP;
 pub use rules::histories::in_order_of_events;
 
@@ -48,6 +50,9 @@ pub trait Reader {
     fn matching(&mut self, table: &Table, columns: &[ColumnId], keys: &[Row], all_keys: u64)
     -> Result<Option<Matches>>;
 
+    /// No more than `limit`, from all over the table.
+    fn some_rows(&mut self, table: &Table, limit: u64) -> Result<Vec<Row>>;
+
     fn whole(&mut self, table: &Table) -> Result<Vec<Row>>;
 }
 
@@ -60,16 +65,29 @@ struct Learner<'a> {
     /// Rules of a child table that showed in its parent's families.
     handed_down: HashMap<(TableId, ColumnId), Rule>,
     tongues: Tongues,
+    owners: Vec<OwnerPaths<'a>>,
+    /// The most of each owner that any table has shown, counted no further than [`GROUP`].
+    owner_counts: Vec<usize>,
 }
 
-/// `on_table` is told of each table as its turn comes. Ledgers are copied only if `copies_ledgers`.
+/// What to learn.
+pub struct Scope<'a> {
+    pub tables: &'a [TableId],
+    /// Those in which a row's owner may be looked up.
+    pub readable: &'a [TableId],
+    pub owner: OwnerChoice,
+    pub copies_ledgers: bool,
+}
+
+/// `on_table` is told of each table as its turn comes. Also returns warnings.
 pub fn learn(
     schema: &Schema,
-    tables: &[TableId],
-    copies_ledgers: bool,
+    scope: &Scope,
     reader: &mut dyn Reader,
     on_table: &dyn Fn(&Table),
-) -> Result<Model> {
+) -> Result<(Model, Vec<String>)> {
+    let Scope { tables, readable, owner, copies_ledgers } = *scope;
+    let owners = ownership::choose(schema, tables, readable, owner, reader)?;
     let mut learner = Learner {
         schema,
         reader,
@@ -77,6 +95,8 @@ pub fn learn(
         learned: HashMap::new(),
         handed_down: HashMap::new(),
         tongues: Tongues::default(),
+        owner_counts: vec![0; owners.len()],
+        owners,
     };
     for id in graph::phases(schema, tables).concat() {
         let table = &schema.tables[id];
@@ -89,7 +109,15 @@ pub fn learn(
         learner.learned.insert(id, model);
     }
     let tables = tables.iter().filter_map(|id| learner.learned.remove(id)).collect();
-    Ok(Model { locales: learner.tongues.guess(), tables })
+    let owners: Vec<_> = learner.owners.into_iter().map(|paths| paths.owner).collect();
+    let too_few = owners.iter().zip(learner.owner_counts).filter(|(_, count)| (1..GROUP).contains(count));
+    let warnings = too_few.map(|(owner, count)| {
+        format!(
+            "the rows under {owner} belong to only {count}, and a value must be shared by {GROUP} to be kept, so theirs \
+             are made up. If they are not customers with secrets of their own, put owner = false in the profile"
+        )
+    });
+    Ok((Model { locales: learner.tongues.guess(), owners: owners.clone(), tables }, warnings.collect()))
 }
 
 impl Learner<'_> {
@@ -99,14 +127,20 @@ impl Learner<'_> {
         if sample.rows.is_empty() {
             return Ok(TableModel::empty(&table.name));
         }
-        self.tongues.listen(table, &sample.rows);
-        let mut evidence = Evidence::gather(self.schema, id, sample, &self.learned, self.reader)?;
+        let mut evidence = Evidence::gather(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
+        let (owners, all) = (evidence.people.owners(), 0..evidence.rows().len() as u32);
+        self.tongues.listen(table, evidence.rows(), |rows| owners.is_group(rows.iter().copied()));
+        let counts = self.owner_counts.iter_mut().zip(&self.owners).filter(|(_, paths)| paths.reaches(id));
+        counts.zip(owners.each()).for_each(|((most, _), owner)| *most = owner.count(all.clone()).max(*most));
         let mut known: Vec<_> = (0..table.columns.len()).map(|column| self.handed_down.remove(&(id, column))).collect();
         let (mut counted, mut generations) = (Vec::new(), Vec::new());
         for (child, key) in
             self.schema.referrers(id).filter(|(child, key)| self.tables.contains(child) && key.tag.is_none())
         {
-            let Some(families) = Families::read(&evidence, child, key, self.reader)? else { continue };
+            let Some(mut families) = Families::read(&evidence, child, key, self.reader)? else { continue };
+            if self.owners.iter().any(|paths| paths.reaches(id) && paths.reaches(child)) {
+                families.average_rare_sizes(&evidence.people.owners());
+            }
             rules::totals::find(&evidence, &families, &mut known);
             let history = (child != id).then(|| rules::histories::find(&evidence, &families, &mut known)).flatten();
             for (column, rule) in history.into_iter().chain(rules::siblings::find(&families)) {

@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
-use super::privacy::GROUP;
+use super::people::Voices;
 use crate::model::{Classes, ColumnModel, Content, Field, Level, Odds, Scale, TableModel, Term, family_name, position};
+use crate::random::fingerprint;
 use crate::schema::{ColumnId, TableId};
 use crate::value::Value;
 
@@ -72,7 +73,7 @@ impl Series {
             (Some(content), _) if scale.is_some() => {
                 cuts(content.levels.iter().filter_map(Level::span).map(|(low, _)| low).collect())
             }
-            (_, Some(listed)) if is_key => common(listed, values()),
+            (_, Some(listed)) if is_key => common(listed, values(), &evidence.people.owners()),
             (Some(content), _) if content.scale.is_none() => labels(content),
             _ => Classes::Values(Vec::new()),
         };
@@ -151,13 +152,16 @@ fn labels(content: &Content) -> Classes {
 }
 
 /// The listed values that enough rows refer to. That someone refers to a rarer one is not recorded.
-fn common<'a>(listed: &[Value], values: impl Iterator<Item = &'a Value>) -> Classes {
-    let mut counts: HashMap<u64, usize> = HashMap::new();
-    values.for_each(|value| *counts.entry(crate::random::fingerprint([value])).or_default() += 1);
-    let count = |value: &Value| counts.get(&crate::random::fingerprint([value])).copied().unwrap_or(0);
-    let mut common: Vec<_> =
-        listed.iter().filter(|value| value.is_present() && count(value) >= GROUP).cloned().collect();
-    common.sort_by_cached_key(|value| std::cmp::Reverse(count(value)));
+fn common<'a>(listed: &[Value], values: impl Iterator<Item = &'a Value>, owners: &Voices) -> Classes {
+    let mut holders: HashMap<u64, Vec<u32>> = HashMap::new();
+    values.zip(0..).for_each(|(value, row)| holders.entry(fingerprint([value])).or_default().push(row));
+    let rows = |value: &Value| holders.get(&fingerprint([value])).map_or(&[][..], Vec::as_slice);
+    let mut common: Vec<_> = listed
+        .iter()
+        .filter(|value| value.is_present() && owners.is_group(rows(value).iter().copied()))
+        .cloned()
+        .collect();
+    common.sort_by_cached_key(|value| std::cmp::Reverse(rows(value).len()));
     common.truncate(MOST_CLASSES - 2);
     Classes::Values(common)
 }

@@ -90,7 +90,7 @@ impl<'a> Maker<'a> {
         Value::text(spellings.iter().find(fits).or(spellings.last()).copied().unwrap_or_default())
     }
 
-    /// `9` becomes a digit, `N` one from 1 to 9, `A` and `a` a letter, and `x` a hexadecimal digit.
+    /// `9` becomes a digit, `N` one from 1 to 9, `A` and `a` a letter, and `x` and `X` a hexadecimal digit.
     pub fn masked(&mut self, mask: &str) -> CompactString {
         let fill = |symbol| {
             let alphabet: &[u8] = match symbol {
@@ -99,6 +99,7 @@ impl<'a> Maker<'a> {
                 'A' => b"ABCDEFGHIJKLMNOPQRSTUVWXYZ",
                 'a' => b"abcdefghijklmnopqrstuvwxyz",
                 'x' => b"0123456789abcdef",
+                'X' => b"0123456789ABCDEF",
                 other => return other,
             };
             char::from(*self.stream.pick(alphabet))

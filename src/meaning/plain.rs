@@ -2,12 +2,14 @@
 
 use super::items::{prose, software};
 use super::{Maker, notations};
-use crate::schema::Type;
+use crate::schema::{Check, Column, Expr, Table, Type};
+use crate::solve::{Context, Picker, Verdict, static_domain};
 use crate::value::calendar::{HOUR, SECOND};
 use crate::value::{Value, quote_element};
 
 /// Text shorter than this is a code rather than words.
 const SHORTEST_WORDS: usize = 8;
+const DOMAIN_PICKS: u32 = 60;
 
 /// None for a type that is not known.
 pub fn by_type(maker: &mut Maker) -> Option<Value> {
@@ -45,11 +47,13 @@ pub fn by_type(maker: &mut Maker) -> Option<Value> {
             Value::Array((0..length).map(|_| of(maker, element)).collect::<Option<_>>()?)
         }
         Type::Range(bound) => range(maker, bound)?,
-        Type::Multirange(bound) => Value::text(format!("{{{}}}", range(maker, bound)?)),
+        // A time without a zone ignores its offset.
+        Type::Multirange(bound) => Value::text(format!("{{{}}}", range(maker, bound)?.with_offset())),
+        Type::Domain { base, checks } => within_domain(maker, base, checks)?,
         Type::Composite(fields) => {
             let fields: Vec<_> = fields
                 .iter()
-                .map(|(_, field)| of(maker, field).as_ref().map(quote_element).unwrap_or_default())
+                .map(|(_, field)| of(maker, field).map(|value| quote_element(&value.with_offset())).unwrap_or_default())
                 .collect();
             Value::text(format!("({})", fields.join(",")))
         }
@@ -61,6 +65,19 @@ pub fn by_type(maker: &mut Maker) -> Option<Value> {
 
 fn of(maker: &mut Maker, ty: &Type) -> Option<Value> {
     by_type(&mut Maker { stream: maker.stream, ty, ..*maker })
+}
+
+fn within_domain(maker: &mut Maker, base: &Type, checks: &[Expr]) -> Option<Value> {
+    let check = |expr: &Expr| Check { name: String::new(), text: String::new(), expr: expr.clone() };
+    let columns = vec![Column { nullable: false, ..Column::new("value", base.clone(), "") }];
+    let table = Table { columns, checks: checks.iter().map(check).collect(), ..Table::default() };
+    let (domain, clock, drawn) = (static_domain(&table, 0, maker.now), maker.now, of(maker, base)?);
+    let passes = |value: &Value| {
+        checks.iter().all(|check| Context { row: std::slice::from_ref(value), clock }.judge(check) != Verdict::Fails)
+    };
+    let picks = (0..DOMAIN_PICKS)
+        .filter_map(|boldness| Picker { stream: maker.stream, clock, boldness }.pick(&domain, base, &drawn));
+    std::iter::once(drawn.clone()).chain(picks).find(passes).or(Some(drawn))
 }
 
 fn range(maker: &mut Maker, bound: &Type) -> Option<Value> {

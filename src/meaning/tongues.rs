@@ -40,17 +40,28 @@ pub struct Tongues(HashMap<&'static str, u32>);
 
 impl Tongues {
     /// Only names and prose count, since a program's own labels are English everywhere.
-    pub fn listen(&mut self, table: &Table, rows: &[Row]) {
+    ///
+    /// A language counts only where `is_group` says so of the rows that have it.
+    pub fn listen(&mut self, table: &Table, rows: &[Row], is_group: impl Fn(&[u32]) -> bool) {
         let is_telling = |item: &Item| item.privacy == Privacy::Prose || among(item.name, TELLING);
+        let mut voters: HashMap<_, Vec<u32>> = HashMap::new();
         for id in (0..table.columns.len())
             .filter(|id| table.columns[*id].ty.is_text() && choose(table, *id).is_none_or(is_telling))
         {
-            rows.iter().take(ROWS_HEARD).filter_map(|row| row[id].as_str()).for_each(|text| self.hear(text));
+            let votes = rows
+                .iter()
+                .take(ROWS_HEARD)
+                .zip(0..)
+                .filter_map(|(row, place)| Some((Self::vote(row[id].as_str()?)?, place)));
+            votes.for_each(|(locale, place)| voters.entry(locale).or_default().push(place));
+        }
+        for (locale, rows) in voters.into_iter().filter(|(_, rows)| is_group(rows)) {
+            *self.0.entry(locale).or_default() += rows.len() as u32;
         }
     }
 
     /// Each text has one vote, or none.
-    fn hear(&mut self, text: &str) {
+    fn vote(text: &str) -> Option<&'static str> {
         let has = |letters: std::ops::RangeInclusive<char>| text.chars().any(|letter| letters.contains(&letter));
         let by_words = || {
             let lower = text.to_lowercase();
@@ -59,13 +70,12 @@ impl Tongues {
             votes.sort_unstable();
             votes.chunk_by(|left, right| left == right).max_by_key(|run| (run.len(), run[0] == "en")).map(|run| run[0])
         };
-        let vote = match () {
+        match () {
             () if has('\u{3040}'..='\u{30FF}') => Some("ja_JP"),
             () if has('\u{0600}'..='\u{06FF}') => Some("ar_SA"),
             () if has('\u{4E00}'..='\u{9FFF}') => by_words().or(Some(HAN)),
             () => by_words(),
-        };
-        vote.into_iter().for_each(|vote| *self.0.entry(vote).or_default() += 1);
+        }
     }
 
     /// Each locale with its percentage; none where the source is English or says too little.

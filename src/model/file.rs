@@ -15,8 +15,10 @@ use crate::schema::Schema;
 
 const FORMAT: &str = "seedbed model";
 /// Raise it for any change to what is stored, and migrate the older versions in [`read`].
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 const WIDEST_LINE: usize = 200;
+/// Of brackets. A CHECK with a long chain of operators nests deeply.
+const DEEPEST: i32 = 10_000;
 const LARGEST_FILE: u64 = 1 << 30;
 const SQLITE_HEADER: &[u8] = b"SQLite format 3";
 const LEARN_AGAIN: &str = "Make it again with `seedbed learn`";
@@ -94,7 +96,13 @@ pub fn read(path: &Path) -> Result<Saved> {
     }
     let damaged =
         |cause: &dyn std::fmt::Display| Error::fatal(format!("the model {name} is damaged: {cause}. {LEARN_AGAIN}"));
-    let json: Json = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| damaged(&error))?;
+    if depth(&text) > DEEPEST {
+        return Err(damaged(&"it nests too deeply"));
+    }
+    let mut parser = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'));
+    parser.disable_recursion_limit();
+    let json =
+        Json::deserialize(&mut parser).and_then(|json| parser.end().map(|()| json)).map_err(|error| damaged(&error))?;
     if let Some(version) = json["version"].as_u64().filter(|version| *version > VERSION) {
         return Err(Error::fatal(format!(
             "the model {name} is from a newer release: it has format version {version}, and this seedbed reads up to {VERSION}. Upgrade seedbed"
@@ -104,7 +112,29 @@ pub fn read(path: &Path) -> Result<Saved> {
     if envelope.checksum != checksum(&envelope.content) {
         return Err(damaged(&"it has changed since it was written"));
     }
-    serde_json::from_value(envelope.content).map_err(|error| damaged(&error))
+    let mut saved: Saved = serde_json::from_value(envelope.content).map_err(|error| damaged(&error))?;
+    if envelope.version == 1 {
+        upgrade_from_1(&mut saved);
+    }
+    Ok(saved)
+}
+
+/// Version 1 did not say which times are instants.
+fn upgrade_from_1(saved: &mut Saved) {
+    for column in saved.schema.tables.iter_mut().flat_map(|table| &mut table.columns) {
+        column.is_zoned = match saved.engine {
+            Engine::Postgres => column.declared.contains(" with time zone") || column.declared.starts_with("tstz"),
+            Engine::MySql => column.declared.starts_with("timestamp"),
+            Engine::Sqlite => false,
+        };
+    }
+}
+
+fn depth(json: &str) -> i32 {
+    let unescaped = json.replace(r"\\", "").replace("\\\"", "");
+    let brackets = unescaped.split('"').step_by(2).flat_map(str::bytes);
+    let step = |byte| i32::from(matches!(byte, b'[' | b'{')) - i32::from(matches!(byte, b']' | b'}'));
+    brackets.fold((0, 0), |(depth, most), byte| (depth + step(byte), most.max(depth))).1
 }
 
 fn folder(path: &Path) -> &Path {

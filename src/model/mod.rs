@@ -33,7 +33,28 @@ pub type TermId = usize;
 pub struct Model {
     /// What the source's text suggests, with percentages; empty for English.
     pub locales: Vec<(String, u8)>,
+    /// Whose rows the privacy filter told apart.
+    #[serde(default)]
+    pub owners: Vec<Owner>,
     pub tables: Vec<TableModel>,
+}
+
+/// What tells one customer's rows from another's.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Owner {
+    Table(TableName),
+    /// A column that refers to no table, such as `tenant_id`.
+    Column(String),
+}
+
+impl std::fmt::Display for Owner {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Table(name) => name.fmt(out),
+            Self::Column(name) => write!(out, "the column {name}"),
+        }
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -34,6 +34,7 @@ pub enum Rule {
     Totals {
         family: String,
         aggregate: Aggregate,
+        #[serde(default = "null")]
         childless: Value,
     },
     /// Counts the rows under each parent.
@@ -50,8 +51,14 @@ pub enum Rule {
     /// Exactly one row under each parent has the value.
     OnePerParent {
         link: String,
+        #[serde(default = "null")]
         value: Value,
     },
+}
+
+/// A file leaves out the members that are NULL.
+fn null() -> Value {
+    Value::Null
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -161,6 +168,11 @@ impl Bound {
 }
 
 impl Rule {
+    /// Whether other columns or rows give the value, so that none of the source's is behind it.
+    pub fn is_computed(&self) -> bool {
+        matches!(self, Self::Equals(_) | Self::Totals { .. } | Self::Numbers { .. } | Self::Copies { share: 1.0, .. })
+    }
+
     pub fn terms(&self) -> Vec<TermId> {
         match self {
             Self::Copies { term, .. } | Self::Within { term, .. } => vec![*term],

@@ -1,7 +1,7 @@
 //! How many rows a table's keys and parents leave room for. The answers are upper bounds.
 
 use super::{Step, TablePlan};
-use crate::schema::{ColumnId, Expr, TableId, Type, UniqueKey};
+use crate::schema::{ColumnId, Expr, TableId, Type, UniqueKey, Unit};
 use crate::solve::Spans;
 
 /// A table's plan, with the number of rows that each parent has.
@@ -10,13 +10,21 @@ pub struct Room<'a> {
     pub parents: &'a dyn Fn(TableId) -> u64,
 }
 
-/// The keys that a counter may hand out: the positive ones, unless a CHECK asks for others.
+/// The keys that a counter may hand out: the positive ones, unless its sequence or a CHECK asks for others.
 pub fn counter_ticks(plan: &TablePlan, column: ColumnId) -> Spans {
     let ty = &plan.table.columns[column].ty;
     let ticks = plan.columns[column].domain.covered_ticks(ty);
+    if plan.table.columns[column].counts_down() {
+        return ticks;
+    }
     let positive = ticks.within(1, i64::MAX);
     let has_own_floor = ticks.first() > ty.grid().map(|grid| grid.min);
     if positive.is_empty() || (has_own_floor && positive.size() < 100_000) { ticks } else { positive }
+}
+
+/// Whether the engine's type is wider or finer than the values that the solver goes through.
+pub fn may_have_unseen_values(ty: &Type) -> bool {
+    ty.grid().is_some_and(|grid| !matches!(ty, Type::Int { .. }) && grid.unit != Unit::Whole)
 }
 
 impl Room<'_> {
@@ -29,18 +37,8 @@ impl Room<'_> {
         for (column, planned) in
             table.columns.iter().zip(&self.plan.columns).filter(|(_, planned)| planned.step != Step::Database)
         {
-            if planned.domain.is_empty() {
+            if planned.domain.is_empty() && !may_have_unseen_values(&column.ty) {
                 return Some((0, format!("no value of {} meets its constraints", column.name)));
-            }
-            if column.ty == Type::Unknown && !column.nullable && planned.step == Step::Draw && planned.recipe.is_none()
-            {
-                return Some((
-                    0,
-                    format!(
-                        "{} is required, has no default, and its type {} is not known",
-                        column.name, column.declared
-                    ),
-                ));
             }
         }
         let mut required = self.plan.links.iter().filter(|link| table.requires(link.key)).map(|link| link.key.parent);

@@ -52,8 +52,7 @@ pub fn plan<'a>(
         } else {
             item.map_or(USUAL_NULLS, |item| item.nulls)
         };
-        let nulls = match (domain.allows_null, domain.has_values() && (column.ty != Type::Unknown || recipe.is_some()))
-        {
+        let nulls = match (domain.allows_null, domain.has_values() && (column.ty.is_known() || recipe.is_some())) {
             (false, _) => 0.0,
             (true, false) => 1.0,
             (true, true) => said_nulls
@@ -107,6 +106,7 @@ fn is_usual(recipe: &Recipe, domain: &Domain) -> bool {
 /// Narrows the domain to the recipe's values, so that the solver stays among them. Returns false if it cannot.
 fn confine(domain: &mut Domain, recipe: &Recipe, ty: &Type) -> bool {
     match (recipe, ty.grid()) {
+        (Recipe::Range(own, _), Some(grid)) if *own != grid => return false,
         (Recipe::Range(_, ticks) | Recipe::Law(Law { ticks, .. }), Some(grid)) => {
             domain
                 .listed
@@ -154,7 +154,7 @@ fn step(
     let is_ordinal = item.is_some_and(|item| item.role == Role::Ordinal || item.name == "code");
     match &column.ty {
         _ if column.generated.is_some() => Step::Database,
-        Type::Unknown if column.has_default => Step::Database,
+        ty if !ty.is_known() && column.has_default => Step::Database,
         ty if ty.is_number() && domain.has_values() && column.sequence.is_some() => Step::Counter,
         _ if learned.is_some_and(|learned| matches!(learned.rule, Some(Rule::Numbers { .. }))) => Step::Draw,
         ty if ty.is_whole_number() && domain.has_values() && is_identifier => Step::Counter,
@@ -180,7 +180,7 @@ pub fn finish(plan: &mut TablePlan) -> Vec<String> {
         let listed = planned.learned.and_then(|learned| learned.listed.as_deref());
         if let Some(values) = listed.filter(|_| plan.count.is_copy && !plan.directions.is_copy) {
             planned.step = Step::Listed(values);
-        } else if column.ty == Type::Unknown
+        } else if !column.ty.is_known()
             && planned.step != Step::Linked
             && planned.recipe.is_none()
             && plan.count.rows > 0

@@ -23,7 +23,7 @@ use crate::meaning::{CUES, Item, Locales};
 use crate::model::{ColumnModel, Content, LinkModel, Model, Rule, TableModel};
 use crate::profile::{Directions, Per, Recipe, Summary, TableDirections};
 use crate::schema::graph::{self, Phase};
-use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId, UniqueKey};
+use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableId, UniqueKey};
 use crate::solve::{Domain, Problem};
 use crate::value::Value;
 
@@ -208,6 +208,10 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    pub fn has_triggers(&self) -> bool {
+        self.filled().any(|id| self.tables[id].table.has_triggers)
+    }
+
     pub fn filled(&self) -> impl Iterator<Item = TableId> {
         self.phases.iter().flatten().copied()
     }
@@ -245,6 +249,23 @@ impl TablePlan<'_> {
 
     pub fn written_columns(&self) -> Vec<ColumnId> {
         (0..self.columns.len()).filter(|id| self.columns[*id].step != Step::Database).collect()
+    }
+
+    /// Why seedbed can make no value for a column that must have one, though the database may take some.
+    pub fn unfillable(&self) -> Option<String> {
+        let reason = |(column, planned): (&Column, &ColumnPlan)| {
+            let (name, declared) = (&column.name, &column.declared);
+            let reason = match planned.step {
+                Step::Database => return None,
+                Step::Draw if !column.ty.is_known() && !column.nullable && planned.recipe.is_none() => {
+                    format!("{name} is required and has no default, and seedbed does not know its type, {declared}")
+                }
+                _ if planned.domain.is_empty() => format!("no {declared} was found that meets the constraints of {name}"),
+                _ => return None,
+            };
+            Some(format!("{reason}. A profile can give it values, as in columns.{name} = {{ value = \"…\" }}"))
+        };
+        self.table.columns.iter().zip(&self.columns).find_map(reason)
     }
 
     /// Whether only the database can tell if it will take a row.

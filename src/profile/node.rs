@@ -114,17 +114,12 @@ impl Node {
         self.line.error(message)
     }
 
-    pub(super) fn expected(&self, what: &str) -> Error {
+    pub fn expected(&self, what: &str) -> Error {
         self.error(format_args!("{} must be {what}", self.key))
     }
 
     /// Suggests the nearest of the `known` names, or else lists them.
-    pub(super) fn unknown(
-        &self,
-        kind: impl Display,
-        name: &str,
-        known: impl IntoIterator<Item = impl Display>,
-    ) -> Error {
+    pub fn unknown(&self, kind: impl Display, name: &str, known: impl IntoIterator<Item = impl Display>) -> Error {
         let known: Vec<_> = known.into_iter().map(|name| name.to_string()).collect();
         let advice = match nearest(name, &known) {
             Some(near) => format!(". Did you mean {near}?"),
@@ -159,7 +154,7 @@ impl Node {
     }
 
     /// The elements of a list, or any other value alone.
-    pub(super) fn each(&self) -> &[Self] {
+    pub fn each(&self) -> &[Self] {
         if let Data::List(items) = &self.data { items } else { std::slice::from_ref(self) }
     }
 

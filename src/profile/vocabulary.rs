@@ -4,7 +4,7 @@ use super::node::{Data, Node};
 use crate::error::Result;
 use crate::schema::names::among;
 
-const FILE: &str = "version locale include items tables before after ensure";
+const FILE: &str = "version locale owner include items tables before after ensure";
 const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs";
 pub const GENERATORS: &str = "item value range pattern template default values file query normal gamma binomial \
     lognormal exponential poisson zipf permutation combination groups expr password array object machine grammar";

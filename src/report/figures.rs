@@ -85,6 +85,8 @@ pub struct TableFigures {
     pub correlations: Option<Correlations>,
     pub dependences: Vec<Dependence>,
     pub shared_values: Vec<Shared>,
+    /// Those that fewer than 5 of the source's owners have.
+    pub owner_values: Vec<Shared>,
     pub copied_rows: Option<Shared>,
     pub closest_row: Option<ClosestRow>,
 }

@@ -247,6 +247,15 @@ impl Notes<'_> {
             let line = self.column_line(&shared.columns[0], "personal = true");
             self.shared(shared, &format!("values of {}", shared.columns.join(" with ")), line);
         }
+        for shared in &table.owner_values {
+            let (name, count) = (&shared.columns[0], shared.matches);
+            let allowed = if shared.is_approved { ", as the profile allows" } else { "" };
+            let message = format!(
+                "{name} has {count} of the source's values, prefixes or JSON keys that fewer than 5 of its owners share{allowed}"
+            );
+            let line = self.column_line(name, "personal = true");
+            self.add(Aspect::Privacy, shared.is_leak, if shared.is_leak { 0.5 } else { 0.1 }, message, Some(line));
+        }
         table
             .copied_rows
             .iter()

@@ -8,6 +8,7 @@ mod figures;
 mod findings;
 mod leaks;
 mod nearness;
+mod owners;
 mod page;
 mod pairs;
 mod rules;
@@ -58,6 +59,7 @@ pub fn compare<'a>(
     let keys = orphans(source.as_mut(), &mut target)?;
     let rules = rules::check(subject, source.as_mut(), &mut target)?;
     let families = families::compare(subject, source.as_mut(), &mut target)?;
+    let owners = source.as_mut().map(|view| view.owners(&subject.model.owners)).transpose()?.unwrap_or_default();
     let (source, target) = (source.as_ref().map(View::sample), target.sample());
     let series = columns::gather(subject, source.as_ref(), &target);
     let has_rows = source.is_some();
@@ -85,6 +87,10 @@ pub fn compare<'a>(
         correlations: has_rows.then(|| pairs::correlations(&series)).flatten(),
         dependences: if has_rows { pairs::dependences(&series) } else { Vec::new() },
         shared_values: source.as_ref().map(|source| leaks::shared_values(subject, source, &target)).unwrap_or_default(),
+        owner_values: source
+            .as_ref()
+            .map(|source| owners::owner_values(subject, source, &owners, &target))
+            .unwrap_or_default(),
         copied_rows: source.as_ref().and_then(|source| leaks::copied_rows(subject, source, &target)),
         closest_row: has_rows.then(|| nearness::closest_row(subject, &series)).flatten(),
     })

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::engine::Sampler;
 use crate::error::Result;
-use crate::learn::{Reader, Relative, key_hash};
-use crate::model::{self, Field, Term, family_name, link_name};
+use crate::learn::{OwnerIds, OwnerPaths, Reader, Relative, key_hash};
+use crate::model::{self, Field, Owner, Term, family_name, link_name};
 use crate::profile::Directions;
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
 use crate::value::{Row, Value};
@@ -17,6 +17,8 @@ pub struct Side<'a> {
     /// The profile's rules, and the schema that they have been added to.
     pub stated: Option<&'a (Schema, Directions)>,
     pub clock: i64,
+    pub readable: &'a [TableId],
+    pub is_owner_stated: bool,
 }
 
 pub struct View<'v, 'a> {
@@ -54,6 +56,15 @@ impl<'v, 'a> View<'v, 'a> {
 
     pub fn sample(&self) -> Sample<'a> {
         Sample { table: self.table, total: self.total, rows: Arc::clone(&self.relatives[0].rows) }
+    }
+
+    /// For each of `owners` that the table reaches, the one that each sampled row has.
+    pub fn owners(&mut self, owners: &[Owner]) -> Result<Vec<OwnerIds>> {
+        let paths = owners.iter().map(|owner| {
+            OwnerPaths::new(self.side.schema, owner.clone(), self.side.is_owner_stated, self.side.readable)
+        });
+        let paths: Vec<_> = paths.filter(|paths| paths.reaches(self.id)).collect();
+        paths.iter().map(|paths| paths.ids(&self.relatives[0], &self.relatives, &mut self.side.sampler)).collect()
     }
 
     /// `is_gentle` leaves a large table alone.

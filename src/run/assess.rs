@@ -2,8 +2,8 @@
 
 use super::source::Source;
 use super::survey::{selection, with_parents};
-use super::{Options, Stage, Watcher, drift, learning, on_own_threads};
-use crate::engine::{Engine, Location, Sampler};
+use super::{Options, Stage, Watcher, drift, learning, locate, on_own_threads, with_new_snapshots};
+use crate::engine::{Engine, Sampler};
 use crate::error::{Error, Result};
 use crate::meaning::Locales;
 use crate::model::{Model, TableModel, place_of};
@@ -12,23 +12,25 @@ use crate::profile::{self, Directions, Ingredients, Profile, TableLines};
 use crate::report::{self, Assessment, Kept, Side, Subject};
 use crate::schema::{Schema, TableId, graph};
 
-const NEED_REAL_ROWS: [&str; 6] = [
+const NEED_REAL_ROWS: [&str; 7] = [
     "how often rules hold in the source, and its orphans",
     "correlations",
     "the normality of the source",
     "personal values on both sides",
+    "values of single owners",
     "copied rows",
     "the distance to the closest real row",
 ];
 
 pub fn assess(options: &Options, watcher: &dyn Watcher) -> Result<Assessment> {
-    on_own_threads(options.jobs, || {
+    let (source_location, target_location) =
+        (locate(options.source.as_deref().unwrap_or_default(), watcher)?, locate(&options.target, watcher)?);
+    let compare = || {
         let profile = Profile::load(options.profile.as_deref())?;
-        let (source_location, target_location) =
-            (Location::parse(options.source.as_deref().unwrap_or_default())?, Location::parse(&options.target)?);
         let mut source = Source::open(&source_location, None, options).map_err(|error| error.during("the source"))?;
         let mut target = Source::open(&target_location, None, options).map_err(|error| error.during("the target"))?;
         let (engine, mut schema) = (target.engine, target.schema.clone());
+        drift::share_default_schema(&mut schema, &source.schema);
         let (session, _) = target.database().ok_or_else(|| {
             Error::usage("the target is a model, and must be a database. Are the two the wrong way round?")
         })?;
@@ -69,17 +71,24 @@ pub fn assess(options: &Options, watcher: &dyn Watcher) -> Result<Assessment> {
         let source_rules = profile::bind_source(&profile, &source.schema)
             .and_then(|lines| rules(&source.schema, &lines, &profile, &model, engine, clock))
             .ok();
+        let is_owner_stated = profile.get("owner").is_some();
+        let source_readable = source.database().map(|(session, schema)| learning::readable(session, schema));
+        let source_readable = source_readable.transpose()?.unwrap_or_default();
         let mut target = Side {
             schema: &schema,
             sampler: Sampler::new(session, options.sample),
             stated: Some(&target_rules),
             clock,
+            readable: &readable,
+            is_owner_stated,
         };
         let mut real = source.database().map(|(session, schema)| Side {
             schema,
             sampler: Sampler::new(session, options.sample),
             stated: source_rules.as_ref(),
             clock,
+            readable: &source_readable,
+            is_owner_stated,
         });
 
         let is_copying = |id: &TableId| lines[*id].get("keep").is_some_and(|keep| keep.flag().unwrap_or(true));
@@ -126,7 +135,8 @@ pub fn assess(options: &Options, watcher: &dyn Watcher) -> Result<Assessment> {
             ..Assessment::default()
         }
         .judged())
-    })
+    };
+    on_own_threads(options.jobs, || with_new_snapshots(watcher, compare))
 }
 
 fn rules(

@@ -146,7 +146,7 @@ fn probe(
 ) -> Result<()> {
     let (plan, mut report) = (survey.plan()?, Report::default());
     session.execute("COMMIT")?;
-    session.begin_writing()?;
+    super::write::begin(session, &plan, survey, &Unwatched)?;
     let trial = Options { keep_going: true, ..options.clone() };
     let mut filler = Filler::new(session, &plan, survey, &trial, &Unwatched, &mut report).steered(steering);
     filler.run()?;

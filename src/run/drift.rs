@@ -9,6 +9,16 @@ fn counterpart<'a>(schema: &'a Schema, table: &Table) -> Option<&'a Table> {
     find(&schema.tables, &table.name.to_string(), |table| table.name.to_string())
 }
 
+/// Where the source's address names a schema that the target has too, its tables go by their bare names on both sides.
+pub fn share_default_schema(target: &mut Schema, source: &Schema) {
+    let default =
+        source.tables.iter().find(|table| table.name.in_default_schema).and_then(|table| table.name.schema.as_ref());
+    let is_in_it = |table: &Table| default.is_some() && table.name.schema.as_ref() == default;
+    if target.confined_to.is_empty() && target.tables.iter().any(is_in_it) {
+        target.tables.iter_mut().for_each(|table| table.name.in_default_schema = is_in_it(table));
+    }
+}
+
 /// The source's tables that match `tables` of the target.
 pub fn counterparts(source: &Schema, target: &Schema, tables: &[TableId]) -> Vec<TableId> {
     let matched = tables.iter().filter_map(|id| counterpart(source, &target.tables[*id]));

@@ -58,7 +58,7 @@ impl Survey {
                     Some(session.engine().condition(node.text()?).map_err(|fault| node.error(fault))?);
             }
             let rows = engine::read_columns(session, &table, &every_column(&table), Some(MOST_KEPT + 1))
-                .map_err(|error| node.error(error))?;
+                .map_err(|error| error.blamed(|error| node.error(error)))?;
             if rows.len() as u64 > MOST_KEPT {
                 return Err(node.error(format_args!("at most {MOST_KEPT} rows of a table can be kept")));
             }

@@ -36,6 +36,19 @@ pub fn across_engines(source: Engine, target: Engine) -> Error {
     ))
 }
 
+/// A table is created in the schema that it has in the source, which the target's address may rule out.
+pub fn check_confinement(target: &Schema, source: &Schema, created: &[TableId]) -> Result<()> {
+    let mut schemas = created.iter().filter_map(|id| source.tables[*id].name.schema.as_ref());
+    match schemas.find(|name| !target.confined_to.is_empty() && !target.confined_to.contains(name)) {
+        Some(other) => Err(Error::usage(format!(
+            "--create would make tables in schema {other}, but the target's address names schema {}. Create the \
+             target's tables with your migrations, or name the same schema in both addresses",
+            target.confined_to.join(", ")
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub fn check_grants(session: &mut dyn Session, schema: &Schema, intent: &Intent) -> Result<()> {
     match session.missing_grants(schema, intent)? {
         missing if missing.is_empty() => Ok(()),

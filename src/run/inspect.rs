@@ -1,10 +1,13 @@
 //! What seedbed makes of a database's schema.
 
-use super::{Options, Watcher, learning, on_own_threads};
+use std::path::Path;
+
+use super::{Options, Watcher, learning, locate, on_own_threads, with_new_snapshots};
 use crate::engine::{self, Access, Engine, Location, Side};
 use crate::error::Result;
 use crate::model::{Disclosure, Model, TableModel, file};
-use crate::schema::{ForeignKey, Schema, Table, Type, graph};
+use crate::profile::{self, Profile};
+use crate::schema::{ForeignKey, Schema, Table, graph};
 
 pub struct Inspection {
     pub heading: String,
@@ -15,6 +18,8 @@ pub struct Inspection {
     /// Each with what will be done about it.
     pub not_understood: Vec<String>,
     pub left_alone: Vec<String>,
+    /// Those that a kept value must be shared by several of.
+    pub owners: Vec<String>,
     /// What a lookalike of it would keep word for word.
     pub kept: Vec<Disclosure>,
 }
@@ -28,10 +33,10 @@ pub struct Inspected {
     pub role: &'static str,
 }
 
-pub fn inspect(database: &str, watcher: &dyn Watcher) -> Result<Inspection> {
+pub fn inspect(database: &str, profile: Option<&Path>, watcher: &dyn Watcher) -> Result<Inspection> {
     on_own_threads(None, || {
-        let location = Location::parse(database)?;
-        let (engine, schema, model) = read(&location, watcher)?;
+        let (location, profile) = (locate(database, watcher)?, Profile::load(profile)?);
+        let (engine, schema, model) = with_new_snapshots(watcher, || read(&location, &profile, watcher))?;
         let own: Vec<_> = (0..schema.tables.len()).filter(|id| !schema.tables[*id].is_foreign).collect();
         let (phases, mut tables) = (graph::phases(&schema, &own), Vec::new());
         for (phase, id) in
@@ -50,11 +55,12 @@ pub fn inspect(database: &str, watcher: &dyn Watcher) -> Result<Inspection> {
             .tables
             .iter()
             .filter(|table| table.is_foreign)
-            .map(|table| format!("{} (an extension's or another database's)", table.name));
+            .map(|table| format!("{} (of an extension, or of another schema or database)", table.name));
         Ok(Inspection {
             heading: format!("{location} ({engine})"),
             kept: model.tables.iter().flat_map(TableModel::disclosures).collect(),
             tables,
+            owners: model.owners.iter().map(ToString::to_string).collect(),
             cycles: phases
                 .iter()
                 .filter(|phase| phase.len() > 1)
@@ -77,7 +83,7 @@ pub fn inspect(database: &str, watcher: &dyn Watcher) -> Result<Inspection> {
 }
 
 /// The schema has the undeclared references too.
-fn read(location: &Location, watcher: &dyn Watcher) -> Result<(Engine, Schema, Model)> {
+fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result<(Engine, Schema, Model)> {
     if let Some(path) = location.path().filter(|path| file::is_meant(path)) {
         let mut saved = file::read(path)?;
         let all: Vec<_> = (0..saved.schema.tables.len()).collect();
@@ -90,7 +96,11 @@ fn read(location: &Location, watcher: &dyn Watcher) -> Result<(Engine, Schema, M
     let mut schema = session.read_schema()?;
     let mut readable = learning::readable(&mut *session, &schema)?;
     readable.retain(|id| !schema.tables[*id].is_foreign);
-    let (model, _) = learning::learn_from(&mut *session, &mut schema, &readable, &[], &options, watcher)?;
+    let (lines, owner) = (profile::bind_source(profile, &schema)?, learning::owner_choice(profile, &schema)?);
+    profile::mark(&mut schema, &lines, true)?;
+    let (model, warnings) =
+        learning::learn_from(&mut *session, &mut schema, &readable, &lines, owner, &options, watcher)?;
+    warnings.iter().for_each(|warning| watcher.caution(warning));
     Ok((location.engine, schema, model))
 }
 
@@ -110,11 +120,11 @@ fn not_understood(table: &Table) -> Vec<String> {
     const ORACLE: &str = "the database judges each row, and a refused one is replaced";
     let mut findings = Vec::new();
     findings.extend(table.closed.iter().map(|reason| format!("{}: {reason}; it gets no rows", table.name)));
-    for column in table.columns.iter().filter(|column| column.ty == Type::Unknown && column.generated.is_none()) {
+    for column in table.columns.iter().filter(|column| !column.ty.is_known() && column.generated.is_none()) {
         let outcome = match (column.has_default, column.nullable) {
             (true, _) => "it takes its default",
             (false, true) => "it is left NULL",
-            (false, false) => "the table gets no rows",
+            (false, false) => "the table cannot be filled until a profile gives it values",
         };
         findings.push(format!("{}.{}: type {}; {outcome}", table.name, column.name, column.declared));
     }

@@ -3,9 +3,9 @@
 use super::{Options, Stage, Watcher, references};
 use crate::engine::{self, Intent, Sampler, Session};
 use crate::error::{Error, Result};
-use crate::learn;
+use crate::learn::{self, OwnerChoice, Scope};
 use crate::model::Model;
-use crate::profile::TableLines;
+use crate::profile::{Data, Profile, TableLines};
 use crate::random::fingerprint;
 use crate::schema::{Schema, TableId};
 use std::collections::HashMap;
@@ -29,6 +29,7 @@ pub fn learn_from(
     schema: &mut Schema,
     tables: &[TableId],
     lines: &[TableLines],
+    owner: OwnerChoice,
     options: &Options,
     watcher: &dyn Watcher,
 ) -> Result<(Model, Vec<String>)> {
@@ -45,16 +46,29 @@ pub fn learn_from(
     let (mut filtered, mut warnings) = (schema.clone(), std::mem::take(&mut sampler.warnings));
     let totals = filter(&mut sampler, &mut filtered, tables, lines)?;
     watcher.begin(Stage::Learning, tables.len() as u64);
-    let mut model = learn::learn(&filtered, tables, options.source.is_some(), &mut sampler, &|table| {
-        watcher.advance(&table.name.to_string(), 1)
-    })?;
+    let scope = Scope { tables, readable: &readable, owner, copies_ledgers: options.source.is_some() };
+    let (mut model, of_owners) =
+        learn::learn(&filtered, &scope, &mut sampler, &|table| watcher.advance(&table.name.to_string(), 1))?;
     for (learned, id) in model.tables.iter_mut().zip(tables) {
         learned.filter = filter_hash(lines.get(*id));
         // Filtering changes what the rows are like, and never how many there are.
         learned.rows = totals.get(id).copied().filter(|_| !learned.is_copied).unwrap_or(learned.rows);
     }
-    warnings.extend(sampler.warnings);
+    warnings.extend(sampler.warnings.into_iter().chain(of_owners));
     Ok((model, warnings))
+}
+
+/// The profile's `owner`: a table of the source, or `false` for none.
+pub fn owner_choice(profile: &Profile, schema: &Schema) -> Result<OwnerChoice> {
+    let Some(node) = profile.get("owner") else { return Ok(OwnerChoice::Inferred) };
+    match &node.data {
+        Data::Bool(false) => Ok(OwnerChoice::Nobody),
+        Data::Text(name) => match schema.matching(name)[..] {
+            [id] => Ok(OwnerChoice::Table(id)),
+            _ => Err(node.unknown("table", name, schema.tables.iter().map(|table| &table.name))),
+        },
+        _ => Err(node.expected(r#"a table, as in "tenants", or false"#)),
+    }
 }
 
 pub fn filter_hash(lines: Option<&TableLines>) -> Option<u32> {
@@ -73,7 +87,7 @@ fn filter(
         let condition = engine.condition(node.text()?).map_err(|fault| node.error(fault))?;
         let mut alone = schema.tables[root].clone();
         alone.storage.filter = Some(condition.clone());
-        if !engine::has_rows(sampler.session(), &alone).map_err(|error| node.error(error))?
+        if !engine::has_rows(sampler.session(), &alone).map_err(|error| error.blamed(|error| node.error(error)))?
             && sampler.rows(&schema.tables[root])? > 0
         {
             return Err(node.error(format_args!("no row of {} meets this condition", alone.name)));

@@ -33,12 +33,13 @@ pub use summary::{Report, Summary, TableReport};
 
 use self::survey::Survey;
 use crate::engine::{self, Access, Location, Session};
-use crate::error::{Error, Result};
+use crate::error::{Error, Kind, Result};
 use crate::profile::Profile;
 use crate::value::Value;
 
 /// Expressions are walked by recursion, and a generated CHECK can be very deep.
 const STACK_BYTES: usize = 64 << 20;
+const MOST_SNAPSHOTS: usize = 4;
 
 pub fn seed(options: &Options, watcher: &dyn Watcher) -> Result<Summary> {
     on_own_threads(options.jobs, || run(options, watcher)).map(Summary)
@@ -52,24 +53,54 @@ pub fn on_own_threads<T: Send>(jobs: Option<usize>, work: impl FnOnce() -> Resul
 
 /// Connects to the target, and reads what planning needs. Also returns whether the target is a file still to be made.
 fn survey(options: &Options, watcher: &dyn Watcher) -> Result<(Box<dyn Session>, Survey, bool)> {
-    let profile = Profile::load(options.profile.as_deref())?;
-    let source = options.source.as_deref().map(Location::parse).transpose().map_err(|error| error.during("--from"))?;
-    let (mut session, is_unmade) = if options.export.is_some() {
-        (engine::blank()?, false)
-    } else {
-        open_target(source.as_ref(), options, watcher)?
-    };
-    let survey = Survey::take(&mut *session, source.as_ref(), profile, options, watcher)?;
-    Ok((session, survey, is_unmade))
+    let source = options.source.as_deref().map(|source| locate(source, watcher)).transpose();
+    let source = source.map_err(|error| error.during("--from"))?;
+    let target = options.export.is_none().then(|| locate(&options.target, watcher)).transpose()?;
+    with_new_snapshots(watcher, || {
+        let profile = Profile::load(options.profile.as_deref())?;
+        let (mut session, is_unmade) = match &target {
+            Some(target) => open_target(target, source.as_ref(), options, watcher)?,
+            None => (engine::blank()?, false),
+        };
+        let mut survey = Survey::take(&mut *session, source.as_ref(), profile, options, watcher)?;
+        survey.warnings.splice(0..0, target.iter().chain(&source).flat_map(|location| location.warnings.clone()));
+        Ok((session, survey, is_unmade))
+    })
+}
+
+fn locate(address: &str, watcher: &dyn Watcher) -> Result<Location> {
+    let location = Location::parse(address)?;
+    location.warnings.iter().for_each(|warning| watcher.caution(warning));
+    Ok(location)
+}
+
+/// Starts reading again if a standby cancels the snapshot.
+fn with_new_snapshots<T>(watcher: &dyn Watcher, mut read: impl FnMut() -> Result<T>) -> Result<T> {
+    for _ in 1..MOST_SNAPSHOTS {
+        match read() {
+            Err(error) if error.kind == Kind::Conflict => {
+                watcher
+                    .caution("the standby cancelled the snapshot to catch up with its primary, so a new one is taken");
+            }
+            other => return other,
+        }
+    }
+    read().map_err(|error| match error.kind {
+        Kind::Conflict => error.advising(format_args!(
+            "The standby cancelled {MOST_SNAPSHOTS} snapshots in a row. On it, set hot_standby_feedback = on or raise \
+             max_standby_streaming_delay, or read from the primary"
+        )),
+        _ => error,
+    })
 }
 
 fn open_target(
+    location: &Location,
     source: Option<&Location>,
     options: &Options,
     watcher: &dyn Watcher,
 ) -> Result<(Box<dyn Session>, bool)> {
-    let location = Location::parse(&options.target)?;
-    guards::check_options(options, &location, source, watcher)?;
+    guards::check_options(options, location, source, watcher)?;
     // A file is not made until there is something to write to it.
     let is_unmade = options.create && location.path().is_some_and(|path| !path.exists());
     let access = if is_unmade {
@@ -79,7 +110,7 @@ fn open_target(
     } else {
         Access::Write
     };
-    Ok((engine::connect(&location, access)?, is_unmade))
+    Ok((engine::connect(location, access)?, is_unmade))
 }
 
 fn run(options: &Options, watcher: &dyn Watcher) -> Result<Report> {

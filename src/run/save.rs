@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::kept::Tally;
 use super::source::Source;
 use super::survey::{selection, with_parents};
-use super::{Options, Watcher, on_own_threads};
-use crate::engine::Location;
+use super::{Options, Watcher, locate, on_own_threads, with_new_snapshots};
 use crate::error::{Error, Result};
 use crate::model::file::{self, Saved};
 use crate::model::{Disclosure, TableModel};
@@ -32,8 +31,8 @@ pub struct LearnedTable {
 }
 
 pub fn save(options: &Options, path: &Path, watcher: &dyn Watcher) -> Result<Learned> {
-    on_own_threads(options.jobs, || {
-        let (started, location) = (Instant::now(), Location::parse(options.source.as_deref().unwrap_or_default())?);
+    let (started, location) = (Instant::now(), locate(options.source.as_deref().unwrap_or_default(), watcher)?);
+    let learn = || {
         file::check_destination(path)?;
         let profile = Profile::load(options.profile.as_deref())?;
         let mut source = Source::open(&location, None, options)?;
@@ -59,6 +58,12 @@ pub fn save(options: &Options, path: &Path, watcher: &dyn Watcher) -> Result<Lea
             .tables
             .extend(own.iter().filter(|id| !wanted.contains(id)).map(|id| TableModel::empty(&schema.tables[*id].name)));
         file::write(&Saved { engine: source.engine, model, schema, definitions }, path)?;
-        Ok(Learned { seconds: (started.elapsed().as_secs_f64() * 1e3).round() / 1e3, tables, kept, warnings })
-    })
+        Ok(Learned {
+            seconds: (started.elapsed().as_secs_f64() * 1e3).round() / 1e3,
+            tables,
+            kept,
+            warnings: [location.warnings.clone(), warnings].concat(),
+        })
+    };
+    on_own_threads(options.jobs, || with_new_snapshots(watcher, learn))
 }

@@ -1,10 +1,11 @@
 //! What `--from` names: a database inside its snapshot, or a model file.
 
-use super::learning::{filter_hash, learn_from};
+use super::learning::{filter_hash, learn_from, owner_choice};
 use super::{Options, Watcher};
 use crate::engine::{self, Access, Definitions, Engine, Location, Session, Side};
 use crate::error::{Error, Result};
-use crate::model::{Model, file};
+use crate::learn::OwnerChoice;
+use crate::model::{Model, Owner, file};
 use crate::profile::{self, Profile};
 use crate::schema::{Schema, TableId};
 
@@ -69,9 +70,19 @@ impl Source {
     ) -> Result<(Model, Vec<String>)> {
         let lines = profile::bind_source(profile, &self.schema)?;
         profile::mark(&mut self.schema, &lines, true)?;
+        let owner = owner_choice(profile, &self.schema)?;
         match &mut self.origin {
-            Origin::Database(session) => learn_from(&mut **session, &mut self.schema, tables, &lines, options, watcher),
+            Origin::Database(session) => {
+                learn_from(&mut **session, &mut self.schema, tables, &lines, owner, options, watcher)
+            }
             Origin::File(model, _) => {
+                if let (OwnerChoice::Table(id), Some(node)) = (owner, profile.get("owner"))
+                    && !model.owners.contains(&Owner::Table(self.schema.tables[id].name.clone()))
+                {
+                    return Err(
+                        node.error("the model was not learned with this owner. Give `seedbed learn` the same profile")
+                    );
+                }
                 let mut model = std::mem::take(model);
                 model.tables.retain(|learned| tables.iter().any(|id| self.schema.tables[*id].name == learned.name));
                 for (id, condition) in tables.iter().filter_map(|id| Some((*id, lines[*id].get("where")?))) {

@@ -7,9 +7,10 @@ use super::{Options, Watcher, drift, guards};
 use crate::engine::{self, Definitions, Engine, Intent, Location, Session, Side};
 use crate::error::{Error, Result};
 use crate::generate::Part;
+use crate::learn::OwnerChoice;
 use crate::model::Model;
 use crate::plan::{Moments, Plan, Selection, Sizing, find_tables};
-use crate::profile::{self, Directions, Profile, TableLines};
+use crate::profile::{self, Directions, Node, Profile, TableLines};
 use crate::schema::{Schema, TableId};
 use crate::value::calendar;
 
@@ -31,6 +32,8 @@ pub struct Survey {
     pub lines: Vec<TableLines>,
     pub directions: Directions,
     pub moments: Moments,
+    /// The statements of `before` that row security policies may depend on.
+    pub settings: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -46,6 +49,7 @@ impl Survey {
         target.begin_reading(Side::Target, options.source_timeout)?;
         let mut schema = target.read_schema()?;
         let mut source = source.map(|location| open_source(location, target, options)).transpose()?;
+        source.iter().for_each(|source| drift::share_default_schema(&mut schema, &source.schema));
         let mut readable = readable(target, &schema)?;
         let (mut created, mut definitions) = (Vec::new(), Definitions::default());
         if let Some(source) = source.as_mut().filter(|_| options.create) {
@@ -56,6 +60,7 @@ impl Survey {
                     .omitted
                     .extend(source.schema.left_alone.iter().filter(|view| !schema.left_alone.contains(view)).cloned());
             }
+            guards::check_confinement(&schema, &source.schema, &missing)?;
             created = drift::adopt(&mut schema, &source.schema, &missing);
         }
         if schema.tables.iter().all(|table| table.is_foreign) {
@@ -64,10 +69,12 @@ impl Survey {
             } else {
                 "Run the migrations first, or use --from SOURCE --create"
             };
-            return Err(Error::fatal(format!("the target has no tables. {advice}")));
+            let place = schema.confined_to.first().map(|name| format!(" in schema {name}")).unwrap_or_default();
+            return Err(Error::fatal(format!("the target has no tables{place}. {advice}")));
         }
         let lines = profile::bind(&profile, &schema)?;
         profile::mark(&mut schema, &lines, false)?;
+        let settings = make_settings(target, &schema, &profile, &lines)?;
         let sizing = sizing(&schema, &lines, options)?;
         let is_old = |id: &TableId| !created.contains(id);
         let emptied: Vec<_> =
@@ -96,7 +103,8 @@ impl Survey {
             }
             None => {
                 let wanted: Vec<_> = relevant.iter().copied().filter(|id| kept.contains(id)).collect();
-                learn_from(target, &mut schema, &wanted, &lines, options, watcher)?
+                // What is learned of a database stays in it, so no owner's secret is at risk.
+                learn_from(target, &mut schema, &wanted, &lines, OwnerChoice::Nobody, options, watcher)?
             }
         };
         let mut existing = vec![0; schema.tables.len()];
@@ -136,6 +144,7 @@ impl Survey {
             lines,
             directions,
             moments,
+            settings,
             warnings,
         };
         survey.direct(target, source.as_mut(), options)?;
@@ -150,6 +159,26 @@ impl Survey {
     pub fn keeps_rows(&self, id: TableId) -> bool {
         !self.created.contains(&id) && !self.emptied.contains(&id)
     }
+}
+
+/// A policy may read what `before` sets, so its statements are tried before any row is read. The snapshot refuses those
+/// that write. Returns the others.
+fn make_settings(
+    target: &mut dyn Session,
+    schema: &Schema,
+    profile: &Profile,
+    lines: &[TableLines],
+) -> Result<Vec<String>> {
+    let guarded = || schema.tables.iter().zip(lines).filter(|(table, _)| table.storage.has_row_security);
+    let scripts = profile.get("before").filter(|_| guarded().next().is_some());
+    let mut settings = Vec::new();
+    for script in scripts.into_iter().chain(guarded().filter_map(|(_, lines)| lines.get("before"))).flat_map(Node::each)
+    {
+        for sql in target.engine().possible_settings(script.text()?) {
+            settings.extend(engine::attempt(target, |target| target.execute(&sql))?.map(|()| sql));
+        }
+    }
+    Ok(settings)
 }
 
 fn open_source(location: &Location, target: &mut dyn Session, options: &Options) -> Result<Source> {

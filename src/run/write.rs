@@ -1,15 +1,20 @@
 //! The transaction: create, empty, fill and commit, or leave the target as it was. Files too appear all at once.
 
+use std::time::{Duration, Instant};
+
 use super::ensure::Goals;
-use super::fill::Filler;
+use super::fill::{Filler, Reservations};
 use super::survey::Survey;
 use super::{Options, Report, Stage, Watcher, guards};
-use crate::engine::Session;
+use crate::engine::{self, Isolation, Session};
 use crate::error::{Error, Kind, Result};
 use crate::export::{Export, Exporter};
 use crate::generate::{Steering, Watched};
 use crate::plan::Plan;
 use crate::schema::{TableId, graph};
+
+/// How long to wait for another run that is filling one of the same tables.
+const RUN_WAIT: Duration = Duration::from_secs(60);
 
 pub fn all_or_nothing(
     mut session: Box<dyn Session>,
@@ -24,7 +29,7 @@ pub fn all_or_nothing(
     let (mut touched, mut watched) = (Vec::new(), Watched::new());
     let mut write = || {
         watcher.begin(Stage::Writing, plan.filled().map(|id| plan.tables[id].count.rows).sum());
-        session.begin_writing()?;
+        begin(&mut *session, plan, survey, watcher)?;
         if !survey.created.is_empty() {
             session.create(&survey.definitions).map_err(|error| error.during("--create"))?;
         }
@@ -32,12 +37,15 @@ pub fn all_or_nothing(
             empty(&mut *session, survey, &mut touched)?;
         }
         let (mut goals, blank) = (Goals::read(&mut *session, plan, report.seed, &mut steering)?, report.clone());
+        let mut reservations = Reservations::new();
         loop {
             if !goals.is_empty() {
                 session.execute("SAVEPOINT goals")?;
             }
             let mut filler = Filler::new(&mut *session, plan, survey, options, watcher, report).steered(&steering);
+            filler.reservations = reservations;
             let outcome = filler.run();
+            reservations = filler.reservations;
             touched.extend(filler.touched);
             watched = filler.watched;
             outcome?;
@@ -79,6 +87,27 @@ pub fn all_or_nothing(
     }
     Err(Error::new(Kind::Partial, error.to_string())
         .advising(format_args!("Changes to {} could not be rolled back", schema.list(touched))))
+}
+
+/// Starts the transaction once no other run is filling the same tables, since both would make the same keys.
+pub fn begin(session: &mut dyn Session, plan: &Plan, survey: &Survey, watcher: &dyn Watcher) -> Result<()> {
+    let only_adds = survey.emptied.is_empty() && !plan.has_triggers();
+    session.begin_writing(if only_adds { Isolation::Append } else { Isolation::Repeatable })?;
+    let mut tables: Vec<_> = plan.filled().map(|id| plan.tables[id].table).collect();
+    tables.sort_by_key(|table| (&table.name.schema, &table.name.name));
+    let started = Instant::now();
+    for table in tables {
+        while !session.try_lock(table)? {
+            if watcher.has_interrupted() || started.elapsed() > RUN_WAIT {
+                return Err(Error::fatal(format!(
+                    "another run of seedbed is still filling {}. Try again when it has ended",
+                    table.name
+                )));
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    }
+    survey.settings.iter().try_for_each(|sql| engine::attempt(session, |session| session.execute(sql)).map(drop))
 }
 
 pub fn files(

@@ -1,7 +1,8 @@
 //! Turning a value into what a column of a given type would hold.
 
+use rust_decimal::Decimal;
 use rust_decimal::RoundingStrategy::MidpointAwayFromZero;
-use rust_decimal::prelude::ToPrimitive;
+use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
 
 use super::Type;
 use crate::value::calendar::{self, DAY};
@@ -14,6 +15,7 @@ impl Type {
             return Some(value.clone());
         }
         Some(match (self, value) {
+            (Self::Domain { base, .. }, _) => base.store(value)?,
             (Self::Bool, Value::Text(text)) => Value::Bool(parse_bool(text)?),
             (Self::Bool, _) => Value::Bool(value.to_int().filter(|number| matches!(number, 0 | 1))? == 1),
             (Self::Int { min, max }, _) => {
@@ -26,8 +28,11 @@ impl Type {
             (Self::Decimal { digits, unsigned }, _) => {
                 let mut number = value.to_decimal().filter(|number| !unsigned || !number.is_sign_negative())?;
                 if let Some((precision, scale)) = *digits {
-                    number = number.round_dp_with_strategy(scale, MidpointAwayFromZero);
-                    let limit = 10_f64.powi(precision as i32 - scale as i32);
+                    let unit = Decimal::from_i128(10_i128.checked_pow(scale.min(0).unsigned_abs())?)?;
+                    let round =
+                        |number: Decimal| number.round_dp_with_strategy(scale.max(0) as u32, MidpointAwayFromZero);
+                    number = if scale < 0 { round(number / unit).checked_mul(unit)? } else { round(number) };
+                    let limit = 10_f64.powi(precision as i32 - scale);
                     number.abs().to_f64().filter(|size| *size < limit)?;
                 }
                 Value::Decimal(number)
@@ -36,7 +41,10 @@ impl Type {
             (Self::Text(ty), _) => {
                 let printed = if let Value::Text(text) = value { text.clone() } else { value.to_string().into() };
                 let text = if ty.padded { printed.trim_end().into() } else { printed };
-                let fits = ty.max.is_none_or(|max| text.len() <= max || text.chars().count() <= max);
+                let number = ty.has_numeric_affinity.then(|| as_number(&text)).flatten();
+                let text = number.map_or(text, Into::into);
+                let fits = ty.max.is_none_or(|max| text.len() <= max || text.chars().count() <= max)
+                    && !(ty.is_basic_plane && text.contains(is_supplementary));
                 fits.then_some(Value::Text(text))?
             }
             (Self::Bytes { max, .. }, Value::Bytes(bytes)) => {
@@ -108,10 +116,12 @@ impl Type {
             (Self::Text(ty), Value::Text(text)) => {
                 ty.max.is_none_or(|max| text.len() <= max)
                     && !(ty.padded && text.ends_with(char::is_whitespace))
-                    && (!ty.narrow || text.is_ascii())
+                    && (!(ty.narrow || ty.is_basic_plane) || text.is_ascii())
+                    && !ty.has_numeric_affinity
             }
             (Self::Decimal { digits: Some((precision, scale)), .. }, Value::Decimal(number)) => {
-                number.scale() == *scale && (0..10_i64.pow((*precision).min(18)).into()).contains(&number.mantissa())
+                number.scale() as i32 == *scale
+                    && (0..10_i64.pow((*precision).min(18)).into()).contains(&number.mantissa())
             }
             _ => false,
         }
@@ -120,6 +130,10 @@ impl Type {
     /// Like [`Self::store`], but cuts long text short and moves a number or a date inside the type's limits.
     pub fn squeeze(&self, value: &Value) -> Option<Value> {
         let stored = self.store(value).or_else(|| match (self, value) {
+            (Self::Domain { base, .. }, _) => base.squeeze(value),
+            (Self::Text(ty), Value::Text(text)) if ty.is_basic_plane && text.contains(is_supplementary) => {
+                self.squeeze(&Value::text(text.replace(is_supplementary, "\u{263A}")))
+            }
             (Self::Text(ty), _) => Some(Value::text(cut(&value.to_string(), ty.max?))),
             (Self::Bytes { max, .. }, Value::Bytes(bytes)) => Some(Value::Bytes(bytes[..(*max)?].to_vec())),
             (Self::Bytes { max, .. }, Value::Text(text)) => Some(Value::Bytes(text.bytes().take((*max)?).collect())),
@@ -150,6 +164,18 @@ fn cut(text: &str, max: usize) -> &str {
     let head = &text[..end];
     let word_end = head.rfind(' ').filter(|space| !text[end..].starts_with(' ') && *space * 3 >= end);
     word_end.map_or(head, |space| &head[..space]).trim_end_matches([' ', ','])
+}
+
+fn is_supplementary(symbol: char) -> bool {
+    symbol > '\u{FFFF}'
+}
+
+/// What SQLite prints of a text that it has stored as a number.
+fn as_number(text: &str) -> Option<String> {
+    let text = text.trim_ascii();
+    let is_numeric = text.bytes().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte));
+    let whole = text.parse::<i64>().ok().map(|number| number.to_string());
+    whole.or_else(|| Some(text.parse::<f64>().ok().filter(|_| is_numeric)?.clamp(-1e15, 1e15).to_string()))
 }
 
 fn parse_bool(text: &str) -> Option<bool> {

@@ -66,6 +66,8 @@ pub enum Function {
     CountNonNulls,
     /// The value as a case-insensitive collation compares it.
     Fold,
+    /// The value as a collation that ignores trailing spaces compares it.
+    Unpad,
     Lower,
     Upper,
     Trim,
@@ -170,7 +172,7 @@ impl Expr {
     /// The term under any wrapping that leaves its value as it is.
     pub fn unwrapped(&self) -> &Self {
         match self {
-            Self::Call(Function::Fold, args) if args.len() == 1 => args[0].unwrapped(),
+            Self::Call(Function::Fold | Function::Unpad, args) if args.len() == 1 => args[0].unwrapped(),
             Self::Cast(inner, ty) if [Type::TEXT, Type::NUMBER, Type::Float].contains(ty) => inner.unwrapped(),
             other => other,
         }

@@ -8,9 +8,9 @@ use crate::value::Value;
 use crate::value::calendar::{self, DAY, SECOND, YEAR};
 
 /// Finer ticks would leave too little range in 64 bits.
-const MAX_SCALE: u32 = 6;
+const MAX_SCALE: i32 = 6;
 /// The ticks of a type that does not fix its scale.
-const FREE_SCALE: u32 = 4;
+const FREE_SCALE: i32 = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Grid {
@@ -22,7 +22,10 @@ pub struct Grid {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Unit {
     Whole,
-    Fraction { scale: u32 },
+    /// A tick is ten to the power of minus `scale`.
+    Fraction {
+        scale: i32,
+    },
     Day,
     SecondOfDay,
     Second,
@@ -37,11 +40,12 @@ impl Type {
             Self::Decimal { digits, unsigned } => {
                 let (precision, scale) = digits.unwrap_or((18, FREE_SCALE));
                 let kept = scale.min(MAX_SCALE);
-                let max = 10_i64.pow((precision + kept).saturating_sub(scale).min(18)) - 1;
+                let max = 10_i64.pow((precision as i32 + kept - scale).clamp(0, 18) as u32) - 1;
                 let unit = if kept == 0 { Unit::Whole } else { Unit::Fraction { scale: kept } };
                 grid(unit, if unsigned { 0 } else { -max }, max)
             }
             Self::Float => Self::NUMBER.grid(),
+            Self::Domain { ref base, .. } => base.grid(),
             Self::Date => Self::TIMESTAMP.grid().and_then(|all| grid(Unit::Day, all.min / 86_400, all.max / 86_400)),
             Self::Time => grid(Unit::SecondOfDay, 0, DAY / SECOND - 1),
             Self::Timestamp { min, max } => grid(Unit::Second, min / SECOND, max / SECOND),
@@ -51,11 +55,19 @@ impl Type {
     }
 }
 
+fn power_of_ten(exponent: i32) -> Decimal {
+    match exponent.clamp(-28, 28) {
+        exponent @ 0.. => Decimal::from_i128_with_scale(10_i128.pow(exponent as u32), 0),
+        exponent => Decimal::new(1, exponent.unsigned_abs()),
+    }
+}
+
 impl Grid {
     pub fn value(&self, tick: i64) -> Value {
         match self.unit {
             Unit::Whole => Value::Int(tick),
-            Unit::Fraction { scale } => Value::Decimal(Decimal::new(tick, scale)),
+            Unit::Fraction { scale: scale @ 0.. } => Value::Decimal(Decimal::new(tick, scale as u32)),
+            Unit::Fraction { scale } => Value::Decimal(Decimal::from(tick).saturating_mul(power_of_ten(-scale))),
             Unit::Day => Value::Date(tick),
             Unit::SecondOfDay => Value::Time(tick * SECOND),
             Unit::Second => Value::Timestamp(tick * SECOND),
@@ -70,7 +82,7 @@ impl Grid {
         Some(match (self.unit, value) {
             (Unit::Whole, Value::Int(number)) => (*number, *number),
             (Unit::Fraction { scale }, Value::Decimal(number))
-                if number.scale() == scale && number.mantissa().abs() < i64::MAX.into() =>
+                if number.scale() as i32 == scale && number.mantissa().abs() < i64::MAX.into() =>
             {
                 (number.mantissa() as i64, number.mantissa() as i64)
             }
@@ -78,7 +90,8 @@ impl Grid {
             (Unit::Whole | Unit::Fraction { .. }, _) => {
                 let number = value.to_decimal()?;
                 let beyond = if number.is_sign_negative() { i64::MIN } else { i64::MAX };
-                let ticks = number.saturating_mul(Decimal::from(self.ticks_per_unit() as i64));
+                let scale = if let Unit::Fraction { scale } = self.unit { scale } else { 0 };
+                let ticks = number.saturating_mul(power_of_ten(scale));
                 (ticks.floor().to_i64().unwrap_or(beyond), ticks.ceil().to_i64().unwrap_or(beyond))
             }
             (Unit::Day, _) => whole(value.micros()?, DAY),
@@ -91,9 +104,26 @@ impl Grid {
         self.neighbours(value).map(|(below, _)| below)
     }
 
+    /// A wide number may lie beyond the ticks, and then the last one stands for it.
+    pub fn nearest_tick(&self, value: &Value) -> Option<i64> {
+        self.tick(value).map(|tick| tick.clamp(self.min, self.max))
+    }
+
+    /// With ticks large enough to reach `value`.
+    pub fn reaching(mut self, value: &Value) -> Self {
+        while self.tick(value) != self.nearest_tick(value) {
+            self.unit = match self.unit {
+                Unit::Whole => Unit::Fraction { scale: -1 },
+                Unit::Fraction { scale: scale @ -20.. } => Unit::Fraction { scale: scale - 1 },
+                _ => break,
+            };
+        }
+        self
+    }
+
     pub fn ticks_per_unit(&self) -> f64 {
         match self.unit {
-            Unit::Fraction { scale } => 10_f64.powi(scale as i32),
+            Unit::Fraction { scale } => 10_f64.powi(scale),
             Unit::Day => 1.0 / 86_400.0,
             _ => 1.0,
         }

@@ -32,6 +32,9 @@ pub struct Schema {
     pub tables: Vec<Table>,
     /// Views and the like, as (kind, name).
     pub left_alone: Vec<(String, String)>,
+    /// The schemas that the database's address names, if any.
+    #[serde(skip)]
+    pub confined_to: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -53,7 +56,7 @@ pub struct Table {
     pub has_triggers: bool,
     /// Why no row can be written.
     pub closed: Option<String>,
-    /// Another database's or an extension's table, known only because a key refers to it.
+    /// A table of an extension, of another database, or of a schema that the address leaves out, known only because a key refers to it.
     pub is_foreign: bool,
     pub storage: Storage,
 }
@@ -89,6 +92,9 @@ pub struct Column {
     pub declared: String,
     pub nullable: bool,
     pub has_default: bool,
+    /// Its times are instants, which a session reads in its own time zone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_zoned: bool,
     pub sequence: Option<Sequence>,
     /// The formula of a column that the database computes.
     pub generated: Option<Expr>,
@@ -250,11 +256,21 @@ impl Column {
             declared,
             nullable: true,
             has_default: false,
+            is_zoned: false,
             sequence: None,
             generated: None,
             comment: None,
             marks: Marks::default(),
         }
+    }
+
+    pub fn counts_down(&self) -> bool {
+        self.sequence.as_ref().is_some_and(|sequence| sequence.step < 0)
+    }
+
+    /// The key that its counter reaches last.
+    pub fn last_of(&self, keys: impl IntoIterator<Item = i64>) -> Option<i64> {
+        if self.counts_down() { keys.into_iter().min() } else { keys.into_iter().max() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Expr;
 use crate::value::calendar::SECOND;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -12,9 +13,9 @@ pub enum Type {
         min: i64,
         max: i64,
     },
-    /// `digits` is (precision, scale), where the type fixes them.
+    /// `digits` is (precision, scale), where the type fixes them. A negative scale rounds to tens, hundreds and so on.
     Decimal {
-        digits: Option<(u32, u32)>,
+        digits: Option<(u32, i32)>,
         unsigned: bool,
     },
     Float,
@@ -41,12 +42,18 @@ pub enum Type {
     Multirange(Box<Type>),
     /// Named fields.
     Composite(Vec<(String, Type)>),
+    /// An element or a field whose type has CHECKs, in which it is column 0. A whole column's are its table's.
+    Domain {
+        base: Box<Type>,
+        checks: Vec<Expr>,
+    },
     /// A type whose values are written in a notation of their own and never computed with.
     Written(Notation),
     Unknown,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TextType {
     /// In characters.
     pub max: Option<usize>,
@@ -56,6 +63,15 @@ pub struct TextType {
     pub folded: bool,
     /// The character set cannot hold all of Unicode.
     pub narrow: bool,
+    /// The character set ends at U+FFFF, and so has no emoji.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_basic_plane: bool,
+    /// Trailing spaces are stored, but not compared.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_trailing_spaces: bool,
+    /// Text that spells a number is stored as that number.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_numeric_affinity: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,7 +106,15 @@ pub enum Notation {
 }
 
 impl Type {
-    pub const TEXT: Self = Self::Text(TextType { max: None, padded: false, folded: false, narrow: false });
+    pub const TEXT: Self = Self::Text(TextType {
+        max: None,
+        padded: false,
+        folded: false,
+        narrow: false,
+        is_basic_plane: false,
+        ignores_trailing_spaces: false,
+        has_numeric_affinity: false,
+    });
     pub const NUMBER: Self = Self::Decimal { digits: None, unsigned: false };
     pub const BIGINT: Self = Self::Int { min: i64::MIN, max: i64::MAX };
     pub const BLOB: Self = Self::Bytes { max: None, fixed: false };
@@ -108,6 +132,19 @@ impl Type {
 
     pub fn varchar(max: Option<usize>) -> Self {
         Self::Text(TextType { max, ..TextType::default() })
+    }
+
+    /// Without its domain's CHECKs.
+    pub fn base(&self) -> &Self {
+        if let Self::Domain { base, .. } = self { base } else { self }
+    }
+
+    /// Whether a value of it can be made up.
+    pub fn is_known(&self) -> bool {
+        match self.base() {
+            Self::Array(inner) | Self::Range(inner) | Self::Multirange(inner) => inner.is_known(),
+            other => *other != Self::Unknown,
+        }
     }
 
     pub fn is_text(&self) -> bool {
@@ -139,13 +176,14 @@ impl Type {
     }
 
     /// The numbers between the brackets of a declared type such as `numeric(8, 2)`.
-    pub fn modifiers(declared: &str) -> Vec<u32> {
+    pub fn modifiers(declared: &str) -> Vec<i32> {
         let inner = declared.split_once('(').and_then(|(_, rest)| rest.split_once(')'));
         inner.into_iter().flat_map(|(inner, _)| inner.split(',')).filter_map(|part| part.trim().parse().ok()).collect()
     }
 
-    pub fn decimal(modifiers: &[u32], unsigned: bool) -> Self {
-        let digits = modifiers.first().map(|precision| (*precision, modifiers.get(1).copied().unwrap_or(0)));
+    pub fn decimal(modifiers: &[i32], unsigned: bool) -> Self {
+        let digits =
+            modifiers.first().map(|precision| (precision.unsigned_abs(), modifiers.get(1).copied().unwrap_or(0)));
         Self::Decimal { digits, unsigned }
     }
 }

@@ -1,5 +1,6 @@
 //! The values that one column may still take. A domain may be too wide, since the evaluator has the last word.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::{Spans, spell};
@@ -32,6 +33,8 @@ pub enum Demand {
     HeldAs(Type),
     /// Text that must sort on one side of this text.
     Near(Value),
+    /// A number just above or below this one, which is too large or too fine for the ticks.
+    Beside(Value, Ordering),
     /// A range inside this range, or an array of these elements.
     Within(Value),
     Includes(Value),

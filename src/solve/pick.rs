@@ -1,5 +1,7 @@
 //! Choosing a value from a domain that stays as close as it can to a realistic draw.
 
+use std::cmp::Ordering;
+
 use super::domain::Demand;
 use super::eval::Context;
 use super::spell::Speller;
@@ -71,6 +73,7 @@ impl Picker<'_> {
                 let row = vec![value.clone(); image.columns().last().map_or(0, |last| last + 1)];
                 Context { row: &row, clock: self.clock }.value(image).ok().filter(Value::is_present).unwrap_or(value)
             }
+            (Demand::Beside(limit, side), value) => self.beside(limit, *side).unwrap_or(value),
             (Demand::HeldAs(held), value) => self.held_as(value, held),
             (Demand::Near(Value::Text(limit)), Value::Text(text)) if self.stream.chance(0.5) => self.near(limit, &text),
             (Demand::Within(Value::Range(limits)), Value::Range(bounds)) => {
@@ -113,6 +116,15 @@ impl Picker<'_> {
         let replace =
             |symbol| if offends(symbol) && !harmless.is_empty() { *self.stream.pick(&harmless) } else { symbol };
         Value::Text(text.chars().map(replace).collect())
+    }
+
+    /// Within a share of `limit` that is smaller the more picks have failed, as another limit may be close.
+    fn beside(&mut self, limit: &Value, side: Ordering) -> Option<Value> {
+        let closeness = self.stream.below(1 + self.boldness.min(6) as usize * 3) as i32;
+        let step = limit.magnitude()?.abs() * self.stream.between(1, 999_999) as f64 * 0.1_f64.powi(6 + closeness);
+        let step = Value::Float(step * f64::from(side as i8));
+        let exact = || limit.to_decimal()?.checked_add(step.to_decimal()?.round_sf(6)?);
+        Some(exact().map_or(Value::Float(limit.magnitude()? + step.magnitude()?), Value::Decimal))
     }
 
     /// Text that shares a prefix with `limit`, and so sorts close to it.

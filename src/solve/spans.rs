@@ -49,6 +49,11 @@ impl Spans {
         None
     }
 
+    pub fn nth_from_end(&self, index: u64) -> Option<i64> {
+        let mirrored = Self(self.0.iter().rev().map(|(low, high)| (!high, !low)).collect());
+        mirrored.nth(index).map(|tick| !tick)
+    }
+
     pub fn intersect(&self, other: &Self) -> Self {
         let overlaps = self.0.iter().flat_map(|a| other.0.iter().map(|b| (a.0.max(b.0), a.1.min(b.1))));
         Self(overlaps.filter(|(low, high)| low <= high).collect())

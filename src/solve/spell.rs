@@ -6,6 +6,10 @@ use crate::random::Stream;
 
 /// Longer repeats than this are made only when the pattern or a length demands them.
 const USUAL_REPEATS: u32 = 7;
+const MOST_COPIES: u64 = 500;
+
+/// The most characters, and the most steps, that spelling a pattern may take.
+pub const LONGEST: u64 = 100_000;
 
 pub struct Speller<'a> {
     pub stream: &'a mut Stream,
@@ -18,13 +22,14 @@ pub struct Speller<'a> {
 impl Speller<'_> {
     pub fn spell(&mut self, tree: &Hir) -> String {
         let mut text = String::new();
-        self.append(tree, &mut text);
+        self.append(tree, &mut text, 1);
         let is_open_ended = !tree.properties().look_set_suffix_any().contains(Look::End);
         text.extend(self.filler.filter(|_| is_open_ended));
         text
     }
 
-    fn append(&mut self, tree: &Hir, text: &mut String) {
+    /// `copies` is how often the repeats around it have it spelt.
+    fn append(&mut self, tree: &Hir, text: &mut String, copies: u64) {
         match tree.kind() {
             HirKind::Empty | HirKind::Look(_) => {}
             HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
@@ -35,11 +40,11 @@ impl Speller<'_> {
                 }
                 text.extend(symbols.get(self.stream.below(symbols.len())));
             }
-            HirKind::Capture(group) => self.append(&group.sub, text),
-            HirKind::Concat(parts) => parts.iter().for_each(|part| self.append(part, text)),
+            HirKind::Capture(group) => self.append(&group.sub, text, copies),
+            HirKind::Concat(parts) => parts.iter().for_each(|part| self.append(part, text, copies)),
             HirKind::Alternation(branches) => {
                 let branch = self.stream.pick(branches);
-                self.append(branch, text);
+                self.append(branch, text, copies);
             }
             HirKind::Repetition(repeat) => {
                 let max = repeat.max.unwrap_or(u32::MAX);
@@ -49,8 +54,10 @@ impl Speller<'_> {
                 let missing = self.length.map(|length| length.saturating_sub(text.len()) as u32);
                 let (low, high) =
                     missing.map_or((repeat.min, repeat.min + USUAL_REPEATS), |missing| (missing / 2, missing));
+                // A CHECK with repeats inside repeats is met as well by a short text.
+                let max = if copies > MOST_COPIES { repeat.min } else { max.min(repeat.min.max(LONGEST as u32)) };
                 let times = self.stream.between(low.clamp(repeat.min, max).into(), high.clamp(repeat.min, max).into());
-                (0..times).for_each(|_| self.append(&repeat.sub, text));
+                (0..times).for_each(|_| self.append(&repeat.sub, text, copies.saturating_mul(times as u64)));
             }
         }
     }
@@ -67,6 +74,21 @@ impl Speller<'_> {
         let stretch: String = self.filler?.chars().filter_map(convert).take(max as usize).collect();
         let is_usable = min < max && stretch.len() >= min.max(3) as usize;
         is_usable.then(|| self.filler.take()).map(|_| stretch)
+    }
+}
+
+/// The most that [`Speller`] makes of it where no length is asked for, with an empty part counted as a character.
+pub fn longest(tree: &Hir) -> u64 {
+    match tree.kind() {
+        HirKind::Empty | HirKind::Look(_) | HirKind::Class(_) => 1,
+        HirKind::Literal(literal) => literal.0.len() as u64,
+        HirKind::Capture(group) => longest(&group.sub),
+        HirKind::Concat(parts) => parts.iter().map(longest).fold(0, u64::saturating_add),
+        HirKind::Alternation(branches) => branches.iter().map(longest).max().unwrap_or(0),
+        HirKind::Repetition(repeat) => {
+            let times = repeat.min.saturating_add(USUAL_REPEATS).min(repeat.max.unwrap_or(u32::MAX));
+            longest(&repeat.sub).saturating_mul(times.into())
+        }
     }
 }
 

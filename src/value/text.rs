@@ -78,6 +78,21 @@ pub fn parse_list(text: &str) -> Option<Vec<Option<String>>> {
 }
 
 impl Value {
+    /// Its times as text that says that they are in UTC.
+    pub fn with_offset(&self) -> Self {
+        match self {
+            Self::Time(_) | Self::Timestamp(_) => {
+                let mut text = Vec::with_capacity(25);
+                self.write_text(&mut text);
+                text.extend_from_slice(b"+00:00");
+                Self::text(String::from_utf8(text).unwrap_or_default())
+            }
+            Self::Array(items) => Self::Array(items.iter().map(Self::with_offset).collect()),
+            Self::Range(bounds) => Self::Range(Box::new(bounds.each_ref().map(Self::with_offset))),
+            other => other.clone(),
+        }
+    }
+
     /// The same text as `Display` gives, but quickly for the usual kinds.
     pub fn write_text(&self, out: &mut Vec<u8>) {
         let two = |number: i16| [b'0' + (number / 10) as u8, b'0' + (number % 10) as u8];

@@ -1,10 +1,10 @@
 //! Recreating tables from `SHOW CREATE TABLE`.
 
-use super::ENGINE;
+use super::{ENGINE, sequences};
 use crate::engine::reading::{Cells, first_row};
 use crate::engine::{Definitions, Session};
 use crate::error::Result;
-use crate::schema::{Schema, Table, TableId};
+use crate::schema::{Schema, Table, TableId, Type};
 
 const TRIGGERS: &str =
     "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE TRIGGER_SCHEMA = DATABASE() ORDER BY 1";
@@ -15,12 +15,33 @@ pub fn show_create(session: &mut dyn Session, table: &Table) -> Result<String> {
 }
 
 pub fn definitions(session: &mut dyn Session, schema: &Schema, tables: &[TableId]) -> Result<Definitions> {
-    let statements = tables
-        .iter()
-        .map(|id| Ok((Some(*id), without_counter(&show_create(session, &schema.tables[*id])?))))
-        .collect::<Result<_>>()?;
+    // A default names its sequence with the database, which for the copy is another one.
+    let qualified = format!("nextval({}.", ENGINE.quote(&first_row(session, "SELECT DATABASE()")?.text(0)));
+    let (sequences, mut statements) = (sequences::all(session)?, Vec::new());
+    for (id, table) in tables.iter().map(|id| (*id, &schema.tables[*id])) {
+        let mut definition = without_counter(&show_create(session, table)?).replace(&qualified, "nextval(");
+        for name in sequences.iter().filter(|name| definition.contains(&format!("nextval({name})"))) {
+            let shown = first_row(session, &format!("SHOW CREATE SEQUENCE {name}"))?.text(1);
+            statements.push((Some(id), shown.replacen("CREATE SEQUENCE", "CREATE SEQUENCE IF NOT EXISTS", 1)));
+        }
+        for column in table.columns.iter().filter(|column| column.declared.contains('?')) {
+            if let Type::Enum(labels) | Type::Set(labels) = &column.ty {
+                let (name, kind) = (ENGINE.quote(&column.name), column.declared.split('(').next().unwrap_or_default());
+                let labels = labels.iter().map(|label| ENGINE.string(label)).collect::<Vec<_>>().join(",");
+                definition =
+                    definition.replace(&format!("{name} {}", column.declared), &format!("{name} {kind}({labels})"));
+            }
+        }
+        statements.push((Some(id), definition));
+    }
     let omitted = session.query(TRIGGERS)?.iter().map(|row| ("trigger".into(), row.text(0))).collect();
     Ok(Definitions { statements, omitted })
+}
+
+/// The next AUTO_INCREMENT key, of which `information_schema` may have only an old copy.
+pub fn next_key(definition: &str) -> i64 {
+    let options = definition.rsplit_once("\n) ENGINE=").map_or("", |(_, options)| options);
+    options.split(' ').find_map(|option| option.strip_prefix("AUTO_INCREMENT=")?.parse().ok()).unwrap_or(1)
 }
 
 /// The source's next key says nothing about the copy's rows.

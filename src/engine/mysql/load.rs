@@ -110,5 +110,15 @@ pub fn missing_grants(session: &mut dyn Session, schema: &Schema, intent: &Inten
             }
         }
     }
+    let columns = intent.filled.iter().flat_map(|id| &schema.tables[*id].columns);
+    for name in columns.filter_map(|column| column.sequence.as_ref()?.name.as_ref()) {
+        let probe = ENGINE.string(&format!("INSERT INTO {name} SELECT * FROM {name}"));
+        if session
+            .execute(&format!("PREPARE probe FROM {probe}"))
+            .is_err_and(|error| error.to_string().contains("command denied"))
+        {
+            grants.push(format!("GRANT SELECT, INSERT ON {name} TO {}@{};", ENGINE.string(user), ENGINE.string(host)));
+        }
+    }
     Ok(grants)
 }

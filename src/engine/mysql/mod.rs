@@ -1,11 +1,13 @@
 //! MySQL and MariaDB.
 
+pub(super) mod address;
 mod catalog;
 mod constraints;
 mod ddl;
 mod dialect;
 pub(super) mod load;
 mod sample;
+mod sequences;
 mod types;
 
 use super::{Encoder, Packet, SetAside};
@@ -13,13 +15,14 @@ use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use sqlx::error::DatabaseError;
-use sqlx::mysql::{MySqlConnectOptions, MySqlConnection, MySqlDatabaseError, MySqlRow};
+use sqlx::mysql::{MySqlConnection, MySqlDatabaseError, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row as _};
 
+use super::location::server::Server;
 use super::reading::{Cells, first_row};
 use super::references::OrphanCensus;
 use super::wire::{Cause, Wire};
-use super::{Definitions, Engine, Identity, Intent, LOCK_WAIT, Location, Session, Side};
+use super::{Definitions, Engine, Identity, Intent, Isolation, KeyRequest, KeyRun, LOCK_WAIT, Session, Side};
 use crate::error::{Error, Result};
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
 use crate::value::{Row, Value};
@@ -28,6 +31,10 @@ pub use constraints::SYNTAX;
 
 const ENGINE: Engine = Engine::MySql;
 
+/// A server's own limits are meant for people at a prompt, and for an application's short transactions.
+const WITHOUT_LIMITS: &str = "sql_safe_updates = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, \
+    wait_timeout = 2147483, net_read_timeout = 3600, net_write_timeout = 3600, autocommit = 1, completion_type = 0";
+
 pub struct MySql {
     // Dropped before the runtime that drives it.
     connection: MySqlConnection,
@@ -35,22 +42,29 @@ pub struct MySql {
     is_mariadb: bool,
     /// Taken while foreign keys are suspended, for a cycle or for speed.
     census: Option<OrphanCensus>,
+    /// Quoted. A rollback does not remove them.
+    created_sequences: Vec<String>,
 }
 
 impl MySql {
-    pub fn connect(location: &Location) -> Result<Self> {
+    pub fn connect(server: &Server) -> Result<Self> {
         let wire = Wire::new(classify)?;
-        let connection = wire.connect(async { location.url().parse::<MySqlConnectOptions>()?.connect().await })?;
-        let mut session = Self { connection, wire, is_mariadb: false, census: None };
+        let connection = wire.connect(async { address::options(server).connect().await })?;
+        let mut session = Self { connection, wire, is_mariadb: false, census: None, created_sequences: Vec::new() };
         // Strict, so that nothing is cut short in silence; otherwise plain, so that literals and printed DDL are predictable.
         session.execute(&format!(
             "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_quote_show_create = 1,
-                 lock_wait_timeout = {0}, innodb_lock_wait_timeout = {0}",
+                 lock_wait_timeout = {0}, innodb_lock_wait_timeout = {0}, {WITHOUT_LIMITS}",
             LOCK_WAIT.as_secs()
         ))?;
         let server = first_row(&mut session, "SELECT VERSION() LIKE '%MariaDB%', DATABASE() IS NULL")?;
         if server.flag(1) {
             return Err(Error::usage("the URL names no database. Add one, as in mysql://user@host/shop"));
+        }
+        if server.flag(0) {
+            session.execute(
+                "SET idle_transaction_timeout = 0, idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0",
+            )?;
         }
         Ok(Self { is_mariadb: server.flag(0), ..session })
     }
@@ -111,7 +125,8 @@ impl Session for MySql {
     }
 
     fn read_schema(&mut self) -> Result<Schema> {
-        catalog::read(self)
+        let is_mariadb = self.is_mariadb;
+        catalog::read(self, is_mariadb)
     }
 
     fn begin_reading(&mut self, side: Side, timeout: Duration) -> Result<()> {
@@ -151,17 +166,45 @@ impl Session for MySql {
     }
 
     fn create(&mut self, definitions: &Definitions) -> Result<()> {
-        ddl::create(self, definitions)?;
-        self.begin_writing()
+        let old = sequences::all(self)?;
+        let outcome = ddl::create(self, definitions);
+        self.created_sequences = sequences::all(self)?.into_iter().filter(|name| !old.contains(name)).collect();
+        outcome.and_then(|()| self.execute("START TRANSACTION READ WRITE"))
     }
 
     fn missing_grants(&mut self, schema: &Schema, intent: &Intent) -> Result<Vec<String>> {
         load::missing_grants(self, schema, intent)
     }
 
-    fn begin_writing(&mut self) -> Result<()> {
+    fn begin_writing(&mut self, isolation: Isolation) -> Result<()> {
         self.limit_statements(Duration::ZERO)?;
-        self.execute("START TRANSACTION READ WRITE")
+        // READ COMMITTED locks no gap that another session would insert into, but a log of statements cannot have it.
+        let is_lenient = isolation == Isolation::Append
+            && !first_row(self, "SELECT @@log_bin AND @@binlog_format = 'STATEMENT'")?.flag(0);
+        let level = if is_lenient { "READ COMMITTED" } else { "REPEATABLE READ" };
+        self.execute(&format!("SET SESSION TRANSACTION ISOLATION LEVEL {level}; START TRANSACTION READ WRITE"))
+    }
+
+    /// The lock ends with the connection. A cluster that has no such locks goes without.
+    fn try_lock(&mut self, table: &Table) -> Result<bool> {
+        let name = format!("CONCAT(DATABASE(), '.', {})", ENGINE.string(&table.name.name));
+        match first_row(self, &format!("SELECT GET_LOCK(CONCAT('seedbed ', CRC32({name})), 0)")) {
+            Err(error) if error.spares_other_tables() => Ok(true),
+            outcome => Ok(outcome?.flag(0)),
+        }
+    }
+
+    fn count_own_rows(&mut self, table: &Table) -> Result<u64> {
+        super::count(self, table)
+    }
+
+    fn reserve_keys(&mut self, request: &KeyRequest) -> Result<Vec<KeyRun>> {
+        sequences::reserve(self, request)
+    }
+
+    fn advance_sequence(&mut self, column: &Column, last: i64) -> Result<()> {
+        let name = column.sequence.as_ref().and_then(|sequence| sequence.name.as_ref());
+        name.map_or(Ok(()), |name| self.execute(&format!("DO SETVAL({name}, {last})")))
     }
 
     fn empty(&mut self, schema: &Schema, tables: &[TableId]) -> Result<()> {
@@ -220,6 +263,9 @@ impl Session for MySql {
 
     fn undo(mut self: Box<Self>, created: &[&Table]) -> Result<()> {
         self.execute("ROLLBACK")?;
-        ddl::drop_tables(&mut *self, created)
+        ddl::drop_tables(&mut *self, created)?;
+        std::mem::take(&mut self.created_sequences)
+            .iter()
+            .try_for_each(|name| self.execute(&format!("DROP SEQUENCE {name}")))
     }
 }

@@ -7,7 +7,7 @@ use crate::schema::{Column, Notation, Table, Type};
 pub fn term(column: &Column, limit: Option<usize>) -> String {
     let name = ENGINE.quote(&column.name);
     match (&column.ty, limit) {
-        (Type::Bool, _) => format!("{name} + 0"),
+        (Type::Bool | Type::Int { .. }, _) if !column.declared.contains("int") => format!("{name} + 0"),
         (Type::Written(Notation::Bits { length }), _) => format!("LPAD(BIN({name}), {length}, '0')"),
         (Type::Written(Notation::Geometry { .. }), _) => format!("ST_AsText({name})"),
         (Type::Text(_) | Type::Bytes { .. } | Type::Json, Some(limit)) => format!("LEFT({name}, {limit})"),

@@ -13,7 +13,15 @@ pub fn column_type(declared: &str, collation: &str) -> Type {
     let size = modifiers.first().map(|size| *size as usize);
     let text = |max, narrow: bool| {
         let narrow = narrow || !collation.starts_with("utf8");
-        Type::Text(TextType { max, padded: name == "char", folded: collation.ends_with("_ci"), narrow })
+        Type::Text(TextType {
+            max,
+            padded: name == "char",
+            folded: collation.ends_with("_ci"),
+            narrow,
+            is_basic_plane: collation.starts_with("utf8mb3") || collation.starts_with("utf8_"),
+            ignores_trailing_spaces: !collation.contains("nopad") && !collation.contains("0900"),
+            has_numeric_affinity: false,
+        })
     };
     match name {
         "tinyint" | "bit" if size == Some(1) => Type::Bool,

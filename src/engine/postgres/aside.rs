@@ -36,7 +36,9 @@ pub fn set_aside(session: &mut Postgres, schema: &Schema, id: TableId, vacant: &
     if !is_empty.is_ok_and(|row| row.flag(0)) {
         return session.execute("ROLLBACK TO SAVEPOINT aside; RELEASE SAVEPOINT aside").map(|()| SetAside::Busy);
     }
-    session.rebuilds.splice(0..0, parts.iter().rev().map(|part| part.text(1)));
+    // Indexes come before the keys that need them, and each kind in the order in which it was first made.
+    let kinds = parts.chunk_by(|left, right| left[2] == right[2]).rev();
+    session.rebuilds.splice(0..0, kinds.flatten().map(|part| part.text(1)));
     session
         .execute(&format!("SET LOCAL lock_timeout = {}; RELEASE SAVEPOINT aside", LOCK_WAIT.as_millis()))
         .map(|()| SetAside::Done)

@@ -1,6 +1,6 @@
 -- For each foreign key and index of :table and its partitions that can come back exactly as it is: the statement that
--- drops it, and those that rebuild it. Foreign keys come first. Only :vacant tables may be locked, and only ones that
--- the role owns.
+-- drops it, those that rebuild it, and its turn. Foreign keys come first. Only :vacant tables may be locked, and only
+-- ones that the role owns.
 WITH own AS (
     SELECT :table AS oid UNION SELECT relid FROM pg_partition_tree(:table)
 ), lockable AS (
@@ -11,8 +11,9 @@ WITH own AS (
         AND NOT c.relrowsecurity AND pg_has_role(c.relowner, 'USAGE') AND has_schema_privilege(c.relnamespace, 'CREATE')
         -- An event trigger would see the DDL, and a subscriber relies on the key.
         AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')
-        AND NOT EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = c.oid)
-        AND NOT EXISTS (SELECT FROM pg_publication WHERE puballtables)
+        AND NOT EXISTS (SELECT FROM pg_publication_tables
+                        WHERE (schemaname, tablename) = ((SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace), c.relname))
+        AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE database = current_database() AND plugin <> 'pgoutput')
 ), indexes AS (
     -- A partitioned index and its partitions' indexes go together, so each must be able to.
     SELECT i.indrelid::regclass AS owner, k.oid, k.conname, k.contype, c.oid::regclass AS index, c.relname, c.relkind,
@@ -57,5 +58,14 @@ SELECT CASE WHEN above IS NULL THEN coalesce('ALTER TABLE ' || owner || ' DROP C
         creation,
         'ALTER INDEX ' || above || ' ATTACH PARTITION ' || index,
         'COMMENT ON INDEX ' || index || ' IS ' || quote_literal(obj_description(index, 'pg_class')),
-        'COMMENT ON CONSTRAINT ' || quote_ident(conname) || ' ON ' || owner || ' IS ' || quote_literal(obj_description(oid, 'pg_constraint')))
-FROM parts WHERE NOT EXISTS (TABLE own EXCEPT SELECT oid FROM lockable) ORDER BY turn, oid, index
+        'COMMENT ON CONSTRAINT ' || quote_ident(conname) || ' ON ' || owner || ' IS ' || quote_literal(obj_description(oid, 'pg_constraint')),
+        -- Triggers fire in the order of their names, so a foreign key's new ones take the names of its old ones.
+        (SELECT string_agg(format(
+            'SELECT format(''ALTER TRIGGER %%I ON %%s RENAME TO %%I'', tgname, tgrelid::regclass, %L)
+             FROM pg_trigger JOIN pg_constraint k ON k.oid = tgconstraint
+             WHERE (conrelid, conname::text, tgrelid, tgfoid::oid) = (%s, %L, %s, %s)',
+            t.tgname, owner::oid, conname, t.tgrelid, t.tgfoid::oid), ' UNION ALL ')
+         FROM pg_trigger t JOIN pg_class c ON c.oid = t.tgrelid
+         WHERE turn = 1 AND t.tgconstraint = parts.oid AND c.relkind = 'r')),
+    turn
+FROM parts WHERE NOT EXISTS (TABLE own EXCEPT SELECT oid FROM lockable) ORDER BY turn, index, oid

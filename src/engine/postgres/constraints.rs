@@ -94,7 +94,7 @@ fn inherit_references(schema: &mut Schema, heir: TableId, ancestor: TableId) {
     }
 }
 
-fn list(row: &Row, index: usize) -> Vec<String> {
+pub fn list(row: &Row, index: usize) -> Vec<String> {
     serde_json::from_str(&row.text(index)).unwrap_or_default()
 }
 

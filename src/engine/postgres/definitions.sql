@@ -72,6 +72,18 @@ SELECT 3, o.oid, format('to_regcollation(%L)', o.oid::regcollation),
         coalesce(to_jsonb(o) ->> 'colllocale', to_jsonb(o) ->> 'colliculocale', collcollate), collisdeterministic::text)
 FROM needed JOIN pg_collation o ON (class, id) = ('pg_collation'::regclass, o.oid)
 UNION ALL
+SELECT 3, d.oid, format('SELECT oid FROM pg_ts_dict WHERE (dictnamespace, dictname::text) = (to_regnamespace(%L), %L)', dictnamespace::regnamespace, dictname),
+    format('CREATE TEXT SEARCH DICTIONARY %s (TEMPLATE = %s.%I%s)', d.oid::regdictionary, tmplnamespace::regnamespace, tmplname, ', ' || dictinitoption)
+FROM needed JOIN pg_ts_dict d ON (class, id) = ('pg_ts_dict'::regclass, d.oid) JOIN pg_ts_template m ON m.oid = dicttemplate
+UNION ALL
+SELECT 4, 0, format('SELECT oid FROM pg_ts_config WHERE (cfgnamespace, cfgname::text) = (to_regnamespace(%L), %L)', cfgnamespace::regnamespace, cfgname),
+    format('CREATE TEXT SEARCH CONFIGURATION %s (PARSER = %s.%I)%s', g.oid::regconfig, prsnamespace::regnamespace, prsname,
+        (SELECT string_agg(format('; ALTER TEXT SEARCH CONFIGURATION %s ADD MAPPING FOR %I WITH %s', g.oid::regconfig, alias, dictionaries), '')
+         FROM ts_token_type(cfgparser), LATERAL (SELECT string_agg(mapdict::regdictionary::text, ', ' ORDER BY mapseqno) AS dictionaries
+                                                FROM pg_ts_config_map WHERE (mapcfg, maptokentype) = (g.oid, tokid)) m
+         WHERE dictionaries IS NOT NULL))
+FROM needed JOIN pg_ts_config g ON (class, id) = ('pg_ts_config'::regclass, g.oid) JOIN pg_ts_parser p ON p.oid = cfgparser
+UNION ALL
 SELECT 3, seqrelid, format('to_regclass(%L)', seqrelid::regclass),
     format('CREATE SEQUENCE %s AS %s %s', seqrelid::regclass, type, options)
 FROM needed JOIN sequence ON (class, id) = ('pg_class'::regclass, seqrelid) WHERE deptype IS DISTINCT FROM 'i'
@@ -83,6 +95,7 @@ SELECT CASE typtype WHEN 'e' THEN 3 ELSE 4 END, t.oid, format('to_regtype(%L)', 
         (SELECT rngsubtype::regtype FROM pg_range WHERE rngtypid = t.oid))
     WHEN 'c' THEN format('CREATE TYPE %s AS (%s)', t.oid::regtype, (SELECT list FROM columns WHERE attrelid = typrelid))
     ELSE concat_ws(' ', 'CREATE DOMAIN', t.oid::regtype, 'AS', format_type(typbasetype, typtypmod),
+        (SELECT 'COLLATE ' || t.typcollation::regcollation FROM pg_type b WHERE b.oid = t.typbasetype AND b.typcollation <> t.typcollation),
         'DEFAULT ' || pg_get_expr(typdefaultbin, 0), CASE WHEN typnotnull THEN 'NOT NULL' END,
         (SELECT string_agg(format('CONSTRAINT %I %s', conname, replace(pg_get_constraintdef(k.oid), ') NOT VALID', ')')), ' ')
          FROM pg_constraint k WHERE contypid = t.oid AND contype = 'c')) END

@@ -7,12 +7,13 @@ use super::binary::{self, Field};
 use crate::engine::{Encoder, Packet};
 
 use super::sample::own_rows;
+use super::text::spelt;
 use super::{ENGINE, Postgres};
 use crate::engine::Session;
 use crate::engine::reading::{Cells, first_row};
 use crate::engine::statements::{multi_row, tuple};
 use crate::error::Result;
-use crate::schema::{Column, ColumnId, Schema, Table, TableId};
+use crate::schema::{ColumnId, Schema, Table, TableId};
 use crate::value::Row;
 
 /// A larger cycle goes through temporary tables instead of one long statement.
@@ -46,13 +47,14 @@ pub fn insert(session: &mut Postgres, table: &Table, columns: &[ColumnId], rows:
         return session.execute(&format!("INSERT INTO {name} SELECT FROM generate_series(1, {})", rows.len()));
     }
     let head = ENGINE.insert_head(table, columns);
-    let tuples = rows.iter().map(|row| tuple(row, columns, |_, value| ENGINE.literal(value)));
+    let tuples =
+        rows.iter().map(|row| tuple(row, columns, |id, value| ENGINE.literal(&spelt(&table.columns[id], value))));
     let Some(cycle) = &mut session.cycle else {
         // COPY is refused under row security.
         if table.storage.has_row_security {
             return multi_row(&head, tuples).iter().try_for_each(|statement| session.execute(statement));
         }
-        return copy(session, &format!("{name} ({names})"), columns, rows);
+        return copy(session, &format!("{name} ({names})"), table, columns, rows);
     };
     let known = cycle.inserts.iter().position(|(known, _)| *known == head);
     if !cycle.is_staged {
@@ -68,11 +70,11 @@ pub fn insert(session: &mut Postgres, table: &Table, columns: &[ColumnId], rows:
         cycle.inserts.push((head, format!("TABLE {staged}")));
         session.execute(&format!("CREATE TEMPORARY TABLE {staged} AS SELECT {names} FROM {name} WITH NO DATA"))?;
     }
-    copy(session, &staged, columns, rows)
+    copy(session, &staged, table, columns, rows)
 }
 
-fn copy(session: &mut Postgres, destination: &str, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
-    let data = copy_text(columns, rows.iter().copied());
+fn copy(session: &mut Postgres, destination: &str, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
+    let data = copy_text(table, columns, rows.iter().copied());
     send(session, &[Packet::Copy { statement: format!("COPY {destination} FROM STDIN").into(), data }])
 }
 
@@ -86,7 +88,7 @@ pub fn encoder<'a>(table: &'a Table, columns: &'a [ColumnId]) -> Option<Encoder<
     let encode = move |rows: &mut [Row]| {
         Ok(match fields.as_ref().and_then(|fields| binary::rows(fields, rows)) {
             Some(data) => Packet::Copy { statement: Arc::clone(&binary), data },
-            None => Packet::Copy { statement: Arc::clone(&text), data: copy_text(columns, rows.iter()) },
+            None => Packet::Copy { statement: Arc::clone(&text), data: copy_text(table, columns, rows.iter()) },
         })
     };
     (!columns.is_empty() && !table.storage.has_row_security).then(|| Box::new(encode) as _)
@@ -112,12 +114,12 @@ pub fn send(session: &mut Postgres, packets: &[Packet]) -> Result<()> {
     Ok(())
 }
 
-fn copy_text<'a>(columns: &[ColumnId], rows: impl Iterator<Item = &'a Row>) -> Vec<u8> {
+fn copy_text<'a>(table: &Table, columns: &[ColumnId], rows: impl Iterator<Item = &'a Row>) -> Vec<u8> {
     let mut out = Vec::new();
     for row in rows {
         for (place, id) in columns.iter().enumerate() {
             let start = out.len();
-            row[*id].write_text(&mut out);
+            spelt(&table.columns[*id], &row[*id]).write_text(&mut out);
             if row[*id].is_null() {
                 out.splice(start.., *b"\\N");
             } else if out[start..].iter().any(|byte| matches!(byte, b'\\' | b'\t' | b'\n' | b'\r')) {
@@ -154,22 +156,6 @@ pub fn empty(session: &mut Postgres, schema: &Schema, tables: &[TableId]) -> Res
     session.execute(&format!("WITH {} SELECT", deletes.collect::<Vec<_>>().join(", ")))
 }
 
-/// Never moves a sequence back. A role without UPDATE on it draws numbers until it is past `last`.
-pub fn advance_sequence(session: &mut Postgres, column: &Column, last: i64) -> Result<()> {
-    let Some((name, step)) =
-        column.sequence.as_ref().and_then(|sequence| Some((sequence.name.as_ref()?, sequence.step)))
-    else {
-        return Ok(());
-    };
-    let name = ENGINE.string(name);
-    session.execute(&format!(
-        "SELECT CASE WHEN drawn >= {last} THEN NULL
-            WHEN has_sequence_privilege({name}, 'UPDATE') THEN setval({name}, {last})
-            ELSE (SELECT max(nextval({name})) FROM generate_series(drawn, {last} - 1, {step})) END
-        FROM nextval({name}) AS drawn"
-    ))
-}
-
 pub fn defer_triggers(session: &mut Postgres, tables: &[&Table]) -> Result<()> {
     let names: Vec<_> = tables.iter().map(|table| ENGINE.string(&ENGINE.quote_table(&table.name))).collect();
     let deferrable = session.query(&format!(
@@ -183,11 +169,13 @@ pub fn defer_triggers(session: &mut Postgres, tables: &[&Table]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::schema::{Column, Type};
     use crate::value::Value;
 
     #[test]
     fn text_cannot_end_a_field_or_the_copy() {
         let row = vec![Value::text("a\tb\n\\.\n"), Value::Null, Value::text("\\N")];
-        assert_eq!(copy_text(&[0, 1, 2], [&row].into_iter()), b"a\\tb\\n\\\\.\\n\t\\N\t\\\\N\n");
+        let table = Table { columns: vec![Column::new("c", Type::TEXT, "text"); 3], ..Table::default() };
+        assert_eq!(copy_text(&table, &[0, 1, 2], [&row].into_iter()), b"a\\tb\\n\\\\.\\n\t\\N\t\\\\N\n");
     }
 }

@@ -1,5 +1,6 @@
 //! PostgreSQL. Only simple queries and transaction-local settings are used, so a pooler can stand in between.
 
+pub(super) mod address;
 mod aside;
 mod binary;
 mod catalog;
@@ -8,6 +9,8 @@ mod ddl;
 mod grants;
 mod load;
 mod sample;
+mod sequences;
+pub(super) mod text;
 mod types;
 
 use super::{Encoder, Packet, SetAside};
@@ -15,14 +18,15 @@ use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use sqlx::error::DatabaseError;
-use sqlx::postgres::{PgConnectOptions, PgConnection, PgRow};
+use sqlx::postgres::{PgConnection, PgRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row as _};
 
+use super::location::server::Server;
 use super::reading::{Cells, first_row};
 use super::wire::{Cause, Wire};
-use super::{Definitions, Engine, Identity, Intent, LOCK_WAIT, Location, Session, Side};
-use crate::error::Result;
-use crate::schema::{Column, ColumnId, Schema, Table, TableId};
+use super::{Definitions, Engine, Identity, Intent, Isolation, KeyRequest, KeyRun, LOCK_WAIT, Session, Side};
+use crate::error::{Error, Result};
+use crate::schema::{Column, ColumnId, Schema, Table, TableId, Type};
 use crate::value::{Row, Value};
 
 pub use catalog::SYNTAX;
@@ -34,25 +38,39 @@ pub struct Postgres {
     connection: PgConnection,
     wire: Wire,
     cycle: Option<load::Cycle>,
-    /// The statements that bring back what was set aside.
+    /// The statements that bring back what was set aside. Any rows that one returns are statements too.
     rebuilds: Vec<String>,
+    /// Those that the address confines the run to.
+    schemas: Vec<String>,
 }
 
 impl Postgres {
-    pub fn connect(location: &Location) -> Result<Self> {
+    pub fn connect(server: &Server) -> Result<Self> {
         let wire = Wire::new(classify)?;
-        let connection = wire.connect(async {
-            // PgBouncer refuses this start-up parameter.
-            let options = location.url().parse::<PgConnectOptions>()?.extra_float_digits(None);
-            options.application_name("seedbed").connect().await
-        })?;
-        Ok(Self { connection, wire, cycle: None, rebuilds: Vec::new() })
+        let connection = wire.connect(async { address::options(server)?.connect().await })?;
+        let mut session = Self { connection, wire, cycle: None, rebuilds: Vec::new(), schemas: Vec::new() };
+        let test = server.role_test.as_ref().map_or("true", |(test, _)| test);
+        let facts = first_row(&mut session, &format!("SELECT {test}, pg_is_in_recovery(), current_user"))?;
+        if let Some((_, demand)) = server.role_test.as_ref().filter(|_| !facts.flag(0)) {
+            return Err(Error::fatal(format!("the server does not meet {}={}", demand.name, demand.text())));
+        }
+        session.wire.is_standby = facts.flag(1);
+        session.schemas =
+            server.schemas.iter().map(|name| if name == "$user" { facts.text(2) } else { name.clone() }).collect();
+        Ok(session)
     }
 
+    /// A role's own limits are meant for an application's short transactions, so they are lifted for this one.
     fn begin(&mut self, mode: &str, settings: &str) -> Result<()> {
+        // Extensions' operators are usually in `public`.
+        let path: String = self.schemas.iter().map(|name| ENGINE.quote(name) + ", ").collect();
+        let path = if path.is_empty() { path } else { format!("SET LOCAL search_path = {path}public;") };
         self.execute(&format!(
-            "BEGIN {mode}; SET LOCAL lock_timeout = {}; SET LOCAL standard_conforming_strings = on; SET LOCAL jit = off;
-             SET LOCAL TimeZone = 'UTC'; SET LOCAL IntervalStyle = postgres; SET LOCAL bytea_output = hex; {settings}",
+            "BEGIN {mode}; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
+             SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0';
+             SET LOCAL lock_timeout = {}; SET LOCAL standard_conforming_strings = on; SET LOCAL jit = off;
+             SET LOCAL TimeZone = 'UTC'; SET LOCAL IntervalStyle = postgres; SET LOCAL bytea_output = hex;
+             {path} {settings}",
             LOCK_WAIT.as_millis()
         ))
     }
@@ -62,9 +80,11 @@ fn classify(error: &dyn DatabaseError) -> Cause {
     let code = error.code().unwrap_or_default();
     match (&*code, code.get(..2).unwrap_or_default()) {
         ("55P03", _) => Cause::Lock,
-        ("57014", _) => Cause::Timeout,
+        ("57014", _) if error.message().contains("timeout") => Cause::Timeout,
+        ("40001" | "40P01" | "57P04", _) => Cause::Rollback,
         // A policy's WITH CHECK shares its code with a missing privilege.
         ("42501", _) if error.message().starts_with("new row violates") => Cause::Row,
+
         (_, "08" | "25" | "28" | "3D" | "40" | "53" | "57" | "58") => Cause::Fatal,
         (_, "09" | "21" | "22" | "23" | "27" | "2F" | "38" | "39" | "44" | "54" | "P0") => Cause::Row,
         _ => Cause::Table,
@@ -101,7 +121,8 @@ impl Session for Postgres {
     }
 
     fn read_schema(&mut self) -> Result<Schema> {
-        catalog::read(self)
+        let schemas = self.schemas.clone();
+        catalog::read(self, &schemas)
     }
 
     fn begin_reading(&mut self, side: Side, timeout: Duration) -> Result<()> {
@@ -134,6 +155,13 @@ impl Session for Postgres {
             .any(|row| table.column(&row.text(0)) == columns.first().copied()))
     }
 
+    fn decode(&self, column: &Column, raw: Value) -> Value {
+        match (&column.ty, raw.as_str()) {
+            (Type::Array(element), Some(text)) if text::is_box(element) => text::parse_boxes(text),
+            _ => column.ty.store(&raw).unwrap_or(raw),
+        }
+    }
+
     fn definitions(&mut self, schema: &Schema, tables: &[TableId]) -> Result<Definitions> {
         ddl::definitions(self, schema, tables)
     }
@@ -142,9 +170,24 @@ impl Session for Postgres {
         grants::missing(self, schema, intent)
     }
 
-    fn begin_writing(&mut self) -> Result<()> {
+    /// Rows carry the transaction that wrote them, so one isolation level serves every run.
+    fn begin_writing(&mut self, _: Isolation) -> Result<()> {
         // A deferred check would fail at the commit, too late to tell which row is at fault.
-        self.begin("", "SET CONSTRAINTS ALL IMMEDIATE")
+        self.begin("ISOLATION LEVEL READ COMMITTED", "SET CONSTRAINTS ALL IMMEDIATE; SELECT txid_current()")
+    }
+
+    fn try_lock(&mut self, table: &Table) -> Result<bool> {
+        let name = ENGINE.string(&ENGINE.quote_table(&table.name));
+        Ok(first_row(self, &format!("SELECT pg_try_advisory_xact_lock(hashtext('seedbed'), hashtext({name}))"))?
+            .flag(0))
+    }
+
+    fn count_own_rows(&mut self, table: &Table) -> Result<u64> {
+        Ok(first_row(self, &sample::count_written(table))?.int(0) as u64)
+    }
+
+    fn reserve_keys(&mut self, request: &KeyRequest) -> Result<Vec<KeyRun>> {
+        sequences::reserve(self, request)
     }
 
     fn defer_triggers(&mut self, tables: &[&Table]) -> Result<()> {
@@ -182,12 +225,15 @@ impl Session for Postgres {
 
     fn analyze(&mut self, tables: &[&Table]) -> Result<()> {
         let names: Vec<_> = tables.iter().map(|table| ENGINE.quote_table(&table.name)).collect();
-        self.execute(&format!("ANALYZE (SKIP_LOCKED) {}", names.join(", ")))
+        self.begin("", &format!("ANALYZE (SKIP_LOCKED) {}; COMMIT", names.join(", ")))
     }
 
     fn end_phase(&mut self, _: &Schema, _: &[TableId]) -> Result<()> {
         let cycle = self.cycle.take().and_then(load::Cycle::statement);
-        cycle.into_iter().chain(std::mem::take(&mut self.rebuilds)).try_for_each(|statement| self.execute(&statement))
+        for statement in cycle.into_iter().chain(std::mem::take(&mut self.rebuilds)) {
+            self.query(&statement)?.iter().try_for_each(|further| self.execute(&further.text(0)))?;
+        }
+        Ok(())
     }
 
     fn abandon_phase(&mut self) -> Result<()> {
@@ -196,7 +242,7 @@ impl Session for Postgres {
     }
 
     fn advance_sequence(&mut self, column: &Column, last: i64) -> Result<()> {
-        load::advance_sequence(self, column, last)
+        column.sequence.iter().try_for_each(|sequence| sequences::advance(self, sequence, last).map(drop))
     }
 
     fn undo(mut self: Box<Self>, _: &[&Table]) -> Result<()> {

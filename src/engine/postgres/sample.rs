@@ -39,3 +39,16 @@ pub fn index_starts(table: &Table) -> String {
         ENGINE.string(&ENGINE.quote_table(&table.name))
     )
 }
+
+/// Counts the rows that this transaction wrote: no other row can be seen while its writer is in progress.
+///
+/// A row that was frozen before the counter wrapped may seem to be one, but does so in every count.
+pub fn count_written(table: &Table) -> String {
+    let writer = "txid_current() - age(xmin)";
+    format!(
+        "SELECT count(*) FROM {} WHERE CASE WHEN age(xmin) > 0 THEN false
+            WHEN {writer} >= (SELECT txid_snapshot_xmax(txid_current_snapshot())) THEN true
+            ELSE txid_status({writer}) = 'in progress' END",
+        own_rows(table)
+    )
+}

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::SYNTAX;
 use crate::engine::Session;
 use crate::engine::reading::Cells;
 use crate::error::Result;
-use crate::schema::{Notation, TextType, Type};
+use crate::schema::{Column, Notation, Scope, Table, TextType, Type};
 use crate::value::Row;
 
 const TYPES: &str = "
@@ -21,8 +22,8 @@ const TYPES: &str = "
         END
     FROM pg_type t
     LEFT JOIN pg_range r ON t.typtype IN ('r', 'm') AND t.oid IN (r.rngtypid, (to_jsonb(r) ->> 'rngmultitypid')::oid)
-    WHERE t.typtype <> 'c' OR t.oid IN (SELECT atttypid FROM pg_attribute)
-        OR t.typarray IN (SELECT atttypid FROM pg_attribute)";
+    WHERE t.typtype <> 'c' OR t.oid IN (SELECT atttypid FROM pg_attribute UNION SELECT typbasetype FROM pg_type)
+        OR t.typarray IN (SELECT atttypid FROM pg_attribute UNION SELECT typbasetype FROM pg_type)";
 
 pub struct Types(HashMap<i64, Row>);
 
@@ -30,6 +31,7 @@ pub struct Types(HashMap<i64, Row>);
 pub struct Resolved {
     pub ty: Type,
     pub not_null: bool,
+    pub is_zoned: bool,
     /// As (domain, expression).
     pub checks: Vec<(String, String)>,
 }
@@ -41,10 +43,15 @@ impl Types {
 
     /// `declared` carries the modifiers, such as a length.
     pub fn resolve(&self, oid: i64, declared: &str) -> Resolved {
-        let plain = |ty| Resolved { ty, not_null: false, checks: Vec::new() };
+        let plain =
+            |ty| Resolved { ty, not_null: false, is_zoned: declared.contains(" with time zone"), checks: Vec::new() };
         let Some(row) = self.0.get(&oid) else { return plain(Type::Unknown) };
         let inner = |declared: &str| self.resolve(row.int(4), declared);
         let members: Vec<String> = serde_json::from_str(&row.text(6)).unwrap_or_default();
+        let around = |inner: Resolved, wrap: fn(Box<Type>) -> Type| Resolved {
+            is_zoned: inner.is_zoned,
+            ..plain(wrap(Box::new(inner.into_part())))
+        };
         plain(match row.text(1).as_str() {
             "d" => {
                 let mut base = inner(&row.text(5));
@@ -56,18 +63,34 @@ impl Types {
             "c" => {
                 let fields: Vec<(String, i64, String)> = serde_json::from_str(&row.text(6)).unwrap_or_default();
                 Type::Composite(
-                    fields.into_iter().map(|(name, oid, declared)| (name, self.resolve(oid, &declared).ty)).collect(),
+                    fields
+                        .into_iter()
+                        .map(|(name, oid, declared)| (name, self.resolve(oid, &declared).into_part()))
+                        .collect(),
                 )
             }
-            "r" => Type::Range(Box::new(inner(&self.name(row.int(4))).ty)),
-            "m" => Type::Multirange(Box::new(inner(&self.name(row.int(4))).ty)),
-            _ if declared.ends_with("[]") => Type::Array(Box::new(inner(declared.trim_end_matches("[]")).ty)),
+            "r" => return around(inner(&self.name(row.int(4))), Type::Range),
+            "m" => return around(inner(&self.name(row.int(4))), Type::Multirange),
+            _ if declared.ends_with("[]") => return around(inner(declared.trim_end_matches("[]")), Type::Array),
             _ => named(declared),
         })
     }
 
     fn name(&self, oid: i64) -> String {
         self.0.get(&oid).map(|row| row.text(2)).unwrap_or_default()
+    }
+}
+
+impl Resolved {
+    /// The type of an element or a field, whose domain's CHECKs cannot be put on the table.
+    fn into_part(self) -> Type {
+        if self.checks.is_empty() && !self.not_null {
+            return self.ty;
+        }
+        let table = Table { columns: vec![Column::new("value", self.ty.clone(), "")], ..Table::default() };
+        let checks =
+            self.checks.iter().map(|(_, text)| Scope { value: Some(0), ..Scope::new(&SYNTAX, &table) }.parse(text));
+        Type::Domain { checks: checks.collect(), base: Box::new(self.ty) }
     }
 }
 
@@ -122,7 +145,7 @@ pub fn named(declared: &str) -> Type {
         "point" | "line" | "lseg" | "box" | "path" | "polygon" | "circle" | "cube" => Notation::Figure(name.into()),
         "geometry" | "geography" => {
             let shape = arguments.split([',', ')']).next().unwrap_or_default().to_uppercase();
-            Notation::Geometry { shape, srid: modifiers.first().copied().unwrap_or(0) }
+            Notation::Geometry { shape, srid: modifiers.first().map_or(0, |srid| *srid as u32) }
         }
         "vector" | "halfvec" | "sparsevec" => {
             Notation::Vector { dimensions: size.unwrap_or(3), sparse: name == "sparsevec" }

@@ -19,7 +19,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row as _, TypeInfo, ValueR
 use super::reading::{Cells, first_row};
 use super::references::OrphanCensus;
 use super::wire::{Cause, Wire};
-use super::{Access, Definitions, Engine, Identity, Intent, LOCK_WAIT, Session, Side};
+use super::{Access, Definitions, Engine, Identity, Intent, Isolation, KeyRequest, KeyRun, LOCK_WAIT, Session, Side};
 use crate::error::{Error, Result};
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
 use crate::value::{Row, Value};
@@ -185,7 +185,16 @@ impl Session for Sqlite {
         Ok(Vec::new())
     }
 
-    fn begin_writing(&mut self) -> Result<()> {
+    fn count_own_rows(&mut self, table: &Table) -> Result<u64> {
+        super::count(self, table)
+    }
+
+    /// No one else can write meanwhile.
+    fn reserve_keys(&mut self, request: &KeyRequest) -> Result<Vec<KeyRun>> {
+        Ok(vec![request.whole()])
+    }
+
+    fn begin_writing(&mut self, _: Isolation) -> Result<()> {
         self.timeout = None;
         // Waits for readers now, so that the commit cannot fail on them after all the work.
         self.execute(&format!("PRAGMA cache_size = -{CACHE_KB}; PRAGMA threads = {SORTING_THREADS}; BEGIN EXCLUSIVE"))

@@ -6,9 +6,10 @@ pub fn column_type(declared: &str, ignores_case: bool) -> Type {
     let name = declared.to_lowercase();
     let has = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     let modifiers = Type::modifiers(&name);
-    let text = |max: Option<&u32>| {
-        let max = max.map(|max| *max as usize).filter(|max| *max > 0);
-        Type::Text(TextType { max, folded: ignores_case, ..TextType::default() })
+    let text = |max: Option<&i32>| {
+        let max = max.filter(|max| **max > 0).map(|max| *max as usize);
+        let has_numeric_affinity = !matches!(name.as_str(), "" | "any") && !has(&["char", "clob", "text"]);
+        Type::Text(TextType { max, folded: ignores_case, has_numeric_affinity, ..TextType::default() })
     };
     match name.as_str() {
         "tinyint(1)" | "bit" => Type::Bool,

@@ -51,17 +51,21 @@ impl<'a> Drafter<'a> {
 
     /// None unless the column has a counter. It passes over the given rows that bring their own key.
     pub fn count(&self, column: ColumnId, position: u64) -> Option<Value> {
-        let counter = self.counters[column].as_ref()?;
+        Some(self.counters[column].as_ref()?.at(self.keys_before(column, position)))
+    }
+
+    /// How many keys the column's counter has handed out before this position.
+    pub fn keys_before(&self, column: ColumnId, position: u64) -> u64 {
         let given = &self.plan.directions.given;
         if given.is_empty() {
-            return Some(counter.at(position));
+            return position;
         }
         let copied = given.partition_point(|given| given.is_copied);
         let earlier = (self.turn(position) as usize).min(given.len());
         let is_own = |given: &&Given| !given.row[column].is_unset();
         let passed = given[..copied].first().filter(is_own).map_or(0, |_| copied.min(earlier))
             + given[copied.min(earlier)..earlier].iter().filter(is_own).count();
-        Some(counter.at(self.turn(position) - passed as u64))
+        self.turn(position) - passed as u64
     }
 }
 
@@ -143,6 +147,11 @@ impl Editor<'_> {
         } else {
             "the generator gives no value that fits"
         };
-        Err(Shortfall::Unmet(format!("{}: {cause} {}, which is {}", own.line, column.name, column.declared)))
+        let limit = if column.ty.is_text() && column.ty.max_length().is_none() {
+            " (a text may have at most 1 MB)"
+        } else {
+            ""
+        };
+        Err(Shortfall::Unmet(format!("{}: {cause} {}, which is {}{limit}", own.line, column.name, column.declared)))
     }
 }

@@ -135,6 +135,7 @@ fn unusual(ty: &Type, domain: &Domain, usual: &Value, stream: &mut Stream) -> Op
             vec![vec![Value::Bytes(Vec::new()), Value::Bytes(vec![0]), Value::Bytes(vec![0xFF; longest])]]
         }
         Type::Json => vec![["{}", "[]", "null", "[[[[[]]]]]", r#"{"": "\"👍"}"#].map(Value::text).into()],
+        Type::Array(element) if element.base() != &**element => vec![vec![Value::Array(Vec::new())]],
         Type::Array(_) => vec![vec![Value::Array(Vec::new()), Value::Array(vec![Value::Null])]],
         _ => Vec::new(),
     };

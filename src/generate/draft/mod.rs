@@ -50,7 +50,7 @@ pub struct Drafter<'a> {
     /// The rows that the layout is for; later positions are spares.
     rows: u64,
     existing_rows: u64,
-    counters: Vec<Option<Counter>>,
+    pub counters: Vec<Option<Counter>>,
     choosers: Vec<Chooser<'a>>,
     pass: Pass<'a>,
     freedom: Freedom,

@@ -144,7 +144,11 @@ impl<'a> Cell<'a> {
                 stream.pick_skewed(listed).clone()
             }
             Some(listed) if !listed.iter().any(|allowed| allowed.equals(&value)) => stream.pick(listed).clone(),
-            None if ty.grid().and_then(|grid| grid.tick(&value)).is_some_and(|tick| !domain.ticks.contains(tick)) => {
+            None if ty
+                .grid()
+                .and_then(|grid| grid.nearest_tick(&value))
+                .is_some_and(|tick| !domain.ticks.contains(tick)) =>
+            {
                 Picker { stream, clock: self.moments.clock, boldness: 0 }.pick(domain, ty, &value).unwrap_or(value)
             }
             _ => value,

@@ -11,6 +11,9 @@ use crate::value::{Row, Value, quote_element};
 
 /// How often a value that the column's type refuses is drawn again.
 const TRIES: usize = 100;
+/// In bytes. Columns that repeat one another would otherwise double without end.
+const LONGEST_TEXT: usize = 1 << 20;
+const LONGEST_ARRAY: usize = 16 << 20;
 /// A quantile tells no more values than this apart.
 const FINEST_QUANTILE: u64 = 1 << 52;
 
@@ -75,24 +78,32 @@ impl Cell<'_> {
             Recipe::Law(law) => law
                 .at(if let Lot::Quantile(quantile) = lot { quantile } else { stream.unit() })
                 .or_else(|| law.at(stream.unit()))?,
-            Recipe::Pattern(pattern) => Value::text(match lot {
-                Lot::Index(index) => spell::nth(&pattern.tree, index),
-                Lot::Quantile(_) => Speller { stream, filler: None, length: None }.spell(&pattern.tree),
-            }),
-            Recipe::Template(pieces) => Value::text(
-                pieces
-                    .iter()
-                    .map(|(piece, case)| self.piece(piece, *case, spot, row, stream))
-                    .collect::<Option<String>>()?,
-            ),
+            Recipe::Pattern(pattern) => {
+                let text = match lot {
+                    Lot::Index(index) => spell::nth(&pattern.tree, index),
+                    Lot::Quantile(_) => Speller { stream, filler: None, length: None }.spell(&pattern.tree),
+                };
+                Value::text(Some(text).filter(|text| pattern.matches(text))?)
+            }
+            Recipe::Template(pieces) => Value::text(pieces.iter().try_fold(String::new(), |text, (piece, case)| {
+                Some(text + &self.piece(piece, *case, spot, row, stream)?).filter(|text| text.len() <= LONGEST_TEXT)
+            })?),
             Recipe::Arrangement(arrangement) => arrangement.value(index(arrangement.size), spot.ty, stream),
             Recipe::Grammar(structure) => structure.draw(&structure.bias, stream)?,
-            Recipe::Expr(expr) => Context { row, clock: self.moments.now }.value(expr).ok()?,
+            Recipe::Expr(expr) => {
+                let value = Context { row, clock: self.moments.now }.value(expr).ok();
+                value.filter(|value| value.as_str().is_none_or(|text| text.len() <= LONGEST_TEXT))?
+            }
             Recipe::Array { of, lengths } => {
                 let shape = spot.shape.unwrap_or_else(|| Address::root(stream.bits()));
                 let length = shape.stream().between(lengths.0 as i64, lengths.1 as i64);
                 let inner = matches!(of.ty, Some(Type::Array(_))).then(|| shape.at(1));
-                let items = (0..length as u64).map(|turn| self.part(of, spot.subject.at(turn), inner, row, stream));
+                let mut bytes = 0;
+                let items = (0..length as u64).map(|turn| {
+                    let item = self.part(of, spot.subject.at(turn), inner, row, stream)?;
+                    bytes += if let Value::Text(text) = &item { text.len() } else { item.to_string().len() };
+                    (bytes <= LONGEST_ARRAY).then_some(item)
+                });
                 let mut items = items.collect::<Option<Vec<_>>>()?;
                 // An array cannot hold empty or NULL arrays.
                 items.retain(|item| inner.is_none() || matches!(item, Value::Array(inner) if !inner.is_empty()));
@@ -150,7 +161,7 @@ fn object(members: &[(&str, Value)], ty: Option<&Type>) -> Value {
     };
     let field = |(name, _): &(String, Type)| {
         let member = members.iter().find(|(key, value)| key == name && value.is_present());
-        member.map(|(_, value)| quote_element(value)).unwrap_or_default()
+        member.map(|(_, value)| quote_element(&value.with_offset())).unwrap_or_default()
     };
     Value::text(format!("({})", fields.iter().map(field).collect::<Vec<_>>().join(",")))
 }

@@ -4,14 +4,12 @@ mod codes;
 mod nested;
 mod points;
 
-pub use points::inner_mean;
-
 use crate::meaning::Hashing;
 use crate::schema::Marks;
 use std::collections::HashMap;
 
 use super::grow::{LEFT_OUT, Target};
-use super::owners::{Cell, Owners};
+use super::people::{Cell, People, Voices, sorted};
 use super::privacy::{GROUP, Treatment};
 use crate::meaning::{self, Item, Maker};
 use crate::model::{Content, Level, Odds, Scale, Shape, position};
@@ -48,7 +46,13 @@ pub struct Observed {
 pub struct Group<'a> {
     pub value: &'a Value,
     cells: Vec<u32>,
+    /// The sampled row of each cell.
+    rows: Vec<u32>,
     voices: usize,
+}
+
+fn rows_of<'g>(groups: impl Iterator<Item = &'g Group<'g>> + Clone) -> impl Iterator<Item = u32> + Clone {
+    groups.flat_map(|group| group.rows.iter().copied())
 }
 
 impl<'a> Subject<'a> {
@@ -76,12 +80,13 @@ impl Observed {
     }
 }
 
-pub fn observe(subject: &Subject, cells: &[Cell], owners: &Owners) -> Observed {
-    let groups = grouped(subject, cells, owners);
+pub fn observe(subject: &Subject, cells: &[Cell], people: &People) -> Observed {
+    let (voices, owners) = (people.voices(subject.name, cells), people.owners());
+    let groups = grouped(cells, &voices);
     let treatment = Treatment::of(subject, &groups);
-    let scale = points::scale(subject, &groups).filter(|_| treatment.may_measure());
+    let scale = points::scale(subject, &groups, &owners).filter(|_| treatment.may_measure());
     let Marks { is_public, is_personal, .. } = subject.marks;
-    let nested = (!is_public && !is_personal).then(|| nested::shape(subject, cells, owners)).flatten();
+    let nested = (!is_public && !is_personal).then(|| nested::shape(subject, cells, people)).flatten();
     let least =
         if scale.is_some() && groups.len() > FEW_POINTS { (cells.len() as f64 * SPIKE_SHARE) as usize } else { 0 };
 
@@ -103,7 +108,9 @@ pub fn observe(subject: &Subject, cells: &[Cell], owners: &Owners) -> Observed {
         }
     }
     if let Some(scale) = &scale {
-        levels.extend(points::ranges(scale, &rest, cells.len(), |group| treatment.may_keep(group.value, subject.ty)));
+        levels.extend(points::ranges(scale, &rest, cells.len(), &owners, |group| {
+            treatment.may_keep(group.value, subject.ty)
+        }));
         let middle = |level: &Level| level.span().map_or(f64::MIN, |(low, high)| low / 2.0 + high / 2.0);
         levels.sort_by(|left, right| middle(&left.0).total_cmp(&middle(&right.0)));
     }
@@ -123,40 +130,43 @@ pub fn observe(subject: &Subject, cells: &[Cell], owners: &Owners) -> Observed {
     for ((_, members), place) in levels.iter().zip(0..) {
         members.iter().for_each(|cell| places[*cell as usize] = place);
     }
-    let lengths = || smoothed(rest.iter().filter_map(|group| Some(group.value.as_str()?.chars().count() as u32)));
+    let lengths = || {
+        smoothed(rest.iter().filter_map(|group| Some((group.value.as_str()?.chars().count(), group.rows[0]))), &owners)
+    };
+    let is_shared = owners.is_empty() || owners.is_group(rows_of(groups.iter()));
     let made_up = || Shape::MadeUp { item: treatment.resembles.map(|item| item.name.into()), lengths: lengths() };
     let content = Content {
         odds: places.iter().copied().filter(|place| *place != LEFT_OUT).collect(),
         levels: levels.into_iter().map(|(level, _)| level).collect(),
         rhythm: scale
-            .filter(|scale: &Scale| scale.unit.is_moment())
+            .filter(|scale: &Scale| scale.unit.is_moment() && is_shared)
             .and_then(|_| points::rhythm(cells.iter().filter_map(|(value, _)| position(value)))),
         rest: nested
             .or_else(|| {
-                codes::shape(&treatment, &rest)
+                codes::shape(&treatment, &rest, &voices)
                     .filter(|_| scale.is_none() && (subject.ty.is_text() || subject.ty.is_number()))
             })
             .unwrap_or_else(made_up),
-        hashing: groups.iter().take(GROUP).find_map(|group| Hashing::of(group.value.as_str()?)),
-        variety: (scale.is_none() && rest.len() * 2 < strays).then_some(rest.len() as u64),
+        hashing: hashing(&groups, &owners),
+        variety: (scale.is_none() && is_shared && rest.len() * 2 < strays).then_some(rest.len() as u64),
         scale,
     };
     Observed { content, levels: places, distinct: groups.len() }
 }
 
 /// Equal values together, the commonest first.
-fn grouped<'a>(subject: &Subject, cells: &[Cell<'a>], owners: &Owners) -> Vec<Group<'a>> {
+fn grouped<'a>(cells: &[Cell<'a>], voices: &Voices) -> Vec<Group<'a>> {
     let (mut groups, mut places) = (Vec::new(), HashMap::new());
-    for ((value, _), cell) in cells.iter().zip(0..).filter(|((value, _), _)| value.is_present()) {
+    for ((value, row), cell) in cells.iter().zip(0..).filter(|((value, _), _)| value.is_present()) {
         let place = *places.entry(fingerprint([value])).or_insert(groups.len());
         if place == groups.len() {
-            groups.push(Group { value, cells: Vec::new(), voices: 1 });
+            groups.push(Group { value, cells: Vec::new(), rows: Vec::new(), voices: 1 });
         }
         groups[place].cells.push(cell);
+        groups[place].rows.push(*row);
     }
-    let voices = owners.voices(subject.name, cells);
     for group in groups.iter_mut().filter(|group| group.cells.len() > 1) {
-        group.voices = voices.count(group.cells.iter().map(|cell| cells[*cell as usize].1));
+        group.voices = voices.count(group.rows.iter().copied());
     }
     groups.sort_by_key(|group| std::cmp::Reverse(group.cells.len()));
     groups
@@ -182,10 +192,23 @@ fn stand_in(subject: &Subject, treatment: &Treatment, value: &Value, taken: &[(L
         .map(Level::StandIn)
 }
 
-/// Lengths or counts, with each replaced by the middle one of its neighbours. None if there are too few.
-fn smoothed(counts: impl Iterator<Item = u32>) -> Option<Odds> {
-    let mut counts: Vec<_> = counts.collect();
-    counts.sort_unstable();
-    let groups = counts.chunks_exact((counts.len() / 100).max(GROUP));
-    (counts.len() >= GROUP).then(|| groups.map(|group| group[group.len() / 2]).collect())
+/// The scheme that a group shares. One that every hash has is the application's, however few its owners are.
+fn hashing(groups: &[Group], owners: &Voices) -> Option<Hashing> {
+    let scheme = |group: &Group| Hashing::of(group.value.as_str()?);
+    let is_shared = |own: &Hashing| {
+        groups.iter().filter_map(scheme).all(|other| other == *own)
+            || owners.is_group(rows_of(groups.iter().filter(|group| scheme(group) == Some(*own))))
+    };
+    groups.iter().take(4 * GROUP).filter_map(scheme).find(is_shared)
+}
+
+/// Lengths or counts with their rows, each replaced by the middle one of its neighbours. None if there are too few.
+fn smoothed(counts: impl Iterator<Item = (usize, u32)>, owners: &Voices) -> Option<Odds> {
+    let counts = sorted(counts.map(|(count, row)| (count as f64, row)));
+    let (groups, _) = owners.groups(&counts, (counts.len() / 100).max(GROUP));
+    let middle = |group: &&[_]| {
+        let near = crate::stats::sorted(owners.around(group, group.len() / 2, GROUP));
+        std::iter::repeat_n(near[near.len() / 2] as u32, group.len())
+    };
+    (!groups.is_empty()).then(|| groups.iter().flat_map(middle).collect())
 }

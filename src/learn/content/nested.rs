@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value as Json;
 
 use super::{Subject, observe, smoothed};
-use crate::learn::owners::{Cell, Owners};
+use crate::learn::people::{Cell, People};
 use crate::learn::privacy::{self, GROUP};
 use crate::meaning;
 use crate::model::{Document, Level, Member, Part, Shape};
@@ -21,8 +21,8 @@ const DEEPEST: usize = 8;
 type Node<'a> = (&'a Json, u32);
 
 /// None if the cells are neither arrays nor documents.
-pub fn shape(subject: &Subject, cells: &[Cell], owners: &Owners) -> Option<Shape> {
-    array(subject, cells, owners).or_else(|| {
+pub fn shape(subject: &Subject, cells: &[Cell], people: &People) -> Option<Shape> {
+    array(subject, cells, people).or_else(|| {
         let present = cells.iter().filter(|(value, _)| value.is_present()).take(MOST_DOCUMENTS);
         let is_document = |value: &Value| {
             *subject.ty == Type::Json || value.as_str().is_some_and(|text| text.starts_with(['{', '[']))
@@ -33,8 +33,8 @@ pub fn shape(subject: &Subject, cells: &[Cell], owners: &Owners) -> Option<Shape
             .filter_map(|(value, row)| Some((value.to_json()?, *row)))
             .collect();
         let nodes: Vec<_> = parsed.iter().map(|(json, row)| (json, *row)).collect();
-        let reader = Documents { subject, owners };
-        (nodes.len() >= GROUP && nodes.len() * 2 > present.count())
+        let reader = Documents { subject, people };
+        (reader.is_shared(&nodes) && nodes.len() * 2 > present.count())
             .then(|| Shape::Document(reader.document(&nodes, &[&subject.table.name.name, subject.name])))
     })
 }
@@ -49,12 +49,12 @@ pub fn is_made_of_kept(value: &Value, shape: &Shape) -> bool {
     }
 }
 
-fn array(subject: &Subject, cells: &[Cell], owners: &Owners) -> Option<Shape> {
+fn array(subject: &Subject, cells: &[Cell], people: &People) -> Option<Shape> {
     let arrays: Vec<_> = cells
         .iter()
         .filter_map(|(value, row)| if let Value::Array(items) = value { Some((items, *row)) } else { None })
         .collect();
-    let lengths = smoothed(arrays.iter().map(|(items, _)| items.len() as u32))?;
+    let lengths = smoothed(arrays.iter().map(|(items, row)| (items.len(), *row)), &people.owners())?;
     let elements: Vec<_> =
         arrays.iter().flat_map(|(items, row)| items.iter().map(|item| (item, *row))).take(MOST_ELEMENTS).collect();
     let ty = if let Type::Array(element) = subject.ty { element } else { subject.ty };
@@ -62,17 +62,22 @@ fn array(subject: &Subject, cells: &[Cell], owners: &Owners) -> Option<Shape> {
         |items: &[Value]| items.iter().enumerate().take(20).any(|(place, item)| items[..place].contains(item));
     Some(Shape::Array {
         lengths,
-        element: Box::new(observe(&Subject { ty, is_unique: false, ..*subject }, &elements, owners).content),
+        element: Box::new(observe(&Subject { ty, is_unique: false, ..*subject }, &elements, people).content),
         has_repeats: arrays.iter().filter(|(items, _)| repeats(items)).count() * 100 > arrays.len(),
     })
 }
 
 struct Documents<'a> {
     subject: &'a Subject<'a>,
-    owners: &'a Owners,
+    people: &'a People,
 }
 
 impl Documents<'_> {
+    fn is_shared(&self, nodes: &[Node]) -> bool {
+        let owners = self.people.owners();
+        nodes.len() >= GROUP && (owners.is_empty() || owners.is_group(nodes.iter().map(|(_, row)| *row)))
+    }
+
     /// `path` holds the names of the table, the column and the keys that lead to the nodes.
     fn document(&self, nodes: &[Node], path: &[&str]) -> Document {
         let kinds: [fn(&Json) -> bool; 6] =
@@ -80,7 +85,7 @@ impl Documents<'_> {
         let (mut parts, mut outcomes) = (Vec::new(), Vec::new());
         for is_kind in kinds.into_iter().filter(|_| path.len() < DEEPEST + 2) {
             let nodes: Vec<_> = nodes.iter().copied().filter(|(json, _)| is_kind(json)).take(MOST_ELEMENTS).collect();
-            if nodes.len() >= GROUP {
+            if self.is_shared(&nodes) {
                 outcomes.extend(std::iter::repeat_n(parts.len() as u32, nodes.len()));
                 parts.push(self.part(&nodes, path));
             }
@@ -103,7 +108,8 @@ impl Documents<'_> {
                 let singular = crate::schema::names::singular(path[path.len() - 1]);
                 let element = self.document(&elements, &[&path[..1], &path[..path.len() - 1], &[&*singular]].concat());
                 Part::List {
-                    lengths: smoothed(lists().map(|(items, _)| items.len() as u32)).unwrap_or_default(),
+                    lengths: smoothed(lists().map(|(items, row)| (items.len(), row)), &self.people.owners())
+                        .unwrap_or_default(),
                     element,
                 }
             }
@@ -121,7 +127,7 @@ impl Documents<'_> {
             by_key.resize_with(by_key.len().max(place + 1), || (key, Vec::new()));
             by_key[place].1.push(node);
         }
-        let voices = self.owners.voices(self.subject.name, &[]);
+        let voices = self.people.voices(self.subject.name, &[]);
         let (mut members, mut unnamed) = (Vec::new(), Vec::new());
         for (key, values) in by_key {
             if members.len() < MOST_KEYS
@@ -138,11 +144,11 @@ impl Documents<'_> {
                 unnamed.extend(values);
             }
         }
-        let counts = objects().map(|(object, _)| {
-            object.keys().filter(|key| members.iter().all(|member| member.key != **key)).count() as u32
+        let counts = objects().map(|(object, row)| {
+            (object.keys().filter(|key| members.iter().all(|member| member.key != **key)).count(), row)
         });
-        let others = smoothed(counts)
-            .filter(|_| unnamed.len() >= GROUP)
+        let others = smoothed(counts, &self.people.owners())
+            .filter(|_| self.is_shared(&unnamed))
             .map(|counts| (counts, self.document(&unnamed, &[&path[..1], path].concat())));
         Part::Object { members, others }
     }
@@ -160,7 +166,7 @@ impl Documents<'_> {
         let values: Vec<_> = nodes.iter().map(|(json, _)| Value::from_json_leaf(json)).collect();
         let cells: Vec<_> = values.iter().zip(nodes).map(|(value, (_, row))| (value, *row)).collect();
         let content =
-            observe(&Subject { name, ty: &ty, item, is_unique: false, ..*self.subject }, &cells, self.owners).content;
+            observe(&Subject { name, ty: &ty, item, is_unique: false, ..*self.subject }, &cells, self.people).content;
         Part::Leaf { item: item.map(|item| item.name.into()), content: Box::new(content), ty }
     }
 }

@@ -1,6 +1,7 @@
 //! Numbers and times: their spacing, their ranges and their rhythm. No single value survives in a range.
 
-use super::{Group, Subject};
+use super::{Group, Subject, rows_of};
+use crate::learn::people::{Point, Voices, sorted};
 use crate::learn::privacy::GROUP;
 use crate::model::{Level, Rhythm, Scale, Unit, position};
 use crate::schema::Type;
@@ -16,7 +17,7 @@ const MOST_PLACES: u32 = 12;
 const LOOKED_AT: usize = 2000;
 
 /// Goes by what the column really holds: text may hold dates, and a loosely typed date column numbers.
-pub fn scale(subject: &Subject, groups: &[Group]) -> Option<Scale> {
+pub fn scale(subject: &Subject, groups: &[Group], owners: &Voices) -> Option<Scale> {
     let seen = &groups[..groups.len().min(LOOKED_AT)];
     let points: Vec<_> = seen.iter().filter_map(|group| position(group.value)).collect();
     let rows = |is_counted: &dyn Fn(&Group) -> bool| {
@@ -57,10 +58,15 @@ pub fn scale(subject: &Subject, groups: &[Group]) -> Option<Scale> {
     let tick = 0.1_f64.powi(usual as i32);
     let offset = |step: f64| (points[points.len() / 2].rem_euclid(step) / tick).round() * tick;
     // An offset is part of every value, so it takes more evidence than a round number does.
+    let is_shared = |step: f64| {
+        let is_on_step =
+            |group: &&Group| position(group.value).is_some_and(|point| is_multiple(point - offset(step), step));
+        points.len() >= 2 * GROUP && owners.is_group(rows_of(seen.iter().filter(is_on_step)))
+    };
     let is_kept_to = |step: &&f64| {
         **step > tick
-            && (offset(**step) == 0.0 || points.len() >= 2 * GROUP)
             && nearly_all(&|point| is_multiple(point - offset(**step), **step))
+            && (offset(**step) == 0.0 || is_shared(**step))
     };
     let step = if is_number { &NUMBER_STEPS[..] } else { &TIME_STEPS }.iter().find(is_kept_to).copied();
     Some(Scale { unit, step: step.unwrap_or(tick), offset: step.map_or(0.0, offset), places })
@@ -71,6 +77,7 @@ pub fn ranges(
     scale: &Scale,
     groups: &[&Group],
     all_cells: usize,
+    owners: &Voices,
     may_show: impl Fn(&Group) -> bool,
 ) -> Vec<(Level, Vec<u32>)> {
     let placed: Vec<_> = groups.iter().filter_map(|group| Some((position(group.value)?, *group))).collect();
@@ -85,18 +92,18 @@ pub fn ranges(
             group.cells.len()
         }
     };
-    let mut points: Vec<_> =
-        placed.iter().flat_map(|(point, group)| std::iter::repeat_n(*point, weight(group))).collect();
-    points.sort_by(f64::total_cmp);
+    let points =
+        sorted(placed.iter().flat_map(|(point, group)| group.rows[..weight(group)].iter().map(|row| (*point, *row))));
     let unseen: usize =
         placed.iter().filter(|(_, group)| !may_show(group)).map(|(_, group)| group.cells.len() - 1).sum();
-    if points.len() < GROUP {
+    if points.len() < GROUP || !(owners.is_empty() || owners.is_group(points.iter().map(|(_, row)| *row))) {
         return Vec::new();
     }
     let mut edges: Vec<_> = cuts(points.len(), ((all_cells - unseen) / MOST_RANGES).max(2 * GROUP))
         .into_iter()
-        .map(|cut| edge(scale, &points, cut))
+        .map(|cut| edge(scale, &points, cut, owners))
         .collect();
+    edges.sort_by(f64::total_cmp);
     edges.dedup();
     // An edge lies half-way between two steps, which is never a value of the source.
     let last = edges.len() - 1;
@@ -127,9 +134,9 @@ fn cuts(points: usize, size: usize) -> Vec<usize> {
     cuts
 }
 
-/// Next to the mean of the points around a cut. The extremes are left out, since an outlier would show through.
-fn edge(scale: &Scale, points: &[f64], cut: usize) -> f64 {
-    let mean = inner_mean(points, cut);
+/// Next to the mean of the points around a cut.
+fn edge(scale: &Scale, points: &[Point], cut: usize, owners: &Voices) -> f64 {
+    let mean = owners.inner_mean(points, cut);
     let step = (mean - scale.offset) / scale.step;
     let below = if cut == points.len() {
         step.round() + 1.0
@@ -140,13 +147,6 @@ fn edge(scale: &Scale, points: &[f64], cut: usize) -> f64 {
     };
     let factor = 10_f64.powi(scale.places as i32 + 1);
     ((scale.offset + (below - 0.5) * scale.step) * factor).round() / factor
-}
-
-/// The mean of a few neighbours of `place` in at least [`GROUP`] sorted points, none of them an extreme.
-pub fn inner_mean(points: &[f64], place: usize) -> f64 {
-    let (skipped, width) = (if points.len() >= 4 * GROUP { 2 } else { 1 }, (points.len() - 3).min(GROUP));
-    let start = place.saturating_sub(width / 2).clamp(skipped, points.len() - skipped - width);
-    points[start..start + width].iter().sum::<f64>() / width as f64
 }
 
 /// None unless hours or weekdays are more uneven than chance would make them.

@@ -58,7 +58,15 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         let is_steady = ratio.is_some_and(|ratio| {
             ratios.iter().filter(|other| (**other / ratio - 1.0).abs() < 0.2).count() * 3 >= ratios.len() * 2
         });
-        (0..4).filter(move |_| is_steady).filter_map(rounded).map(move |factor| formula.clone().times(Number(factor)))
+        let products = (0..4)
+            .filter(move |_| is_steady)
+            .filter_map(rounded)
+            .map(move |factor| formula.clone().times(Number(factor)));
+        // A factor may be one customer's own rate.
+        products.filter(|product| {
+            let holding = (0..rows as u32).filter(|row| holds(product, *row as usize, *row as usize) == Some(true));
+            evidence.people.owners().is_group(holding)
+        })
     };
     let found = if scale.unit.is_moment() {
         let spans = numbers.iter().flat_map(|length| TIME_UNITS.map(|unit| Term(*length).times(Number(unit))));

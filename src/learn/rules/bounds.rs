@@ -1,8 +1,8 @@
 //! Order and bounded differences, within a row and across keys, and what a column is best measured from.
 
 use super::Trial;
-use crate::learn::content::inner_mean;
 use crate::learn::evidence::Evidence;
+use crate::learn::people::sorted;
 use crate::learn::privacy::GROUP;
 use crate::model::Formula::{self, Term};
 use crate::model::{Bound, Scale, TermId, Unit};
@@ -82,9 +82,11 @@ fn margin(evidence: &Evidence, scale: Scale, from: &Formula) -> f64 {
 /// How far apart two times are at least and at most, with the extremes left out.
 fn limits(evidence: &Evidence, id: ColumnId, from: &Formula) -> Option<Bound> {
     evidence.series[id].scale.filter(|scale| scale.unit.is_dated())?;
-    let mut gaps: Vec<_> = (0..evidence.rows().len()).filter_map(|row| gap(evidence, id, from, row, row)).collect();
-    gaps.sort_by(f64::total_cmp);
-    let [least, most] = [0, gaps.len()].map(|end| (gaps.len() >= ENOUGH_FOR_LIMITS).then(|| inner_mean(&gaps, end)));
+    let gaps =
+        sorted((0..evidence.rows().len()).filter_map(|row| Some((gap(evidence, id, from, row, row)?, row as u32))));
+    let owners = evidence.people.owners();
+    let is_enough = gaps.len() >= ENOUGH_FOR_LIMITS && owners.is_group(gaps.iter().map(|(_, row)| *row));
+    let [least, most] = [0, gaps.len()].map(|end| is_enough.then(|| owners.inner_mean(&gaps, end)));
     least.map(|_| Bound { from: from.clone(), least, most })
 }
 

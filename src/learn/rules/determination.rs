@@ -93,6 +93,8 @@ fn pairs(evidence: &Evidence, first: ColumnId, second: ColumnId, is_single: bool
     runs.dedup_by(|later, earlier| {
         later[0].0 == earlier[0].0 && (is_single || later.len() < GROUP.max(earlier.len() / 50))
     });
+    let owners = evidence.people.owners();
+    runs.retain(|run| owners.is_empty() || owners.is_group(run.iter().map(|(.., row)| *row as u32)));
     let pair = |row: usize| {
         Some((
             first.level(row)?.value().filter(|value| value.is_present())?.clone(),

@@ -1,8 +1,8 @@
 //! Event tables: each parent's children, in order, are a walk through a few states.
 
-use crate::learn::content::inner_mean;
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
+use crate::learn::people::{Point, Voices, sorted};
 use crate::learn::privacy::GROUP;
 use crate::meaning::{self, Privacy};
 use crate::model::{Aggregate, Chain, Rule, position};
@@ -55,8 +55,9 @@ pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule
     {
         return None;
     }
-    let candidates =
-        (0..child.columns.len()).filter(is_drawn).filter_map(|id| Some((id, chain(&histories, id, time)?)));
+    let candidates = (0..child.columns.len())
+        .filter(is_drawn)
+        .filter_map(|id| Some((id, chain(&histories, id, time, &evidence.people.owners())?)));
     let (id, (_, chain)) = candidates.max_by(|left, right| left.1.0.total_cmp(&right.1.0))?;
 
     let name = &child.columns[id].name;
@@ -87,17 +88,21 @@ pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule
 }
 
 /// With how much the state before tells. A state or a step that few parents have is left out, as a mistake or a secret.
-fn chain(histories: &[Vec<&Row>], id: ColumnId, time: Option<ColumnId>) -> Option<(f64, Chain)> {
+fn chain(histories: &[Vec<&Row>], id: ColumnId, time: Option<ColumnId>, owners: &Voices) -> Option<(f64, Chain)> {
     let mut states: Vec<&Value> = Vec::new();
     for state in histories.iter().flatten().map(|row| &row[id]) {
         state.as_str().filter(|_| states.len() <= MOST_STATES && state.micros().is_none())?;
         states.extend((!states.contains(&state)).then_some(state));
     }
-    states.retain(|state| histories.iter().filter(|rows| rows.iter().any(|row| row[id] == **state)).count() >= GROUP);
+    let has = |parent: &u32, state: &Value| histories[*parent as usize].iter().any(|row| row[id] == *state);
+    states.retain(|state| owners.is_group((0..histories.len() as u32).filter(|parent| has(parent, state))));
     let outside = states.len();
-    let (mut counts, mut takers, mut gaps) =
-        (vec![vec![0.0; outside + 1]; outside + 1], vec![vec![0; outside + 1]; outside + 1], vec![Vec::new(); outside]);
-    for rows in histories.iter().filter(|rows| !rows.is_empty()) {
+    let (mut counts, mut takers, mut gaps) = (
+        vec![vec![0.0; outside + 1]; outside + 1],
+        vec![vec![Vec::new(); outside + 1]; outside + 1],
+        vec![Vec::new(); outside],
+    );
+    for (rows, parent) in histories.iter().zip(0..).filter(|(rows, _)| !rows.is_empty()) {
         let Some(walk) =
             rows.iter().map(|row| states.iter().position(|state| **state == row[id])).collect::<Option<Vec<_>>>()
         else {
@@ -105,13 +110,10 @@ fn chain(histories: &[Vec<&Row>], id: ColumnId, time: Option<ColumnId>) -> Optio
         };
         let route = [&[outside], &walk[..], &[outside]].concat();
         route.windows(2).for_each(|step| counts[step[0]][step[1]] += 1.0);
-        route
-            .windows(2)
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .for_each(|step| takers[step[0]][step[1]] += 1);
+        route.windows(2).for_each(|step| takers[step[0]][step[1]].push(parent));
         for (pair, state) in rows.windows(2).zip(&walk[1..]) {
-            gaps[*state].extend(time.and_then(|time| Some(position(&pair[1][time])? - position(&pair[0][time])?)));
+            gaps[*state]
+                .extend(time.and_then(|time| Some((position(&pair[1][time])? - position(&pair[0][time])?, parent))));
         }
     }
     let telling = telling(&counts)?;
@@ -120,14 +122,14 @@ fn chain(histories: &[Vec<&Row>], id: ColumnId, time: Option<ColumnId>) -> Optio
         counts
             .iter_mut()
             .zip(takers)
-            .filter(|(count, takers)| *takers < GROUP || **count * 100.0 < total)
+            .filter(|(count, takers)| !owners.is_group(takers.iter().copied()) || **count * 100.0 < total)
             .for_each(|(count, _)| *count = 0.0);
     }
-    let smoothed = |gaps: Vec<f64>| {
-        let gaps = crate::stats::sorted(gaps);
+    let smoothed = |gaps: Vec<Point>| {
+        let gaps = sorted(gaps);
         (0..=GAP_QUANTILES)
-            .filter(|_| gaps.len() >= 2 * GROUP)
-            .map(|cut| inner_mean(&gaps, cut * gaps.len() / GAP_QUANTILES).round())
+            .filter(|_| gaps.len() >= 2 * GROUP && owners.is_group(gaps.iter().map(|(_, parent)| *parent)))
+            .map(|cut| owners.inner_mean(&gaps, cut * gaps.len() / GAP_QUANTILES).round())
             .collect()
     };
     let starts = counts.pop()?[..outside].to_vec();

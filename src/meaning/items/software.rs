@@ -27,7 +27,7 @@ pub static ITEMS: &[Item] = &[
         .personal(),
     Item::new("uuid", "A UUID, or another opaque id held as text", Text, |maker| Value::Text(uuid(maker)))
         .called("uuid|guid|uid|xid|id")
-        .of_length(&[36]),
+        .of_length(&[32, 36]),
     Item::new("version", "A release number, as text", Text, |maker| {
             Value::text(format!("{}.{}.{}", maker.stream.between(1, 4), maker.stream.between(0, 12), maker.stream.between(0, 9)))
         })
@@ -82,7 +82,9 @@ fn identifier(maker: &mut Maker) -> CompactString {
 
 pub fn uuid(maker: &mut Maker) -> CompactString {
     let variant = *maker.stream.pick(&["8", "9", "a", "b"]);
-    format_compact!("{}-{variant}{}", maker.masked("xxxxxxxx-xxxx-4xxx"), maker.masked("xxx-xxxxxxxxxxxx"))
+    let uuid = format_compact!("{}-{variant}{}", maker.masked("xxxxxxxx-xxxx-4xxx"), maker.masked("xxx-xxxxxxxxxxxx"));
+    // Where the engine has no type for them, frameworks store the 32 digits alone.
+    if maker.ty.max_length().is_some_and(|max| max < uuid.len()) { uuid.replace('-', "").into() } else { uuid }
 }
 
 pub fn document(maker: &mut Maker) -> serde_json::Value {

@@ -13,7 +13,7 @@ use crate::profile::vocabulary::generator;
 use crate::profile::{Data, Node, Part, Recipe};
 use crate::random::Address;
 use crate::schema::{ColumnId, Expr, Function, Grid, Pattern, TableId, Type};
-use crate::solve::spell::Speller;
+use crate::solve::spell::{self, Speller};
 use crate::solve::{Spans, static_domain};
 use crate::value::Value;
 
@@ -22,6 +22,8 @@ const TRIALS: u64 = 300;
 const MOST_CELLS: u64 = 100_000;
 /// An item that contains itself would nest for ever.
 const DEEPEST: usize = 64;
+/// In one column, with each item counted as often as it is named.
+const MOST_PARTS: usize = 1000;
 
 /// Where a generator stands.
 #[derive(Clone)]
@@ -43,12 +45,17 @@ impl Site {
 impl Compiler<'_> {
     pub(super) fn whole_column(&mut self, table: TableId, column: ColumnId, node: &Node) -> Result<Recipe> {
         let ty = Some(self.schema.tables[table].columns[column].ty.clone());
+        self.parts = 0;
         self.recipe(&Site { table, column, ty, depth: 0, copies: 1 }, node)
     }
 
     pub(super) fn part(&mut self, site: Site, node: &Node) -> Result<Part> {
         if site.depth > DEEPEST {
             return Err(node.error(format_args!("this nests more than {DEEPEST} deep. Does an item contain itself?")));
+        }
+        self.parts += 1;
+        if self.parts > MOST_PARTS {
+            return Err(node.error(format_args!("a column may be made of at most {MOST_PARTS} items and members")));
         }
         let node = expanded(self.ingredients.profile, node.clone())?;
         Ok(Part {
@@ -157,6 +164,10 @@ impl Compiler<'_> {
     fn range(&self, site: &Site, node: &Node) -> Result<Recipe> {
         let [low, high] = node.each() else { return Err(node.expected("a list of two values, as in [1, 10]")) };
         let (grid, allowed) = self.grid(site, node, Some(if matches!(low.data, Data::Int(_)) { high } else { low }))?;
+        let is_wide = matches!(site.ty, Some(Type::Decimal { .. } | Type::Float));
+        let wider = grid.reaching(&literal(low)).reaching(&literal(high));
+        let (grid, allowed) =
+            if is_wide && wider != grid { (wider, Spans::between(grid.min, grid.max)) } else { (grid, allowed) };
         let receiver = Receiver { is_whole: false, ..self.receiver(site) };
         let ticks = |end: &Node| {
             let value = if matches!(site.ty, Some(Type::Interval)) {
@@ -187,9 +198,18 @@ impl Compiler<'_> {
         }
         let pattern =
             Pattern::regex(&format!("^(?:{source})$"), false).ok_or_else(|| node.error("this pattern is too large"))?;
-        self.try_out(site, node, |trial| {
-            Value::text(Speller { stream: &mut trial.stream(), filler: None, length: None }.spell(&pattern.tree))
-        })?;
+        if spell::longest(&pattern.tree) > spell::LONGEST {
+            return Err(node.error(format_args!(
+                "this pattern can run to more than {} characters. Give its repeats an upper limit, as in {{1,3}}",
+                spell::LONGEST
+            )));
+        }
+        let spelt =
+            |trial: Address| Speller { stream: &mut trial.stream(), filler: None, length: None }.spell(&pattern.tree);
+        if !(0..TRIALS).any(|trial| pattern.matches(&spelt(Address::root(trial)))) {
+            return Err(node.error("no text was found that matches this pattern"));
+        }
+        self.try_out(site, node, |trial| Value::text(spelt(trial)))?;
         Ok(Recipe::Pattern(Arc::new(pattern)))
     }
 

@@ -40,13 +40,15 @@ struct Compiler<'a> {
     /// Each query's answer, so that its columns take the same records.
     answers: Vec<(String, Records)>,
     warnings: Vec<String>,
+    /// Those of the column at hand, so far.
+    parts: usize,
 }
 
 pub fn compile<'a>(schema: &'a mut Schema, lines: &[TableLines], ingredients: Ingredients<'a>) -> Result<Directions> {
     let (profile, widths): (_, Vec<_>) =
         (ingredients.profile, schema.tables.iter().map(|table| table.columns.len()).collect());
     let tables = lines.iter().map(|_| TableDirections::default()).collect();
-    let mut compiler = Compiler { ingredients, schema, tables, answers: Vec::new(), warnings: Vec::new() };
+    let mut compiler = Compiler { ingredients, schema, tables, answers: Vec::new(), warnings: Vec::new(), parts: 0 };
     compiler.wherever_it_applies(lines, "rules", |node| Ok(node.each()), Compiler::rule)?;
     compiler.wherever_it_applies(lines, "per", Node::entries, Compiler::per)?;
     for (id, lines) in lines.iter().enumerate() {

@@ -58,7 +58,7 @@ impl Compiler<'_> {
         let known = self.answers.iter().position(|(known, _)| known == sql);
         if known.is_none() {
             let records = (self.ingredients.query)(sql, MOST_RECORDS + 1)
-                .map_err(|error| node.error(format_args!("the query failed: {error}")))?;
+                .map_err(|error| error.blamed(|error| node.error(format_args!("the query failed: {error}"))))?;
             self.answers.push((sql.into(), records));
         }
         let ((_, (names, rows)), receiver) =
@@ -88,12 +88,8 @@ impl Compiler<'_> {
             .model
             .table(&receiver.table.name)
             .and_then(|table| table.column(&receiver.table.columns[site.column].name));
-        let is_django = ["is_superuser", "last_login"].iter().all(|name| receiver.table.column(name).is_some());
-        let usual = learned.and_then(|learned| learned.content.as_ref()?.hashing).unwrap_or(if is_django {
-            Hashing::Django
-        } else {
-            Hashing::Bcrypt
-        });
+        let learned = learned.and_then(|learned| learned.content.as_ref()?.hashing);
+        let usual = learned.unwrap_or_else(|| Hashing::of_framework(self.schema, receiver.table));
         let hashing = format.map_or(Ok(usual), |format| format.one_of(&Hashing::NAMES))?;
         let hash = hashing
             .hash(node.text()?, &receiver.name())

@@ -155,10 +155,11 @@ fn privacy(table: &TableFigures) -> Markup {
         }
     };
     html! {
-        @if !table.shared_values.is_empty() || table.copied_rows.is_some() {
+        @if !table.shared_values.is_empty() || !table.owner_values.is_empty() || table.copied_rows.is_some() {
             h3 { "Privacy" }
             div.scroll { table {
                 tr { th { "Found on both sides" } th { "Compared" } th { "Matches" } th { "By chance" } }
+                @for shared in &table.owner_values { (row(format!("{} (of few owners)", shared.columns[0]), shared)) }
                 @for shared in &table.shared_values { (row(shared.columns.join(" with "), shared)) }
                 @if let Some(copied) = &table.copied_rows { (row("whole rows, but for their keys".into(), copied)) }
             } }

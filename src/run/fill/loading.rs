@@ -17,8 +17,8 @@ pub(super) struct Load<'a> {
     plan: &'a TablePlan<'a>,
     pass: Pass<'a>,
     pub generator: Generator<'a>,
-    /// The highest value written to each column that has a sequence.
-    highest: Vec<(ColumnId, i64)>,
+    /// The last key written to each column that has a sequence.
+    last_keys: Vec<(ColumnId, Option<i64>)>,
     /// The rows that are this part's.
     own_rows: u64,
     fits: Vec<Fit<'a>>,
@@ -44,41 +44,46 @@ impl Load<'_> {
         if self.pass == Pass::Only {
             kept[self.id].push(|column| &made.row[column]);
         }
-        for (column, highest) in &mut self.highest {
-            *highest = made.row[*column].to_int().map_or(*highest, |value| value.max(*highest));
+        for (column, last) in &mut self.last_keys {
+            *last = self.plan.table.columns[*column].last_of(last.iter().copied().chain(made.row[*column].to_int()));
         }
     }
 }
 
 impl<'a> Filler<'a> {
-    pub(super) fn load(&mut self, start: &Start, phase: &[TableId], pass: Pass<'a>) -> Result<Vec<(ColumnId, i64)>> {
+    pub(super) fn load(
+        &mut self,
+        start: &Start,
+        phase: &[TableId],
+        pass: Pass<'a>,
+    ) -> Result<Vec<(ColumnId, Option<i64>)>> {
         let plan = &self.plan.tables[start.id];
         let (generator, columns) = (self.generator(start, pass), plan.written_columns());
         self.totals.forget(plan);
         self.took_shortcut |= generator.is_detached();
-        let highest =
-            columns.iter().filter(|id| plan.table.columns[**id].sequence.is_some()).map(|id| (*id, i64::MIN)).collect();
+        let last_keys =
+            columns.iter().filter(|id| plan.table.columns[**id].sequence.is_some()).map(|id| (*id, None)).collect();
         let (is_rehearsal, now) = (self.setting.is_rehearsal, self.plan.moments.now);
         let mut load = Load {
             id: start.id,
             plan,
             pass,
             generator,
-            highest,
+            last_keys,
             own_rows: 0,
             fits: Fit::all_of(plan),
             watched: self.setting.steering.get(&start.id).map(|_| Vec::new()),
             is_rehearsal,
             now,
         };
-        if !self.stream(&mut load, start, phase, &columns)? {
-            // Without a rollback, only a single row is known to have failed as a whole.
-            let is_one_by_one = plan.table.storage.lacks_transactions && plan.needs_oracle();
-            while let Some(batch) = load.generator.next_batch(&self.kept) {
-                batch
-                    .chunks(if is_one_by_one { 1 } else { batch.len().max(1) })
-                    .try_for_each(|rows| self.send(&mut load, &columns, rows))?;
-            }
+        self.reserve_keys(start, &mut load.generator)?;
+        self.stream(&mut load, start, phase, &columns)?;
+        // Without a rollback, only a single row is known to have failed as a whole.
+        let is_one_by_one = plan.table.storage.lacks_transactions && plan.needs_oracle();
+        while let Some(batch) = self.next_batch(start, &mut load.generator)? {
+            batch
+                .chunks(if is_one_by_one { 1 } else { batch.len().max(1) })
+                .try_for_each(|rows| self.send(&mut load, &columns, rows))?;
         }
         let (_, note) = load.generator.finish(start.wanted)?;
         if let Some(reason) = note.as_ref().filter(|_| pass != Pass::Only) {
@@ -101,7 +106,7 @@ impl<'a> Filler<'a> {
         self.report.warnings.extend(bent.filter(|warning| !self.report.warnings.contains(warning)).collect::<Vec<_>>());
         let outcome = &mut self.outcomes[start.id];
         (outcome.rows, outcome.note) = (load.own_rows, note.or(outcome.note.take()));
-        Ok(load.highest)
+        Ok(load.last_keys)
     }
 
     /// Writes under a savepoint, and halves a refused batch until the rows at fault are found.
@@ -156,19 +161,10 @@ impl<'a> Filler<'a> {
         }
     }
 
-    /// Moves sequences past the new keys at once, for the triggers of later tables, and reads back rewritten keys.
-    pub(super) fn finish(&mut self, id: TableId, highest: &[(ColumnId, i64)]) -> Result<()> {
+    /// Moves sequences on, and reads back the keys that the database may have rewritten.
+    pub(super) fn finish(&mut self, id: TableId, last_keys: &[(ColumnId, Option<i64>)]) -> Result<()> {
         let plan = &self.plan.tables[id];
-        for (column, last) in
-            highest.iter().filter(|(_, last)| *last > i64::MIN).map(|(id, last)| (&plan.table.columns[*id], *last))
-        {
-            if self.writes() {
-                self.session.advance_sequence(column, last)?;
-            }
-            if let Some(name) = column.sequence.as_ref().and_then(|sequence| sequence.name.as_deref()) {
-                self.sequences.insert(name, last);
-            }
-        }
+        self.advance_sequences(id, last_keys)?;
         if self.writes()
             && (plan.table.has_triggers || plan.kept.iter().any(|column| plan.columns[*column].step == Step::Database))
         {

@@ -1,5 +1,6 @@
 //! Filling the plan's phases in order. A dry run goes the same way with a few rows, and writes none.
 
+mod keys;
 mod loading;
 mod reading;
 mod rehearsal;
@@ -15,10 +16,11 @@ use super::survey::Survey;
 use super::{Options, Report, TableReport, Watcher};
 use crate::engine::Session;
 use crate::error::{Error, Kind, Result};
-use crate::generate::{Existing, Generator, Kept, Part, Pass, Setting, Totals, size_families};
+use crate::generate::{Existing, Generator, Kept, Made, Part, Pass, Setting, Totals, size_families};
 use crate::plan::Plan;
 use crate::schema::{TableId, graph};
 
+pub use keys::Reservations;
 pub use streaming::locks;
 
 /// How many rows a dry run makes of each table, to show the first few.
@@ -44,11 +46,12 @@ pub struct Filler<'a> {
     setting: Setting<'a>,
     /// The totals of the rows made so far.
     totals: Totals,
-    /// Each table's rows that are not this run's to count.
-    baseline: Vec<u64>,
+    /// Where triggers may add rows: for each table, what [`Session::count_own_rows`] gave before any could.
+    baseline: Option<Vec<i64>>,
+    pub reservations: Reservations,
     kept: Vec<Kept>,
     is_read: Vec<bool>,
-    /// The highest key handed out under each sequence, which several tables may share.
+    /// The last key handed out under each sequence, which several tables may share.
     sequences: HashMap<&'a str, i64>,
     outcomes: Vec<TableReport>,
     /// The tables that rows were sent to.
@@ -99,7 +102,8 @@ impl<'a> Filler<'a> {
             took_shortcut: false,
             is_contended: false,
             totals: Totals::default(),
-            baseline: plan.tables.iter().map(|table| table.existing).collect(),
+            baseline: None,
+            reservations: Reservations::new(),
             kept,
             is_read,
             sequences: HashMap::new(),
@@ -116,12 +120,13 @@ impl<'a> Filler<'a> {
 
     pub fn run(&mut self) -> Result<()> {
         let plan = self.plan;
-        self.run_scripts(&plan.directions.before, &plan.filled().collect::<Vec<_>>())?;
+        self.run_scripts(&plan.directions.before, &[])?;
+        self.take_baseline()?;
         (0..plan.rehearsals()).try_for_each(|_| self.rehearse())?;
         self.defer_triggers()?;
         plan.phases.iter().try_for_each(|phase| self.fill(phase))?;
         self.check_totals()?;
-        let has_triggers = !self.options.dry_run && plan.filled().any(|id| plan.tables[id].table.has_triggers);
+
         for (phase, id) in
             plan.phases.iter().enumerate().flat_map(|(index, phase)| phase.iter().map(move |id| (index + 1, *id)))
         {
@@ -131,8 +136,7 @@ impl<'a> Filler<'a> {
                     (outcome.bytes.unwrap_or(0) as f64 / outcome.rows.max(1) as f64 * table.count.rows as f64) as u64,
                 );
                 (outcome.rows, outcome.note) = (table.count.rows, None);
-            } else if has_triggers {
-                let gained = self.count(id)?.saturating_sub(self.baseline[id]);
+            } else if let Some(gained) = self.gained(id)? {
                 if gained != outcome.rows {
                     outcome.note = Some(format!("{} rows were written, and triggers made it {gained}", outcome.rows));
                 }
@@ -231,9 +235,9 @@ impl<'a> Filler<'a> {
             self.session.begin_phase(plan.schema, phase, rows)?;
             starts.iter().try_for_each(|start| self.set_aside(start))?;
         }
-        let mut highest = Vec::new();
+        let mut last_keys = Vec::new();
         for start in &starts {
-            highest.push(self.load(
+            last_keys.push(self.load(
                 start,
                 phase,
                 if is_cycle { Pass::Rows { first: start.first } } else { Pass::Only },
@@ -242,13 +246,13 @@ impl<'a> Filler<'a> {
         if self.writes() {
             self.session.end_phase(plan.schema, phase)?;
         }
-        phase.iter().zip(highest).try_for_each(|(id, highest)| self.finish(*id, &highest))
+        phase.iter().zip(last_keys).try_for_each(|(id, last_keys)| self.finish(*id, &last_keys))
     }
 
     /// Makes a cycle's rows once without the keys that point ahead, so that every row's own key is known.
     fn find_keys(&mut self, start: &Start, ahead: &'_ [TableId]) -> Result<(u64, Option<String>)> {
         let mut generator = self.generator(start, Pass::Keys { ahead });
-        while let Some(batch) = generator.next_batch(&self.kept) {
+        while let Some(batch) = self.next_batch(start, &mut generator)? {
             self.check_interruption()?;
             for made in &batch {
                 generator.accept(made);
@@ -256,6 +260,11 @@ impl<'a> Filler<'a> {
             }
         }
         generator.finish(start.wanted).map_err(|error| error.during(&self.plan.tables[start.id].table.name))
+    }
+
+    fn next_batch(&mut self, start: &Start, generator: &mut Generator) -> Result<Option<Vec<Made>>> {
+        self.reserve_keys(start, generator)?;
+        Ok(generator.next_batch(&self.kept))
     }
 
     fn generator<'g>(&mut self, start: &Start, pass: Pass<'g>) -> Generator<'g>

@@ -2,7 +2,7 @@
 
 use super::{DIRECTED_PREVIEW_ROWS, Filler, PREVIEW_ROWS, Start};
 use crate::engine;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::generate::{Existing, Kept};
 use crate::plan::{Step, TablePlan};
 use crate::schema::TableId;
@@ -14,17 +14,20 @@ impl Filler<'_> {
     pub(super) fn start(&mut self, id: TableId) -> Result<Start> {
         let plan = &self.plan.tables[id];
         let rows = if plan.count.rows > 0 { self.count(id)? } else { 0 };
-        let wanted = plan.count.rows.saturating_sub(rows.saturating_sub(self.baseline[id]));
+        let wanted = plan.count.rows.saturating_sub(self.gained(id)?.unwrap_or(0));
         let wanted = if self.options.dry_run && !plan.count.is_copy { wanted.min(self.preview_rows()) } else { wanted }
             .max(plan.directions.given.len() as u64);
-        let mut highest = vec![None; plan.columns.len()];
-        for column in (0..highest.len()).filter(|column| plan.columns[*column].is_counted) {
-            let own = if rows > 0 { engine::highest(self.session, plan.table, column)? } else { None };
-            let sequence = plan.table.columns[column].sequence.as_ref().and_then(|sequence| sequence.name.as_deref());
-            let given = plan.directions.given.iter().filter_map(|given| given.row[column].to_int()).max();
-            highest[column] = own.max(given).max(sequence.and_then(|name| self.sequences.get(name).copied()));
+        if let Some(reason) = plan.unfillable().filter(|_| wanted > plan.directions.given.len() as u64) {
+ return Err(Error::table(reason));
+}
+        let mut last_keys = vec![None; plan.columns.len()];
+        for (id, column) in plan.table.columns.iter().enumerate().filter(|(id, _)| plan.columns[*id].is_counted) {
+            let own = if rows > 0 { engine::last_key(self.session, plan.table, id)? } else { None };
+            let shared = column.sequence.as_ref().and_then(|sequence| self.sequences.get(sequence.name.as_deref()?));
+            let given = plan.directions.given.iter().filter_map(|given| given.row[id].to_int());
+            last_keys[id] = column.last_of(given.chain(own).chain(shared.copied()));
         }
-        let mut existing = Existing::new(plan, rows, wanted, &highest);
+        let mut existing = Existing::new(plan, rows, wanted, &last_keys);
         if let Some(columns) = existing.watched_columns(plan).filter(|_| rows > 0) {
             existing.remember(
                 plan,
@@ -54,7 +57,28 @@ impl Filler<'_> {
         }
     }
 
-    pub(super) fn count(&mut self, id: TableId) -> Result<u64> {
+    pub(super) fn take_baseline(&mut self) -> Result<()> {
+        if self.writes() && self.plan.has_triggers() {
+            let mut baseline = vec![0; self.plan.tables.len()];
+            for id in self.plan.filled() {
+                baseline[id] = self.own_rows(id)?;
+            }
+            self.baseline = Some(baseline);
+        }
+        Ok(())
+    }
+
+    /// The rows that the run has added so far, with those of its triggers. None where there are no triggers.
+    pub(super) fn gained(&mut self, id: TableId) -> Result<Option<u64>> {
+        let before = self.baseline.as_ref().map(|baseline| baseline[id]);
+        before.map(|before| Ok((self.own_rows(id)? - before).max(0) as u64)).transpose()
+    }
+
+    pub(super) fn own_rows(&mut self, id: TableId) -> Result<i64> {
+        Ok(self.session.count_own_rows(self.plan.tables[id].table)? as i64)
+    }
+
+    fn count(&mut self, id: TableId) -> Result<u64> {
         if self.is_imagined(id) { Ok(0) } else { engine::count(self.session, self.plan.tables[id].table) }
     }
 

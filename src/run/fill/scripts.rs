@@ -18,12 +18,14 @@ impl Filler<'_> {
         if scripts.is_empty() || !self.writes() {
             return Ok(());
         }
-        let before = watched.iter().map(|id| self.count(*id)).collect::<Result<Vec<_>>>()?;
+        let watched = if self.baseline.is_some() { watched } else { &[] };
+        let before = watched.iter().map(|id| self.own_rows(*id)).collect::<Result<Vec<_>>>()?;
         for script in scripts {
             self.session.execute(&script.sql).map_err(|error| Error::fatal(format!("{}: {error}", script.line)))?;
         }
         for (id, before) in watched.iter().zip(before) {
-            self.baseline[*id] = (self.baseline[*id] + self.count(*id)?).saturating_sub(before);
+            let added = self.own_rows(*id)? - before;
+            self.baseline.iter_mut().for_each(|baseline| baseline[*id] += added);
         }
         self.is_read.fill(false);
         Ok(())

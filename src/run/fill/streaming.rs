@@ -43,14 +43,14 @@ impl<'a> Filler<'a> {
         Ok(())
     }
 
-    /// Returns false, having done nothing, if the rows must be sent one batch at a time.
+    /// Leaves the rows that must be sent one batch at a time, which may be all of them.
     pub(super) fn stream(
         &mut self,
         load: &mut Load<'a>,
         start: &Start,
         phase: &[TableId],
         columns: &[ColumnId],
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let (plan, may_stream) =
             (&self.plan.tables[start.id], self.writes() && !self.setting.is_careful && phase.len() == 1);
         let pipeline = Pipeline {
@@ -63,12 +63,12 @@ impl<'a> Filler<'a> {
         if let Some(exporter) = self.exporter.as_mut().filter(|_| !self.setting.is_rehearsal) {
             let mut sheet = exporter.begin(start.id, phase)?;
             pipeline.run(|rows| Ok(sheet.encoding.encode(rows)), |blocks| sheet.writer.write(blocks))?;
-            return sheet.writer.finish().map(|()| true);
+            return sheet.writer.finish();
         }
         let Some(encode) =
             (may_stream && can_stream(plan)).then(|| self.session.encoder(plan.table, columns)).flatten()
         else {
-            return Ok(false);
+            return Ok(());
         };
         self.took_shortcut = true;
         self.touched.push(start.id);
@@ -79,9 +79,7 @@ impl<'a> Filler<'a> {
                 error.during(format_args!("cannot fill {}", plan.table.name))
             }
         };
-        pipeline
-            .run(|mut rows| encode(&mut rows), |packets| self.session.send(packets).map_err(in_context))
-            .map(|()| true)
+        pipeline.run(|mut rows| encode(&mut rows), |packets| self.session.send(packets).map_err(in_context))
     }
 }
 
@@ -106,6 +104,9 @@ impl Pipeline<'_, '_> {
     fn next<T: Send>(&mut self, encode: &(impl Fn(Vec<Row>) -> Result<T> + Sync)) -> Result<Option<Vec<T>>> {
         if self.watcher.has_interrupted() {
             return Err(Error::fatal("interrupted"));
+        }
+        if self.load.generator.lacks_keys() {
+            return Ok(None);
         }
         let Some(mut batch) = self.load.generator.next_batch(self.kept) else { return Ok(None) };
         batch.iter().for_each(|made| self.load.accept(made, self.kept, self.totals));

@@ -56,7 +56,11 @@ impl<'a> Scope<'a> {
     /// A column as a key or a comparison sees it: a generated one by its formula, a text under its collation.
     pub fn key_part(&self, column: ColumnId) -> Expr {
         let term = self.column(column);
-        if self.table.columns[column].ty.is_folded() { term.through(Function::Fold) } else { term }
+        match &self.table.columns[column].ty {
+            Type::Text(text) if text.folded => term.through(Function::Fold),
+            Type::Text(text) if text.ignores_trailing_spaces => term.through(Function::Unpad),
+            _ => term,
+        }
     }
 
     fn column(&self, id: ColumnId) -> Expr {

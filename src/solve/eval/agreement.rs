@@ -157,6 +157,6 @@ fn with_sqlite() {
     let folder = tempfile::tempdir().unwrap();
     let location = Location::parse(folder.path().join("checks.db").to_str().unwrap()).unwrap();
     let mut session = engine::connect(&location, Access::Create).unwrap();
-    session.begin_writing().unwrap();
+    session.begin_writing(engine::Isolation::Append).unwrap();
     assert_agreement(&mut *session);
 }

@@ -23,6 +23,7 @@ pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {
     let is_trimmed = |symbol: char| rest.first().map_or(symbol == ' ', |set| of(set).contains(symbol));
     Some(Ok(match (function, rest) {
         (Fold, []) => first.folded(),
+        (Unpad, []) => Value::text(text.trim_end_matches(' ')),
         (Length, []) => count(text.chars().count()),
         (ByteLength, []) => count(text.len()),
         (Lower, []) => Value::text(text.to_lowercase()),

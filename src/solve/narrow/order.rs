@@ -74,7 +74,9 @@ pub(super) fn bound(mut domain: Domain, ty: &Type, comparison: Comparison, limit
         return domain;
     }
     let neighbours = ty.grid().and_then(|grid| grid.neighbours(limit));
-    if let Some((below, above)) = neighbours {
+    if let Some(side) = off_grid(ty, comparison, limit) {
+        domain.demands.push(Demand::Beside(limit.clone(), side));
+    } else if let Some((below, above)) = neighbours {
         let allowed = if comparison == Comparison::Equal {
             Spans::between(below, above)
         } else {
@@ -88,6 +90,23 @@ pub(super) fn bound(mut domain: Domain, ty: &Type, comparison: Comparison, limit
         domain.demands.push(Demand::Near(limit.clone()));
     }
     domain
+}
+
+/// The side of `limit` that is asked for, if the type has such numbers but its grid does not.
+fn off_grid(ty: &Type, comparison: Comparison, limit: &Value) -> Option<Ordering> {
+    let grid = ty.grid().filter(|_| matches!(ty, Type::Decimal { .. } | Type::Float))?;
+    let (number, stored) = (limit.magnitude()?, ty.store(limit)?);
+    let side =
+        [Ordering::Equal, Ordering::Greater, Ordering::Less].into_iter().rfind(|side| comparison.holds(*side))?;
+    let (ticks, is_outwards) = (number.abs() * grid.ticks_per_unit(), (side == Ordering::Greater) == (number > 0.0));
+    let is_finer = || ty.store(&Value::Float(number / 10.0)).and_then(|tenth| tenth.magnitude()) != Some(0.0);
+    let is_off = match side {
+        _ if comparison == Comparison::NotEqual || !stored.equals(limit) => false,
+        Ordering::Equal => ticks > grid.max as f64,
+        _ if is_outwards => ticks >= grid.max as f64,
+        _ => ticks > 0.0 && ticks < 1.001 && is_finer(),
+    };
+    is_off.then_some(side)
 }
 
 /// The ticks that compare as asked with a limit: `below` is the last tick not over it, `above` the first not under it.
