@@ -122,14 +122,18 @@ start_postgres() {
     export SEEDBED_TEST_POSTGRES=$url
 }
 
-# A standby that has no primary stays in recovery, and answers queries like any other.
+# A standby of a small primary of its own. It cancels at once any query that is in the way of recovery.
 start_standby() {
-    local home=$scratch/standby
-    init_postgres "$home"
-    echo 'CREATE TABLE readings AS SELECT n AS id, n % 90 AS degrees FROM generate_series(1, 2000) n' |
-        (cd "$home" && ${owner[@]+"${owner[@]}"} postgres --single -F -D data postgres >/dev/null 2>&1)
-    touch "$home/data/standby.signal"
-    serve_postgres "$home" -F
+    local primary=$scratch/primary home=$scratch/standby
+    init_postgres "$primary"
+    echo 'host replication postgres 127.0.0.1/32 trust' >>"$primary/data/pg_hba.conf"
+    serve_postgres "$primary" -F
+    export SEEDBED_TEST_PRIMARY=$url
+    psql -Xqc 'CREATE TABLE readings AS SELECT n AS id, n % 90 AS degrees FROM generate_series(1, 2000) n' "$url"
+    mkdir "$home"
+    ((EUID != 0)) || chown nobody "$home"
+    (cd "$home" && ${owner[@]+"${owner[@]}"} pg_basebackup -d "$url" -D data --write-recovery-conf --checkpoint=fast --no-sync)
+    serve_postgres "$home" -F -c max_standby_streaming_delay=0
     export SEEDBED_TEST_STANDBY=$url
 }
 

@@ -79,7 +79,13 @@ impl Engine {
                 multi_row(&head, rows.iter().map(|row| tuple(row, columns, literal)))
             }
         };
-        statements.into_iter().flat_map(|statement| [statement, ";\n".into()]).collect()
+        // The migrations that made the tables have also filled their own.
+        let ended = |statement: String| match self {
+            _ if !table.is_ledger() || columns.is_empty() => statement + ";\n",
+            Self::MySql => statement.replacen("INSERT", "INSERT IGNORE", 1) + ";\n",
+            _ => statement + " ON CONFLICT DO NOTHING;\n",
+        };
+        statements.into_iter().map(ended).collect()
     }
 
     pub fn script_end(self, tables: &[Written], is_cycle: bool) -> String {

@@ -347,11 +347,12 @@ impl<'a> Generator<'a> {
                 Err(Error::table(format!("{line}: some parents cannot have that many rows: {reason}")))
             }
             Some(Shortfall::Unmet(reason)) if self.accepted == 0 => Err(Error::table(reason)),
-            Some(Shortfall::Full(reason) | Shortfall::Unmet(reason)) if count.is_exact => Err(Error::table(format!(
+            Some(Shortfall::Full(reason)) if !count.is_exact => Ok((self.accepted, Some(reason))),
+            // Giving up is no proof that there is no room.
+            Some(Shortfall::Full(reason) | Shortfall::Unmet(reason)) => Err(Error::table(format!(
                 "only {0} of {asked} rows could be made; try --rows {name}={0}: {reason}",
                 self.accepted
             ))),
-            Some(Shortfall::Full(reason) | Shortfall::Unmet(reason)) => Ok((self.accepted, Some(reason))),
         }
     }
 }

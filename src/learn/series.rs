@@ -52,6 +52,11 @@ impl Series {
         all
     }
 
+    pub fn varies(&self) -> bool {
+        let mut points = self.points.iter().filter(|point| !point.is_nan());
+        self.input.is_some() || points.next().is_some_and(|first| points.any(|point| point != first))
+    }
+
     /// `model` is None for the table that is being learned.
     fn of_column(evidence: &Evidence, index: usize, column: ColumnId, model: Option<&TableModel>) -> Self {
         let relative = &evidence.relatives[index];

@@ -260,7 +260,9 @@ impl TablePlan<'_> {
                 Step::Draw if !column.ty.is_known() && !column.nullable && planned.recipe.is_none() => {
                     format!("{name} is required and has no default, and seedbed does not know its type, {declared}")
                 }
-                _ if planned.domain.is_empty() => format!("no {declared} was found that meets the constraints of {name}"),
+                _ if planned.domain.is_empty() => {
+                    format!("no {declared} was found that meets the constraints of {name}")
+                }
                 _ => return None,
             };
             Some(format!("{reason}. A profile can give it values, as in columns.{name} = {{ value = \"…\" }}"))

@@ -15,6 +15,8 @@ mod learning;
 mod notes;
 mod options;
 mod references;
+#[cfg(test)]
+mod round_trip;
 mod save;
 mod source;
 mod summary;

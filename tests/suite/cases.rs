@@ -4,7 +4,7 @@ use crate::support::{Database, Engine};
 
 const ROWS: u64 = 200;
 
-fn each_case(engine: Engine, prefix: &str, test: fn(&Database, &str)) {
+pub fn each_case(engine: Engine, prefix: &str, test: fn(&Database, &str)) {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/cases")).unwrap().map(Result::unwrap);
     let cases: Vec<_> = files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix)).collect();
     assert!(!cases.is_empty());

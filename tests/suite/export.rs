@@ -13,7 +13,7 @@ use crate::support::{Database, ENGINES, Engine, Outcome, SHOP, seedbed};
 
 const FIXED: &str = "--seed 1 --now 2026-01-01";
 
-fn try_export(source: &Database, name: &str, options: &str) -> (PathBuf, Outcome) {
+pub fn try_export(source: &Database, name: &str, options: &str) -> (PathBuf, Outcome) {
     let folder = source.folder.path().join(name);
     let arguments =
         [vec!["export", folder.to_str().unwrap(), "--from", &source.url], options.split_whitespace().collect()];
@@ -39,8 +39,13 @@ fn records(path: PathBuf) -> Vec<Vec<String>> {
     csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
 }
 
+#[track_caller]
+pub fn load_scripts(target: &Database, folder: &Path) {
+    files(folder)["load-order.txt"].lines().for_each(|script| load(target, &folder.join(script)));
+}
+
 /// Runs a script with the engine's own client.
-fn load(target: &Database, script: &Path) {
+pub fn load(target: &Database, script: &Path) {
     let mut client = match target.engine {
         Engine::Postgres => Command::new("psql"),
         Engine::MySql => Command::new("mysql"),
@@ -87,7 +92,7 @@ fn scripts_load_in_order_and_give_the_seeded_rows() {
     for (engine, schema) in schemas.chain(others.map(|schema| (Engine::Postgres, schema))) {
         let (source, loaded) = (Database::new(engine, schema), Database::new(engine, schema));
         let folder = export(&source, "out", &format!("--format sql --rows 40 {FIXED}"));
-        files(&folder)["load-order.txt"].lines().for_each(|script| load(&loaded, &folder.join(script)));
+        load_scripts(&loaded, &folder);
         assert_eq!(loaded.contents(), source.lookalike("--rows 40").contents(), "{engine:?}");
         assert!(loaded.tables().iter().all(|table| loaded.count(table) > 0));
     }

@@ -42,11 +42,15 @@ const RULES: [(&str, &str); 14] = [
 ];
 
 fn trade(engine: Engine) -> Database {
+    trade_in(8, engine)
+}
+
+fn trade_in(shops: i32, engine: Engine) -> Database {
     let places = [("Lyon", "France"), ("Paris", "France"), ("Graz", "Austria"), ("Porto", "Portugal")];
     let (mut dice, [mut customers, mut contracts, mut orders, mut parts]) = (dice(), [const { Vec::new() }; 4]);
     for customer in 1..=300 {
         let (shop, joined, (city, country)) =
-            (dice.random_range(0..4), dice.random_range(0..900), places[dice.random_range(0..4)]);
+            (dice.random_range(0..shops), dice.random_range(0..900), places[dice.random_range(0..4)]);
         let (is_business, badge) = (dice.random_bool(0.4), 100 + customer * 389 % 1009);
         let kind = if is_business { "business" } else { "private" };
         customers.push(format!("{customer}, {shop}, {}, '{city}', '{country}', '{kind}', {badge}", day(joined)));
@@ -74,8 +78,8 @@ fn trade(engine: Engine) -> Database {
         }
     }
     let rows = [
-        insert("shops", (0..4).map(|shop| shop.to_string())),
-        insert("clerks", (0..12).map(|clerk| format!("{clerk}, {}", clerk / 3))),
+        insert("shops", (0..shops).map(|shop| shop.to_string())),
+        insert("clerks", (0..3 * shops).map(|clerk| format!("{clerk}, {}", clerk / 3))),
         insert("customers", customers),
         insert("contracts", contracts),
         insert("notes", (1..200).map(|note| format!("{note}, {}", dice.random_range(1..=orders.len())))),
@@ -121,4 +125,12 @@ fn chance_makes_no_rule() {
     let made = Database::new(Engine::Sqlite, &format!("CREATE TABLE pairs (id int PRIMARY KEY, a int, b int); {rows}"))
         .lookalike("--scale 5");
     crate::support::assert_near(made.share("pairs", "a < b"), 0.5, 0.06);
+}
+
+#[test]
+fn rules_that_hold_no_value_are_kept_under_too_few_owners() {
+    let made = trade_in(4, Engine::Sqlite).lookalike("");
+    for (name, breakers) in &RULES[..8] {
+        assert_eq!(made.count(&breakers.replace("{SALES}", SALES)), 0, "{name}");
+    }
 }

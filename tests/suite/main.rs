@@ -1,6 +1,7 @@
 //! The command, run against real servers. `tests/run.sh` starts them.
 
 mod access;
+mod addresses;
 mod all_or_nothing;
 mod cases;
 mod constraints;
@@ -11,6 +12,7 @@ mod errors;
 mod export;
 mod fast_path;
 mod filling;
+mod formats;
 mod goals;
 mod histories;
 mod large_sources;
@@ -19,6 +21,8 @@ mod learned_shapes;
 mod lookalike;
 mod meanings;
 mod model_file;
+mod other_sessions;
+mod owners;
 mod privacy;
 mod profile;
 mod random_schemas;
@@ -27,3 +31,4 @@ mod replace;
 mod report;
 mod structures;
 mod support;
+mod types;

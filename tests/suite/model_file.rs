@@ -61,3 +61,17 @@ fn learning_overwrites_a_model_and_nothing_else() {
     seedbed(&["learn", &source.url, "-o", path]).exits(2).says("is not a model");
     assert!(source.contents() == before);
 }
+
+#[test]
+fn a_first_version_with_a_rule_about_null_opens() {
+    let target = Database::new(Engine::Sqlite, "");
+    target.seed(&format!("--from {} --create", FIRST_VERSION.replace(".json", "-null-rule.json"))).succeeds();
+    assert_eq!(target.count("steps WHERE from_status IS NULL"), 300);
+}
+
+#[test]
+fn a_long_check_reads_back() {
+    let sum = vec!["a"; 200].join(" + ");
+    let source = Database::new(Engine::Sqlite, &format!("CREATE TABLE t (a int CHECK ({sum} > 0))"));
+    Database::new(Engine::Sqlite, "").seed(&format!("--from {} --create --rows 5", source.learn())).succeeds();
+}

@@ -126,12 +126,13 @@ impl Server {
         }
     }
 
+    /// A tunnel has another machine's name for its `host`, and this one's address.
     pub fn is_remote(&self) -> bool {
-        let host = self.host.as_deref().unwrap_or("localhost");
-        match self.host_address.or(host.parse().ok()) {
-            Some(address) => !address.is_loopback(),
-            None => !host.starts_with('/') && !host.eq_ignore_ascii_case("localhost"),
-        }
+        let is_local = |host: &str| match host.parse::<IpAddr>() {
+            Ok(address) => address.is_loopback(),
+            Err(_) => host.starts_with('/') || host.eq_ignore_ascii_case("localhost"),
+        };
+        self.host_address.is_some_and(|address| !address.is_loopback()) || !self.host.as_deref().is_none_or(is_local)
     }
 }
 

@@ -1,5 +1,9 @@
 //! The schema from SQLite's pragmas, and from the stored CREATE statements for what they leave out.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
 use sqlparser::dialect::SQLiteDialect;
 
 use super::{ENGINE, types};
@@ -9,7 +13,7 @@ use crate::engine::references::NamedKey;
 use crate::engine::tokens::Clause;
 use crate::error::Result;
 use crate::schema::{
-    Check, Column, Expr, Function, Schema, Scope, Sequence, Storage, Syntax, Table, TableId, TableName, UniqueKey,
+    Check, Column, Expr, Function, Schema, Scope, Sequence, Storage, Syntax, Table, TableId, TableName, Type, UniqueKey,
 };
 use crate::value::Row;
 
@@ -79,9 +83,32 @@ fn add_columns(table: &mut Table, rows: &[Row], items: &[Clause]) {
         table.columns[id].generated = item.formula().map(|text| Scope::new(&SYNTAX, table).parse(&text));
     }
     for (name, text) in items.iter().flat_map(Clause::checks) {
-        let expr = Scope::new(&SYNTAX, table).parse(&text);
+        let expr = in_floats(table, &Scope::new(&SYNTAX, table).parse(&without_not_glob(&text)));
         table.checks.push(Check { name: name.unwrap_or_else(|| text.clone()), text, expr });
     }
+}
+
+/// The parser has no `NOT GLOB`.
+fn without_not_glob(check: &str) -> Cow<'_, str> {
+    static NOT_GLOB: LazyLock<Result<Regex, regex::Error>> =
+        LazyLock::new(|| Regex::new(r#"(?i)(\w+|"[^"]+")\s+NOT\s+GLOB\s+('(?:[^']|'')*')"#));
+    NOT_GLOB.as_ref().map_or(check.into(), |pattern| pattern.replace_all(check, "(NOT ($1 GLOB $2))"))
+}
+
+/// SQLite stores a decimal as a float, so a product that is right to the cent may not be equal.
+fn in_floats(table: &Table, check: &Expr) -> Expr {
+    let operand = |operand: &Expr| match operand {
+        Expr::Column(id) if matches!(table.columns[*id].ty, Type::Decimal { digits: Some((_, 1..)), .. }) => {
+            Expr::Cast(Box::new(operand.clone()), Type::Float)
+        }
+        other => in_floats(table, other),
+    };
+    check.replaced(&|part| match part {
+        Expr::Call(function @ (Function::Add | Function::Subtract | Function::Multiply), operands) => {
+            Some(Expr::Call(*function, operands.iter().map(operand).collect()))
+        }
+        _ => None,
+    })
 }
 
 fn add_key(table: &mut Table, rows: &[Row]) {

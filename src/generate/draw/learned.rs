@@ -146,9 +146,28 @@ impl Cell<'_> {
         let suits = |level: &Level| suits(level) && (model.offset.is_none() || *level != Level::Null);
         match shapes::level(content, leaf, quantile, span, &suits, maker.stream) {
             Some(level) => {
-                shapes::value(content, level, span, self.planned().item, self.address.at(self.column as u64), maker)
+                let value = shapes::value(
+                    content,
+                    level,
+                    span,
+                    self.planned().item,
+                    self.address.at(self.column as u64),
+                    maker,
+                )?;
+                Some(if *level == Level::Other { moved_into(span, content, value, maker.stream) } else { value })
             }
             None => content.scale.zip(content.span()).map(|(scale, (low, _))| scale.value(scale.nearest(low, span))),
         }
     }
+}
+
+/// A number or a time that had to be made up still keeps the column's bounds, a little inside the one that it broke.
+fn moved_into(span: Span, content: &Content, value: Value, stream: &mut Stream) -> Value {
+    let (Some(scale), Some(point)) = (content.scale, position(&value)) else { return value };
+    let edge = point.clamp(span.0, span.1);
+    let usual = if scale.unit.is_moment() { 3.0 * 86_400.0 } else { (edge.abs() / 10.0).max(scale.step) };
+    if edge == point {
+        return value;
+    }
+    scale.value(scale.nearest(edge + stream.log_normal(usual, 1.0).copysign(edge - point), span))
 }

@@ -26,8 +26,7 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         let own = (0..evidence.table.columns.len()).filter(|other| needs.allows(id, *other));
         let near = evidence.inherited().filter(|term| evidence.series[*term].term.via.len() == 1);
         let is_operand = |term: &TermId| {
-            evidence.series[*term].scale.is_some_and(|scale| wanted(scale.unit))
-                && evidence.series[*term].input.is_some()
+            evidence.series[*term].scale.is_some_and(|scale| wanted(scale.unit)) && evidence.series[*term].varies()
         };
         own.chain(near).filter(is_operand).take(MOST_OPERANDS).collect()
     };

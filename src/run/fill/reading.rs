@@ -18,8 +18,8 @@ impl Filler<'_> {
         let wanted = if self.options.dry_run && !plan.count.is_copy { wanted.min(self.preview_rows()) } else { wanted }
             .max(plan.directions.given.len() as u64);
         if let Some(reason) = plan.unfillable().filter(|_| wanted > plan.directions.given.len() as u64) {
- return Err(Error::table(reason));
-}
+            return Err(Error::table(reason));
+        }
         let mut last_keys = vec![None; plan.columns.len()];
         for (id, column) in plan.table.columns.iter().enumerate().filter(|(id, _)| plan.columns[*id].is_counted) {
             let own = if rows > 0 { engine::last_key(self.session, plan.table, id)? } else { None };

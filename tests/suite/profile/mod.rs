@@ -2,7 +2,9 @@
 
 mod examples;
 mod generators;
+mod limits;
 mod mistakes;
+mod passwords;
 mod plan;
 mod resources;
 mod sources;
