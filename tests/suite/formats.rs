@@ -31,6 +31,10 @@ fn reads_back(source: &Database, sql: &str) {
     loaded.iter().for_each(|loaded| load_scripts(loaded, &scripts));
     assert!(loaded.as_ref().is_none_or(|loaded| loaded.orphans() == 0));
 
+    // A CHECK that reads the clock gives other rows from one second to the next.
+    if sql.lines().any(|line| line.contains("CHECK") && line.contains("now()")) {
+        return;
+    }
     let [csv, jsonl, columnar] =
         ["csv", "jsonl", "parquet"].map(|format| export(source, format, &format!("--format {format} {OPTIONS}")));
     for file in csv.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
