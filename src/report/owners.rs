@@ -21,6 +21,10 @@ const FEWEST_OWNERS: usize = 5;
 const FEWEST_ROWS: usize = 5;
 /// A value that has leaked is about as common in the target as in the source.
 const LEAST_RATIO: f64 = 0.25;
+/// In so many of the target's rows, it counts however common it is in the source.
+const ENOUGH_ROWS: f64 = 10.0;
+/// Chance explains a value that is up to this many times as common as among made-up ones.
+const MOST_EXCESS: f64 = 10.0;
 const SHORTEST_TEXT: usize = 4;
 const CONTROLS: u64 = 20_000;
 /// How many steps to each side of a number show whether the target has its neighbours too.
@@ -65,9 +69,17 @@ pub fn owner_values(subject: &Subject, source: &Sample, owners: &[OwnerIds], tar
         let confined: Vec<_> = real.iter().filter(|(_, rows)| is_confined(rows)).collect();
         let is_as_common = |(token, rows): &&(&Token, &Vec<usize>)| {
             let expected = rows.len() as f64 * target.rows.len() as f64 / source.rows.len() as f64;
-            made.get(token).is_some_and(|own| own.len() as f64 >= (LEAST_RATIO * expected).max(2.0))
+            made.get(token).is_some_and(|own| own.len() as f64 >= (LEAST_RATIO * expected).clamp(2.0, ENOUGH_ROWS))
         };
-        let mut chance = Chance { subject, table, column: id, real: &real, made: &made, controls: HashMap::new() };
+        let mut chance = Chance {
+            subject,
+            table,
+            column: id,
+            real: &real,
+            made: &made,
+            rows: target.rows.len(),
+            controls: HashMap::new(),
+        };
         let matches = confined.iter().filter(is_as_common).filter(|(token, _)| !chance.explains(token)).count();
         let is_approved = subject.has_copies || subject.lets_through(id) || subject.is_stated(name);
         let columns = vec![name.clone()];
@@ -111,7 +123,7 @@ fn tokens(name: &str, value: &Value, found: &mut HashSet<Token>) {
         Value::Text(text) if text.len() >= SHORTEST_TEXT && value.micros().is_none() => {
             let head = text.find(|symbol: char| !symbol.is_alphabetic()).map(|end| &text[..end]);
             let is_code = !text.contains(' ') && text.contains(|symbol: char| symbol.is_ascii_digit());
-            found.extend(head.filter(|head| is_code && head.len() >= 3).map(|head| Token::Prefix(head.into())));
+            found.extend(head.filter(|head| is_code && head.len() >= 2).map(|head| Token::Prefix(head.into())));
             found.insert(Token::Text(name.into(), text.to_string()));
         }
         Value::Int(_) | Value::Decimal(_) | Value::Float(_) => {
@@ -128,8 +140,10 @@ struct Chance<'a> {
     column: ColumnId,
     real: &'a HashMap<Token, Vec<usize>>,
     made: &'a HashMap<Token, Vec<usize>>,
-    /// For the column and for each JSON key, what is made up for it without a source. None where anything may be.
-    controls: HashMap<String, Option<HashSet<Token>>>,
+    /// In the target's sample.
+    rows: usize,
+    /// For the column and each JSON key, how often a token is made up without a source. None where anything may be.
+    controls: HashMap<String, Option<HashMap<Token, u64>>>,
 }
 
 impl Chance<'_> {
@@ -142,7 +156,9 @@ impl Chance<'_> {
         if !self.controls.contains_key(name) {
             self.controls.insert(name.clone(), self.control(name));
         }
-        self.controls[name].as_ref().is_none_or(|control| control.contains(token))
+        let expected = |count: &u64| *count as f64 / CONTROLS as f64 * self.rows as f64;
+        let is_usual = |count: &u64| self.made[token].len() as f64 <= (MOST_EXCESS * expected(count)).max(ENOUGH_ROWS);
+        self.controls[name].as_ref().is_none_or(|control| control.get(token).is_some_and(is_usual))
     }
 
     /// A number that is drawn from a range has others close by, or stands among many that the source lacks.
@@ -164,7 +180,7 @@ impl Chance<'_> {
         number == 0 || rivals.count() > 0
     }
 
-    fn control(&self, name: &str) -> Option<HashSet<Token>> {
+    fn control(&self, name: &str) -> Option<HashMap<Token, u64>> {
         let member =
             Table { columns: vec![Column::new(name, Type::TEXT, "")], ..Table::named(self.table.name.clone()) };
         let (table, id) =
@@ -177,12 +193,13 @@ impl Chance<'_> {
         while let Type::Array(element) = ty {
             ty = element;
         }
-        let mut found = HashSet::new();
+        let (mut found, mut own) = (HashMap::new(), HashSet::new());
         for row in (0..CONTROLS).map(Address::root) {
             let stream = &mut row.stream();
             let maker = &mut Maker { locales: self.subject.locales, ..Maker::new(stream, row, ty, 0) };
             let value = if let Some(item) = item { ty.fit((item.make)(maker)) } else { meaning::by_type(maker) };
-            tokens(name, &value.unwrap_or_default(), &mut found);
+            tokens(name, &value.unwrap_or_default(), &mut own);
+            own.drain().for_each(|token| *found.entry(token).or_default() += 1);
         }
         Some(found)
     }

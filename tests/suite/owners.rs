@@ -114,3 +114,18 @@ fn a_tenant_column_needs_no_table() {
     let made = Database::new(Engine::Sqlite, &format!("{schema} {}", insert("notes", (0..400).map(row)))).lookalike("");
     assert_eq!((made.count("notes WHERE label = 'heron'"), made.count("notes WHERE label = 'usual'") > 200), (0, true));
 }
+
+#[test]
+fn an_owner_of_most_rows_leaves_the_others_format_and_not_its_count() {
+    let row = |id: u32| {
+        let (tenant, prefix, tags) = if id < 674 { (0, "ZQX", r#", "heron""#) } else { (1 + id % 24, "VIS", "") };
+        format!(r#"{id}, {tenant}, '{prefix}-{id:06}', '["card"{tags}]'"#)
+    };
+    let schema = "CREATE TABLE visits (id int PRIMARY KEY, tenant_id int, ref_code text, tags json);";
+    let source = Database::new(Engine::Sqlite, &format!("{schema} {}", insert("visits", (0..1300).map(row))));
+    assert_eq!(source.lookalike("").count(r#"visits WHERE ref_code LIKE 'VIS-______' AND tags = '["card"]'"#), 1300);
+
+    // Made-up codes start with three letters too, but not half of them with the same ones.
+    let made = source.lookalike(&format!("--profile {}", source.file("denial.toml", "owner = false")));
+    seedbed(&["report", &source.url, &made.url, "--min-score", "0"]).exits(3).says("ref_code");
+}

@@ -187,6 +187,7 @@ mod tests {
             "postgres://db/app?slmode=require",
             "postgres://db/app?sslmode=requir",
             "postgres://db/app?schma=app",
+            "postgres://db/app?schema=",
             "postgres://db/app?hots=other",
             "postgres://db/app?channel_binding=require",
             "postgres://db/app?gssencmode=require",

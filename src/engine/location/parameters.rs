@@ -98,6 +98,10 @@ impl Parameter {
         let known = || tables.iter().copied().flatten().chain(&[(Meaning::Harmless, HARMLESS)]);
         match known().find(|(_, names)| among(&name, names)).map(|(meaning, _)| *meaning) {
             Some(Meaning::Harmless) => return Ok(None),
+            // An unset variable in a script must not widen the run to every schema.
+            Some(Meaning::Schema | Meaning::SearchPath | Meaning::Service) if self.text().is_empty() => {
+                return Err(self.refused("which is empty. Give it a value or remove it"));
+            }
             Some(_) if self.text().is_empty() => return Ok(None),
             Some(Meaning::Unsupported(inert)) if among(&squashed(self.text()), inert) => return Ok(None),
             Some(Meaning::Unsupported(_)) => return Err(self.unsupported()),

@@ -32,10 +32,15 @@ pub fn shape(treatment: &Treatment, groups: &[&Group], voices: &Voices) -> Optio
         let pattern: String = code[prefix.len()..].chars().map(symbol).collect();
         Mask { prefix: prefix.into(), pattern: if is_number { pattern.replacen('9', "N", 1) } else { pattern } }
     };
-    let counts = tally(codes.iter().map(|(code, group)| (mask(code), *group)), voices);
+    let masked: Vec<_> = codes.iter().map(|(code, group)| (mask(code), *group)).collect();
+    let counts = tally(masked.iter().cloned(), voices);
+    // A large owner's own format is dropped too, but still shows that the column holds codes.
+    let mut common: BTreeMap<&Mask, usize> = BTreeMap::new();
+    masked.iter().for_each(|(mask, _)| *common.entry(mask).or_default() += 1);
+    let regular: usize = common.into_values().filter(|count| *count >= GROUP).sum();
     let needed = if treatment.is_identifier { 5 } else { 7 };
     let odds = counts.values().zip(0..).flat_map(|(count, place)| std::iter::repeat_n(place, *count)).collect();
-    (!counts.is_empty() && counts.values().sum::<usize>() * 10 >= groups.len() * needed)
+    (!counts.is_empty() && regular * 10 >= groups.len() * needed)
         .then(|| Shape::Codes { masks: counts.into_keys().collect(), odds })
 }
 

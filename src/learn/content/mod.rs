@@ -117,7 +117,9 @@ pub fn observe(subject: &Subject, cells: &[Cell], people: &People) -> Observed {
     // A few stray values say too little, and a made-up one would not fit among the rest.
     let strays: usize = rest.iter().map(|group| group.cells.len()).sum();
     let has_labels = levels.iter().any(|(level, _)| level.value().is_none_or(|value| value.as_str() != Some("")));
-    let may_stray = (subject.ty.is_text() || nested.is_some()) && scale.is_none() && strays >= 2 * GROUP;
+    // The count of what only a few owners have would be their size.
+    let are_many = strays >= 2 * GROUP && (owners.is_empty() || owners.is_group(rows_of(rest.iter().copied())));
+    let may_stray = (subject.ty.is_text() || nested.is_some()) && scale.is_none() && are_many;
     if strays > 0 && (may_stray || !has_labels) {
         levels.insert(0, (Level::Other, rest.iter().flat_map(|group| group.cells.iter().copied()).collect()));
     }
