@@ -20,9 +20,9 @@ edge (class, id, needed_class, needed) AS (
     UNION ALL
     SELECT 'pg_type'::regclass, oid, 'pg_class'::regclass, typrelid FROM pg_type WHERE typrelid <> 0
         UNION ALL  -- a sequence that a default names as text is not recorded
-    SELECT 'pg_class'::regclass, adrelid, 'pg_class'::regclass,
-        to_regclass(substring(pg_get_expr(adbin, adrelid) FROM '^nextval..''([^'']+)''::text'))
-    FROM pg_attrdef WHERE adrelid IN (SELECT oid FROM relation)
+    SELECT 'pg_class'::regclass, adrelid, 'pg_class'::regclass, s.oid
+    FROM pg_attrdef JOIN relation r ON r.oid = adrelid JOIN pg_class s ON s.relkind = 'S'
+        AND substring(pg_get_expr(adbin, adrelid) FROM '^nextval..''([^'']+)''::text') IN (quote_ident(s.relname), s.oid::regclass::text)
     UNION ALL  -- calls inside a function's body are not recorded
     SELECT 'pg_proc'::regclass, caller.oid, 'pg_proc'::regclass, called.oid
     FROM routine caller JOIN routine called ON strpos(caller.prosrc, called.proname) > 0
