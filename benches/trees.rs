@@ -4,8 +4,12 @@
 #[path = "../src/choice/mod.rs"]
 mod choice;
 #[allow(dead_code, unused_imports)]
-#[path = "../src/random.rs"]
+#[path = "../src/core/random.rs"]
 mod random;
+
+mod core {
+    pub(crate) use super::random;
+}
 
 use std::collections::HashSet;
 use std::time::Instant;

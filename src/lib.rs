@@ -18,30 +18,26 @@
 
 mod choice;
 mod cli;
-mod cover;
-mod engine;
-mod error;
-mod export;
+mod commands;
+mod core;
+mod db;
+mod design;
+mod dialect;
 mod generate;
-mod goals;
+mod items;
 mod learn;
-mod meaning;
 mod model;
 mod plan;
 mod profile;
-mod query;
-mod random;
 mod report;
-mod run;
 mod schema;
 mod seeder;
+mod sink;
 mod solve;
-mod stats;
-mod value;
 
 /// The `seedbed` command. Not part of the library's API.
 #[doc(hidden)]
-pub use cli::main as __main;
-pub use error::Error;
-pub use run::Summary;
-pub use seeder::Seeder;
+pub use self::cli::main as __main;
+pub use self::commands::Summary;
+pub use self::core::error::Error;
+pub use self::seeder::Seeder;

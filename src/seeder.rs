@@ -1,64 +1,69 @@
 //! The library's builder.
 
-use crate::error::Error;
-use crate::run::{self, Options, Summary, Unwatched};
+use crate::commands::seed::{
+    SeedOptions, {self},
+};
+use crate::commands::{Summary, TargetOptions};
+use crate::core::error::Error;
+use crate::core::progress::Unwatched;
 
 /// One run of `seedbed seed`. Each method is the command's option of the same name.
 #[derive(Clone)]
 #[must_use = "nothing is written until `run` is called"]
-pub struct Seeder(Options);
+pub struct Seeder(SeedOptions);
 
 impl Seeder {
     /// `target` is a database URL, or a path to an SQLite file.
     pub fn new(target: impl Into<String>) -> Self {
-        Self(Options { target: target.into(), ..Options::default() })
+        let target = TargetOptions { address: target.into(), ..TargetOptions::default() };
+        Self(SeedOptions { target, ..SeedOptions::default() })
     }
 
     /// Learns from another database, as `--from` does.
     pub fn source(mut self, source: impl Into<String>) -> Self {
-        self.0.source = Some(source.into());
+        self.0.target.source = Some(source.into());
         self
     }
 
     /// First creates the source's tables that the target lacks.
     pub fn create(mut self) -> Self {
-        self.0.create = true;
+        self.0.target.create = true;
         self
     }
 
     /// Adds this many rows to every table, or as many as fit.
     pub fn rows(mut self, rows: u64) -> Self {
-        self.0.each = Some(rows);
+        self.0.rows.each = Some(rows);
         self
     }
 
     /// Adds exactly this many rows to one table, or fails.
     pub fn table_rows(mut self, table: impl Into<String>, rows: u64) -> Self {
-        self.0.exact.push((table.into(), rows));
+        self.0.rows.exact.push((table.into(), rows));
         self
     }
 
     /// Fills only the tables named by calls to this method, and the empty ones that they require. Takes a glob too.
     pub fn only(mut self, table: impl Into<String>) -> Self {
-        self.0.only.push(table.into());
+        self.0.read.only.push(table.into());
         self
     }
 
     /// Follows a profile. Unlike the command, the library reads none unless it is named here.
     pub fn profile(mut self, path: impl Into<std::path::PathBuf>) -> Self {
-        self.0.profile = Some(path.into());
+        self.0.read.profile = Some(path.into());
         self
     }
 
     /// Makes the run repeatable on the same day.
     pub fn seed(mut self, seed: u64) -> Self {
-        self.0.seed = Some(seed);
+        self.0.rows.seed = Some(seed);
         self
     }
 
     /// Writes the rows in one transaction. It blocks, and may be called from an async test.
     pub fn run(&self) -> Result<Summary, Error> {
-        run::seed(&self.0, &Unwatched)
+        seed::run(&self.0, &Unwatched).map(Summary)
     }
 }
 

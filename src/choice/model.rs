@@ -1,6 +1,6 @@
 //! The choice model: weighted decisions, bent by a bias and written down.
 
-use crate::random::Stream;
+use crate::core::random::Stream;
 
 /// A site's options beyond these keep their weights, which keeps a bias short enough to tune.
 const BIASED_OPTIONS: usize = 4;

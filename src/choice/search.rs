@@ -2,7 +2,7 @@
 
 use super::grammar::{Derived, Grammar, Target};
 use super::model::{Bias, Choices, Decision};
-use crate::random::{Address, Stream};
+use crate::core::random::{Address, Stream};
 
 const POPULATION: usize = 16;
 const GENERATIONS: u64 = 24;

@@ -1,7 +1,7 @@
 //! General trees of a given size and height, as a grammar of brackets.
 
 use super::{Bias, Grammar, Target, nested_search, tune};
-use crate::random::Stream;
+use crate::core::random::Stream;
 
 const EFFORT: u64 = 20_000_000;
 
@@ -55,7 +55,7 @@ impl Trees {
 mod tests {
     use super::*;
     use crate::choice::Choices;
-    use crate::random::Address;
+    use crate::core::random::Address;
 
     #[test]
     fn a_record_replays_to_the_same_tree_whatever_the_stream() {

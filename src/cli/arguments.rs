@@ -1,16 +1,22 @@
-//! The command line, resolved once into [`Options`].
+//! The command line, resolved once into each command's options.
 
-use super::values::{parse_date, parse_duration, parse_locales, parse_part, parse_rows, parse_scale, parse_share};
-use crate::export::{Export, Format};
-use crate::generate::Part;
-use crate::meaning::Locales;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 use regex::Regex;
 
-use crate::run::Options;
+use super::values::{parse_date, parse_duration, parse_locales, parse_part, parse_rows, parse_scale, parse_share};
+use crate::commands::cover::CoverOptions;
+use crate::commands::export::ExportOptions;
+use crate::commands::learn::LearnOptions;
+use crate::commands::plan::PlanOptions;
+use crate::commands::report::ReportOptions;
+use crate::commands::seed::SeedOptions;
+use crate::commands::{ReadOptions, RowOptions, TargetOptions};
+use crate::generate::Part;
+use crate::items::Locales;
+use crate::sink::files::{Export, Format};
 
 /// Fills a PostgreSQL, MySQL/MariaDB or SQLite database with valid, realistic rows.
 #[derive(Parser)]
@@ -286,7 +292,7 @@ struct Reading {
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
     /// The most rows to sample from each table
-    #[arg(long, value_name = "N", default_value_t = Options::default().sample, value_parser = value_parser!(u64).range(1..=100_000_000))]
+    #[arg(long, value_name = "N", default_value_t = ReadOptions::default().sample, value_parser = value_parser!(u64).range(1..=100_000_000))]
     sample: u64,
     /// The time that one source query may take, such as 30 (seconds) or 10m [default: 5m]
     #[arg(long, value_name = "TIME", value_parser = parse_duration)]
@@ -297,57 +303,45 @@ struct Reading {
 }
 
 impl Reading {
-    fn options(&self, only: &[String], skip: &[String]) -> Options {
+    fn options(&self, only: &[String], skip: &[String]) -> ReadOptions {
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
-        Options {
+        ReadOptions {
             only: trimmed(only),
             skip: trimmed(skip),
             sample: self.sample,
-            source_timeout: self.source_timeout.unwrap_or(Options::default().source_timeout),
+            source_timeout: self.source_timeout.unwrap_or(ReadOptions::default().source_timeout),
             jobs: self.jobs.map(usize::from),
             profile: self.profile.clone().or_else(usual_profile),
-            ..Options::default()
         }
     }
 }
 
 impl LearnArguments {
-    pub fn options(&self) -> Options {
-        Options {
-            source: Some(self.source.clone()),
-            strict: self.strict,
-            ..self.reading.options(&self.only, &self.skip)
-        }
+    pub fn options(&self) -> LearnOptions {
+        let (source, output) = (self.source.clone(), self.output.clone());
+        LearnOptions { source, output, strict: self.strict, read: self.reading.options(&self.only, &self.skip) }
     }
 }
 
 impl ReportArguments {
-    pub fn options(&self) -> Options {
-        Options {
-            source: Some(self.source.clone()),
-            target: self.target.clone(),
-            ..self.reading.options(&self.only, &self.skip)
-        }
+    pub fn options(&self) -> ReportOptions {
+        let (source, target) = (self.source.clone(), self.target.clone());
+        ReportOptions { source, target, read: self.reading.options(&self.only, &self.skip) }
     }
 }
 
 impl PlanArguments {
-    pub fn into_options(self) -> Options {
-        Options {
-            target: self.target,
-            source: self.from,
-            create: self.create,
-            locales: self.locale,
-            dry_run: true,
-            ..self.reading.options(&self.only, &self.skip)
-        }
+    pub fn into_options(self) -> PlanOptions {
+        let Self { target, from, create, only, skip, locale, reading } = self;
+        let target = TargetOptions { address: target, source: from, create, ..TargetOptions::default() };
+        PlanOptions { target, read: reading.options(&only, &skip), locales: locale }
     }
 }
 
 impl Making {
     /// Also returns whether the summary is to be JSON.
-    fn into_options(self) -> (Options, bool) {
-        let options = Options {
+    fn into_options(self) -> (ReadOptions, RowOptions, bool) {
+        let rows = RowOptions {
             each: self.rows.iter().rfind(|(table, _)| table.is_none()).map(|(_, rows)| *rows),
             exact: self.rows.into_iter().filter_map(|(table, rows)| Some((table?, rows))).collect(),
             scale: self.scale,
@@ -358,33 +352,39 @@ impl Making {
             keep_going: self.keep_going,
             locales: self.locale,
             strict: self.strict,
-            ..self.reading.options(&self.only, &self.skip)
         };
-        (options, self.json)
+        (self.reading.options(&self.only, &self.skip), rows, self.json)
     }
 }
 
 impl SeedArguments {
-    pub fn into_options(self) -> (Options, bool) {
+    pub fn into_options(self) -> (SeedOptions, bool) {
         let Self { target, from, create, replace, yes, keep_indexes, making } = self;
-        let (options, as_json) = making.into_options();
-        (Options { target, source: from, create, replace, yes, keep_indexes, ..options }, as_json)
+        let (read, rows, as_json) = making.into_options();
+        let target = TargetOptions { address: target, source: from, create, replace, yes, keep_indexes };
+        (SeedOptions { target, read, rows }, as_json)
     }
 }
 
 impl CoverArguments {
-    pub fn into_options(self) -> (Options, bool) {
+    pub fn into_options(self) -> (CoverOptions, bool) {
         let Self { target, strength, query, only, skip, replace, yes, seed, now, reading, dry_run, keep_going, json } =
             self;
-        let cover = Some(crate::run::Cover { strength: strength.into(), queries: query });
-        (Options { target, cover, replace, yes, seed, now, dry_run, keep_going, ..reading.options(&only, &skip) }, json)
+        let options = CoverOptions {
+            target: TargetOptions { address: target, replace, yes, ..TargetOptions::default() },
+            read: reading.options(&only, &skip),
+            rows: RowOptions { seed, now, dry_run, keep_going, ..RowOptions::default() },
+            strength: strength.into(),
+            queries: query,
+        };
+        (options, json)
     }
 }
 
 impl ExportArguments {
-    pub fn into_options(self) -> (Options, bool) {
+    pub fn into_options(self) -> (ExportOptions, bool) {
         let Self { folder, from, format, part, replace, escape_formulas, invalid, making } = self;
-        let export = Export {
+        let files = Export {
             folder,
             format,
             part: part.unwrap_or(Part::WHOLE),
@@ -392,8 +392,8 @@ impl ExportArguments {
             overwrites: replace,
             invalid: invalid.unwrap_or(0),
         };
-        let (options, as_json) = making.into_options();
-        (Options { source: Some(from), create: true, export: Some(export), ..options }, as_json)
+        let (read, rows, as_json) = making.into_options();
+        (ExportOptions { source: from, files, read, rows }, as_json)
     }
 }
 

@@ -3,14 +3,14 @@
 use indicatif::HumanCount;
 
 use super::render::grid;
-use crate::run::Report;
+use crate::commands::Report;
 
 const SHOWN: usize = 6;
 
 /// None unless the run was a test design.
 pub fn summary(report: &Report) -> Option<String> {
     let covered: Vec<_> = report.tables.iter().filter_map(|table| Some((table, table.coverage.as_ref()?))).collect();
-    let line = |(table, coverage): &(&crate::run::TableReport, &crate::cover::Coverage)| {
+    let line = |(table, coverage): &(&crate::commands::TableReport, &crate::design::cover::Coverage)| {
         let product = if coverage.full_product < 1e9 {
             HumanCount(coverage.full_product as u64).to_string()
         } else {

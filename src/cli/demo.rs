@@ -1,9 +1,16 @@
 //! `seedbed demo`: a small shop in SQLite, and a lookalike of it.
 
 use super::render::{cell, counted, grid};
-use crate::engine::{self, Access, Location};
-use crate::error::{Error, Result};
-use crate::run::{self, Options, Unwatched};
+use crate::commands::report::ReportOptions;
+use crate::commands::seed::SeedOptions;
+use crate::commands::{
+    RowOptions, TargetOptions, {self},
+};
+use crate::core::error::{Error, Result};
+use crate::core::progress::Unwatched;
+use crate::db::{
+    Access, Location, {self},
+};
 
 const SHOP: &str = include_str!("../../fixtures/demo.sql");
 
@@ -30,17 +37,20 @@ pub fn run() -> Result<String> {
     let folder =
         tempfile::tempdir().map_err(|error| Error::fatal(format!("cannot make a temporary folder: {error}")))?;
     let [source, target] = ["shop.db", "lookalike.db"].map(|name| folder.path().join(name).display().to_string());
-    let open = |path: &str, access| engine::connect(&Location::parse(path)?, access);
+    let open = |path: &str, access| db::open_writer(&Location::parse(path)?, access);
     open(&source, Access::Create)?.execute(SHOP)?;
-    let options = Options {
-        target: target.clone(),
-        source: Some(source.clone()),
-        create: true,
-        scale: Some(2.0),
-        seed: Some(1),
-        ..Options::default()
+    let options = SeedOptions {
+        target: TargetOptions {
+            address: target.clone(),
+            source: Some(source.clone()),
+            create: true,
+            ..Default::default()
+        },
+        rows: RowOptions { scale: Some(2.0), seed: Some(1), ..RowOptions::default() },
+        ..SeedOptions::default()
     };
-    let report = run::seed(&options, &Unwatched)?.0;
+    let report = commands::seed::run(&options, &Unwatched)?;
+    let comparison = ReportOptions { source: source.clone(), target: target.clone(), read: options.read };
 
     let rows = counted(report.tables.iter().map(|table| table.rows).sum(), "row");
     let mut parts = vec![format!(
@@ -66,7 +76,7 @@ pub fn run() -> Result<String> {
         let lines = real.iter().zip(&made).map(|(real, made)| [side(real), vec!["│".into()], side(made)].concat());
         parts.push(format!("{title}\n{}", grid(header.collect(), lines, &[])));
     }
-    let mut assessment = run::assess(&options, &Unwatched)?;
+    let mut assessment = commands::report::run(&comparison, &Unwatched)?;
     (assessment.source, assessment.target) = ("shop.db".into(), "lookalike.db".into());
     let page = std::env::temp_dir().join(format!("seedbed-demo-{:08x}.html", rand::random::<u32>()));
     super::report::write(&assessment, &page)?;

@@ -1,9 +1,9 @@
 //! `seedbed items`.
 
 use super::render::{cell, grid};
-use crate::meaning::{GROUPS, Item, Locales, Maker};
-use crate::random::Address;
-use crate::value::calendar::start_of_day;
+use crate::core::random::Address;
+use crate::core::value::calendar::start_of_day;
+use crate::items::{GROUPS, Item, Locales, Maker};
 
 pub fn list(locales: &Locales) -> String {
     let now = start_of_day(jiff::Timestamp::now().as_microsecond());

@@ -9,16 +9,20 @@ mod report;
 mod terminal;
 mod values;
 
-use self::arguments::PlanArguments;
 use std::io::Write;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::arguments::{Arguments, Command, LearnArguments};
+use self::arguments::{Arguments, Command, LearnArguments, PlanArguments};
 use self::terminal::Terminal;
-use crate::error::{Error, Kind, Result};
-use crate::run::{self, Watcher};
+use crate::commands::inspect::InspectOptions;
+use crate::commands::{
+    Report, {self},
+};
+use crate::core::error::{Error, Kind, Result};
+use crate::core::progress::Watcher;
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -26,9 +30,18 @@ const PARTLY_DONE: u8 = 3;
 
 pub fn main() -> ExitCode {
     let outcome = match Arguments::try_parse().map(|arguments| arguments.command) {
-        Ok(Command::Seed(arguments)) => seed(arguments.into_options()),
-        Ok(Command::Export(arguments)) => seed(arguments.into_options()),
-        Ok(Command::Cover(arguments)) => seed(arguments.into_options()),
+        Ok(Command::Seed(arguments)) => {
+            let (options, as_json) = arguments.into_options();
+            fill(|terminal| commands::seed::run(&options, terminal), None, as_json)
+        }
+        Ok(Command::Export(arguments)) => {
+            let (options, as_json) = arguments.into_options();
+            fill(|terminal| commands::export::run(&options, terminal), Some(&options.files.folder), as_json)
+        }
+        Ok(Command::Cover(arguments)) => {
+            let (options, as_json) = arguments.into_options();
+            fill(|terminal| commands::cover::run(&options, terminal), None, as_json)
+        }
         Ok(Command::Learn(arguments)) => learn(&arguments),
         Ok(Command::Report(arguments)) => report::run(&arguments),
         Ok(Command::Inspect { database, profile }) => inspect(&database, profile.as_deref()),
@@ -51,15 +64,16 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn seed((options, as_json): (run::Options, bool)) -> Result<ExitCode> {
+/// Runs a command that makes rows. `folder` is where they go, if not to a database.
+fn fill(run: impl FnOnce(&Terminal) -> Result<Report>, folder: Option<&Path>, as_json: bool) -> Result<ExitCode> {
     let terminal = Terminal::new();
-    let outcome = run::seed(&options, &terminal);
+    let outcome = run(&terminal);
     let shown = terminal.close();
-    let report = outcome?.0;
+    let report = outcome?;
     if as_json {
         print(&json(&report)?);
     } else {
-        print(&render::report(&report, options.export.as_ref().map(|export| &*export.folder), &shown));
+        print(&render::report(&report, folder, &shown));
     }
     for table in report.failures() {
         eprintln!(
@@ -76,28 +90,29 @@ fn seed((options, as_json): (run::Options, bool)) -> Result<ExitCode> {
 
 fn learn(arguments: &LearnArguments) -> Result<ExitCode> {
     let terminal = Terminal::new();
-    let outcome = run::save(&arguments.options(), &arguments.output, &terminal);
+    let outcome = commands::learn::run(&arguments.options(), &terminal);
     let shown = terminal.close();
     Ok(print(&if arguments.json { json(&outcome?)? } else { render::learned(&outcome?, &arguments.output, &shown) }))
 }
 
 fn plan(arguments: PlanArguments) -> Result<ExitCode> {
     let terminal = Terminal::new();
-    let outcome = run::explain(&arguments.into_options(), &terminal);
+    let outcome = commands::plan::run(&arguments.into_options(), &terminal);
     terminal.close();
     Ok(print(&outcome?))
 }
 
-fn inspect(database: &str, profile: Option<&std::path::Path>) -> Result<ExitCode> {
+fn inspect(database: &str, profile: Option<&Path>) -> Result<ExitCode> {
     let terminal = Terminal::new();
+    let run = |profile: Option<&Path>| commands::inspect::run(&InspectOptions { database, profile }, &terminal);
     let outcome = match arguments::usual_profile().filter(|_| profile.is_none()) {
         // The folder's profile may be for another database.
-        Some(usual) => run::inspect(database, Some(&usual), &terminal).or_else(|error| {
+        Some(usual) => run(Some(&usual)).or_else(|error| {
             let is_at_fault = error.to_string().starts_with(&*usual.to_string_lossy());
             is_at_fault.then(|| terminal.caution(&format!("the profile is left out: {error}"))).ok_or(error)?;
-            run::inspect(database, None, &terminal)
+            run(None)
         }),
-        None => run::inspect(database, profile, &terminal),
+        None => run(profile),
     };
     terminal.close();
     Ok(print(&render::inspection(&outcome?)))

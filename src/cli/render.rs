@@ -3,8 +3,10 @@
 use comfy_table::{CellAlignment, Table, presets};
 use indicatif::HumanCount;
 
+use crate::commands::inspect::Inspection;
+use crate::commands::learn::Learned;
+use crate::commands::{Report, TableReport};
 use crate::model::Disclosure;
-use crate::run::{Inspection, Learned, Report, TableReport};
 
 const WIDEST_CELL: usize = 34;
 const SHOWN_VALUES: usize = 4;

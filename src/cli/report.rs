@@ -7,16 +7,16 @@ use std::process::ExitCode;
 use super::arguments::ReportArguments;
 use super::terminal::Terminal;
 use super::{PARTLY_DONE, json, print};
-use crate::error::{Error, Result};
+use crate::commands;
+use crate::core::error::{Error, Result};
 use crate::report::{Assessment, headline, page};
-use crate::run;
 
 const SHOWN_FINDINGS: usize = 8;
 
 pub fn run(arguments: &ReportArguments) -> Result<ExitCode> {
     arguments.output.as_deref().map(check_destination).transpose()?;
     let terminal = Terminal::new();
-    let outcome = run::assess(&arguments.options(), &terminal);
+    let outcome = commands::report::run(&arguments.options(), &terminal);
     terminal.close();
     let report = outcome?;
     arguments.output.as_deref().map(|path| write(&report, path)).transpose()?;

@@ -1,13 +1,14 @@
 //! Progress, questions and Ctrl-C.
 
 use std::io::{IsTerminal, stderr, stdin};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::render::printable;
-use crate::run::{Stage, Watcher};
+use crate::core::progress::{Stage, Watcher};
 
 static IS_WRITING: AtomicBool = AtomicBool::new(false);
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use crate::core::value::Value;
 use crate::generate::Part;
-use crate::meaning::{Locales, locale_names};
+use crate::items::{Locales, locale_names};
 use crate::schema::Type;
-use crate::value::Value;
 
 pub fn parse_part(text: &str) -> Result<Part, &'static str> {
     let numbers = text

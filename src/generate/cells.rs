@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use crate::value::Value;
+use crate::core::value::Value;
 
 const NULL: i64 = i64::MIN;
 
@@ -40,10 +40,7 @@ impl Cells {
                 (Some(Kind::Timestamp), micros) => Value::Timestamp(micros),
                 (Some(Kind::Decimal { scale }), number) => Value::Decimal(Decimal::new(number, *scale)),
             },
-            Self::Uuids(uuids) => {
-                let digits = format!("{:032x}", uuids[place]);
-                Value::text([0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &digits[group]).join("-"))
-            }
+            Self::Uuids(uuids) => Value::Text(compact_str::format_compact!("{}", uuid::Uuid::from_u128(uuids[place]))),
             Self::Stored(values) => values[place].clone(),
         }
     }
@@ -91,12 +88,9 @@ fn packed(value: &Value) -> Option<(Kind, i64)> {
 
 /// Only the usual spelling, which is the one that comes back.
 fn uuid(value: &Value) -> Option<u128> {
-    let add = |uuid: u128, (place, symbol): (usize, char)| match (place, symbol) {
-        (8 | 13 | 18 | 23, symbol) => (symbol == '-').then_some(uuid),
-        (_, '0'..='9' | 'a'..='f') => Some(uuid << 4 | u128::from(symbol.to_digit(16)?)),
-        _ => None,
-    };
-    value.as_str().filter(|text| text.len() == 36)?.char_indices().try_fold(0, add)
+    // Any other spelling would not come back as it was.
+    let text = value.as_str().filter(|text| text.len() == 36 && !text.bytes().any(|byte| byte.is_ascii_uppercase()))?;
+    Some(uuid::Uuid::try_parse(text).ok()?.as_u128())
 }
 
 #[cfg(test)]

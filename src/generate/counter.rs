@@ -1,9 +1,9 @@
 //! Surrogate keys, computed from a row's position.
 
+use crate::core::value::Value;
 use crate::plan::{Step, TablePlan, counter_ticks};
 use crate::schema::ColumnId;
 use crate::solve::Spans;
-use crate::value::Value;
 
 #[derive(Debug, Clone)]
 pub struct Counter {

@@ -99,7 +99,7 @@ impl Families {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Address;
+    use crate::core::random::Address;
 
     #[test]
     fn every_slot_is_given_out_within_the_limits() {

@@ -1,9 +1,9 @@
 //! Learning from the database's verdicts on rules that cannot be read, such as a trigger's or a function's.
 
 use super::Made;
-use crate::random::Stream;
+use crate::core::random::Stream;
+use crate::core::value::Row;
 use crate::schema::{ColumnId, Table};
-use crate::value::Row;
 
 const MOST_EXAMPLES: usize = 64;
 

@@ -1,11 +1,11 @@
 //! Whether a column still has the distribution that its profile line gives it, after constraints and unique keys.
 
+use crate::core::random::{ByFingerprint, fingerprint};
+use crate::core::stats;
+use crate::core::value::{Row, Value};
 use crate::plan::TablePlan;
-use crate::profile::{Law, Line, Pool, Recipe};
-use crate::random::{ByFingerprint, fingerprint};
+use crate::profile::{Distribution, Line, Pool, Recipe};
 use crate::schema::ColumnId;
-use crate::stats;
-use crate::value::{Row, Value};
 
 const CLASSES: usize = 20;
 const SIGNIFICANT: f64 = 0.001;
@@ -23,15 +23,15 @@ pub struct Fit<'a> {
 
 enum Sorter<'a> {
     /// With the last tick of each class.
-    Ticks(&'a Law, Vec<i64>),
+    Ticks(&'a Distribution, Vec<i64>),
     Values(ByFingerprint<usize>),
 }
 
 impl<'a> Fit<'a> {
     pub fn all_of(plan: &TablePlan<'a>) -> Vec<Self> {
-        let fit = |(column, own): (&ColumnId, &'a crate::profile::ColumnDirections)| {
+        let fit = |(column, own): (&ColumnId, &'a crate::profile::ColumnProfile)| {
             let (sorter, mut shares) = match own.recipe.as_ref()? {
-                Recipe::Law(law) => of_law(law),
+                Recipe::Distribution(law) => of_law(law),
                 Recipe::Pool(pool) if pool.sampling != crate::profile::Sampling::Sequential => of_pool(pool)?,
                 _ => return None,
             };
@@ -69,7 +69,7 @@ self.line, plan.table.name, plan.table.columns[self.column].name, 100.0 * astray
 }
 
 /// Classes of about equal probability under the whole distribution, not only the part that the column allows.
-fn of_law(law: &Law) -> (Sorter<'_>, Vec<f64>) {
+fn of_law(law: &Distribution) -> (Sorter<'_>, Vec<f64>) {
     let mut ends: Vec<_> =
         (1..CLASSES).map(|class| law.uncut_tick(class as f64 / CLASSES as f64)).chain([i64::MAX]).collect();
     ends.dedup();

@@ -1,12 +1,12 @@
 //! `--invalid`: rows that each break exactly one constraint, by the smallest step from a valid row.
 
 use super::draft::Editor;
-use super::{Generator, Kept, keys};
-use crate::engine::Engine;
+use super::{Generator, ParentColumns, keys};
+use crate::core::value::{Row, Value};
+use crate::dialect::Engine;
 use crate::plan::{Step, TablePlan};
 use crate::schema::{Check, ColumnId, ForeignKey, Type};
 use crate::solve::{Context, Verdict};
-use crate::value::{Row, Value};
 
 /// How many valid rows a constraint is tried on before it is given up.
 const TRIES: usize = 30;
@@ -23,7 +23,7 @@ enum Constraint<'a> {
 
 struct Breaker<'a> {
     plan: &'a TablePlan<'a>,
-    kept: &'a [Kept],
+    kept: &'a [ParentColumns],
     /// Rows that are in the valid file.
     examples: &'a [Row],
     clock: i64,
@@ -31,9 +31,14 @@ struct Breaker<'a> {
 
 impl Generator<'_> {
     /// Each with its label, taking the constraints in turn. Also returns the labels of those that could not be broken alone.
-    pub fn invalid_rows(&mut self, count: u64, engine: Engine, kept: &[Kept]) -> (Vec<(Row, String)>, Vec<String>) {
-        let (plan, examples) = (self.drafter.plan, self.feedback.examples.clone());
-        let (breaker, table) = (Breaker { plan, kept, examples: &examples, clock: self.drafter.clock() }, plan.table);
+    pub fn invalid_rows(
+        &mut self,
+        count: u64,
+        engine: Engine,
+        kept: &[ParentColumns],
+    ) -> (Vec<(Row, String)>, Vec<String>) {
+        let (plan, examples) = (self.builder.plan, self.feedback.examples.clone());
+        let (breaker, table) = (Breaker { plan, kept, examples: &examples, clock: self.builder.clock() }, plan.table);
         let (mut constraints, written) = (Vec::new(), plan.written_columns());
         // A profile's rules and keys are not the database's.
         constraints.extend(table.checks.iter().filter(|check| !check.name.starts_with("from ")).map(Constraint::Check));
@@ -78,19 +83,19 @@ impl Generator<'_> {
     }
 
     /// One more row that the table could take.
-    fn spare_row(&mut self, kept: &[Kept]) -> Option<Row> {
+    fn spare_row(&mut self, kept: &[ParentColumns]) -> Option<Row> {
         self.next_position = self.next_position.max(self.wanted) + 1;
-        let (drafter, position) = (&self.drafter, self.next_position - 1);
-        let mut draft = drafter.draft(position, &self.feedback, kept).ok()?;
+        let (builder, position) = (&self.builder, self.next_position - 1);
+        let mut draft = builder.draft(position, &self.feedback, kept).ok()?;
         // A lookup's list has no entry for it.
-        for id in drafter.plan.written_columns() {
+        for id in builder.plan.written_columns() {
             if draft.row[id].is_unset() {
                 let drawn =
-                    || Editor { drafter, position, kept }.draw(id, &draft.row, &mut drafter.settling_stream(position));
-                draft.row[id] = drafter.count(id, position).unwrap_or_else(drawn);
+                    || Editor { builder, position, kept }.draw(id, &draft.row, &mut builder.settling_stream(position));
+                draft.row[id] = builder.count(id, position).unwrap_or_else(drawn);
             }
         }
-        self.settler.settle(draft, drafter, kept).ok().map(|made| made.row)
+        self.enforcer.settle(draft, builder, kept).ok().map(|made| made.row)
     }
 }
 
@@ -277,7 +282,7 @@ impl Breaker<'_> {
     }
 
     /// The nearest value that no parent has.
-    fn stranger(&self, ty: &Type, own: &Value, parents: &Kept, theirs: ColumnId) -> Option<Value> {
+    fn stranger(&self, ty: &Type, own: &Value, parents: &ParentColumns, theirs: ColumnId) -> Option<Value> {
         let held = || (0..parents.len()).map(|place| parents.get(theirs, place));
         if let Some(grid) = ty.grid() {
             // Below the first if it can be, since the key after the last may be the invalid row's own.

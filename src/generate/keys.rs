@@ -4,11 +4,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::counter::Counter;
+use crate::core::random::{Address, Fingerprints};
+use crate::core::value::{Row, Value};
 use crate::plan::TablePlan;
-use crate::random::{Address, Fingerprints};
 use crate::schema::{ColumnId, Expr, UniqueKey};
 use crate::solve::Context;
-use crate::value::{Row, Value};
 
 /// What a table holds before its new rows are made.
 #[derive(Debug, Clone)]

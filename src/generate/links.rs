@@ -1,22 +1,23 @@
 //! Choosing a parent for one foreign key.
 
-use rayon::prelude::*;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
+use rayon::prelude::*;
+
 use super::families::{Families, RELUCTANT};
 use super::sizes::BARREN;
-use super::{Existing, Kept, keys};
-use crate::model::{FamilyModel, LinkModel, Odds};
+use super::{Existing, ParentColumns, keys};
+use crate::core::random::{Address, Fingerprints, Stream, fingerprint};
+use crate::core::value::{Row, Value};
+use crate::model::{FamilyModel, Histogram, LinkModel};
 use crate::plan::{Link, Slot, TablePlan};
-use crate::random::{Address, Fingerprints, Stream, fingerprint};
-use crate::value::{Row, Value};
 
 /// Parents by the hash of some of their key's columns, each with the running total of the group's slots.
 type Index = HashMap<u64, Vec<(u32, u32)>>;
 
-pub struct Chooser<'a> {
+pub struct ParentPicker<'a> {
     pub link: &'a Link<'a>,
     pub address: Address,
     /// Nothing but the layout has a say in the parent, and nothing is numbered under it.
@@ -27,7 +28,7 @@ pub struct Chooser<'a> {
     families: Families,
     /// The rows that the families are laid out for.
     positions: Range<u64>,
-    pub seating: Option<Seating>,
+    pub seating: Option<ParentAssignment>,
     /// For a link that matches a term: the parents that have each value, once for each of their slots.
     slots_by_term: HashMap<u64, Vec<u32>>,
     /// By the set of the key's columns that a row already holds, as bits.
@@ -47,7 +48,7 @@ pub struct Layout<'a> {
 }
 
 /// Which slot each row has, where that is not left to chance. Slots of neighbouring ranks have like parents.
-pub struct Seating {
+pub struct ParentAssignment {
     pub rank_of_row: Vec<u32>,
     pub slot_of_rank: Vec<u32>,
 }
@@ -59,7 +60,7 @@ pub fn nearby(rank: u32, ranks: usize, boldness: u32, stream: &mut Stream) -> us
     stream.between((rank - reach).max(0), (rank + reach).min(ranks as i64 - 1)) as usize
 }
 
-impl<'a> Chooser<'a> {
+impl<'a> ParentPicker<'a> {
     pub fn new(link: &'a Link<'a>, address: Address) -> Self {
         Self {
             link,
@@ -79,7 +80,7 @@ impl<'a> Chooser<'a> {
     pub fn admit(
         &mut self,
         plan: &TablePlan,
-        parents: &Kept,
+        parents: &ParentColumns,
         visible: Range<usize>,
         existing: Option<&Existing>,
         clock: i64,
@@ -133,7 +134,7 @@ impl<'a> Chooser<'a> {
         self.indexes = RwLock::default();
     }
 
-    pub fn lay_out(&mut self, layout: &Layout, parents: &Kept) {
+    pub fn lay_out(&mut self, layout: &Layout, parents: &ParentColumns) {
         let Layout { family, first_new, rows, mut most, is_summed } = *layout;
         if let Some(per) = self.link.per {
             self.narrow(1, |parent| parent >= first_new);
@@ -176,7 +177,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// Lays out one generation of a table that refers to itself, under the one before, whose family sizes are given.
-    pub fn lay_out_generation(&mut self, sizes: &Odds, positions: Range<u64>, most: u64) {
+    pub fn lay_out_generation(&mut self, sizes: &Histogram, positions: Range<u64>, most: u64) {
         let count = self.count() as u64;
         let size =
             |index| sizes.at((self.address.at(positions.start).shuffle(index, count) as f64 + 0.5) / count as f64);
@@ -248,7 +249,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// None unless the parents are the source's own lookup rows.
-    fn lookup_weights(&self, learned: &LinkModel, parents: &Kept) -> Option<Vec<f32>> {
+    fn lookup_weights(&self, learned: &LinkModel, parents: &ParentColumns) -> Option<Vec<f32>> {
         let shares: HashMap<_, _> = learned.by_key.iter().map(|(key, share)| (fingerprint(key), *share)).collect();
         let share = |index| {
             shares
@@ -289,7 +290,13 @@ impl<'a> Chooser<'a> {
     }
 
     /// A parent that agrees with the key's columns that the row already holds; `preferred` if it does.
-    pub fn choose(&self, parents: &Kept, row: &Row, preferred: Option<usize>, stream: &mut Stream) -> Option<usize> {
+    pub fn choose(
+        &self,
+        parents: &ParentColumns,
+        row: &Row,
+        preferred: Option<usize>,
+        stream: &mut Stream,
+    ) -> Option<usize> {
         let key = self.link.key;
         let held = || (0..key.columns.len()).filter(|part| !row[key.columns[*part]].is_unset());
         let wanted = || fingerprint(held().map(|part| &row[key.columns[part]]));
@@ -322,7 +329,7 @@ impl<'a> Chooser<'a> {
         Some(weighted.unwrap_or_else(|| stream.pick(group)).0 as usize)
     }
 
-    pub fn fill(&self, parents: &Kept, parent: usize, row: &mut Row) {
+    pub fn fill(&self, parents: &ParentColumns, parent: usize, row: &mut Row) {
         let key = self.link.key;
         for (own, theirs) in key.columns.iter().zip(&key.parent_columns) {
             row[*own] = parents.get(*theirs, parent);

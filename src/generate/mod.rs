@@ -11,39 +11,38 @@ mod families;
 mod feedback;
 mod fit;
 mod invalid;
-mod kept;
 mod keys;
 mod links;
+mod parent_columns;
 mod part;
-mod settle;
 mod sizes;
 mod steering;
 mod totals;
+mod unique;
 
 use std::ops::Range;
 use std::sync::Arc;
-
-use rayon::prelude::*;
 
 pub use counter::{Counter, ReservedKeys};
 pub use draft::FIRST_GIVEN;
 pub use draw::shapes::rest as made_up_like;
 pub use fit::Fit;
-pub use kept::Kept;
 pub use keys::Existing;
+pub use parent_columns::ParentColumns;
 pub use part::Part;
+use rayon::prelude::*;
 pub use sizes::size_families;
-pub use steering::{Course, MOST_WATCHED, Pin, Steering, Watched};
+pub use steering::{MOST_WATCHED, Pin, Steering, TableOverrides, Watched};
 pub use totals::{Totals, fold_rows, fold_values};
 
-use self::draft::Drafter;
+use self::draft::RowBuilder;
 use self::feedback::{Feedback, Tactic};
-use self::settle::Settler;
-use crate::error::{Error, Result};
+use self::unique::UniqueEnforcer;
+use crate::core::error::{Error, Result};
+use crate::core::random::Address;
+use crate::core::value::Row;
 use crate::plan::Plan;
-use crate::random::Address;
 use crate::schema::{ColumnId, TableId};
-use crate::value::Row;
 
 const BATCH_ROWS: u64 = 8192;
 /// What one thread takes of a batch of detached rows.
@@ -55,7 +54,7 @@ const MOST_FAILURES: u64 = 12;
 const MOST_REFUSALS: u64 = 1000;
 
 /// What all the tables of a run share.
-pub struct Setting<'a> {
+pub struct RunContext<'a> {
     pub plan: &'a Plan<'a>,
     pub seed: u64,
     pub totals: Arc<Totals>,
@@ -99,8 +98,8 @@ pub struct Made {
 
 /// Makes one table's rows. `kept` is passed to each call, because the table's own entry grows between them.
 pub struct Generator<'a> {
-    drafter: Drafter<'a>,
-    settler: Settler,
+    builder: RowBuilder<'a>,
+    enforcer: UniqueEnforcer,
     feedback: Feedback,
     wanted: u64,
     accepted: u64,
@@ -128,12 +127,12 @@ pub enum Shortfall {
 
 impl<'a> Generator<'a> {
     pub fn new(
-        setting: &Setting<'a>,
+        setting: &RunContext<'a>,
         id: TableId,
         wanted: u64,
         existing: &Existing,
         pass: Pass<'a>,
-        kept: &[Kept],
+        kept: &[ParentColumns],
     ) -> Self {
         // Salted by the rows already there, so that a second run with the same seed makes other rows.
         let address =
@@ -143,22 +142,22 @@ impl<'a> Generator<'a> {
             .learned
             .filter(|learned| learned.rows > 0)
             .map_or(address, |learned| address.at(learned.rows));
-        let settler = Settler::new(existing, wanted);
+        let enforcer = UniqueEnforcer::new(existing, wanted);
         let given = setting.plan.tables[id].directions.given.len() as u64;
-        let (mut drafter, room) =
-            Drafter::new(setting, id, address, wanted.saturating_sub(given), existing, pass, kept);
+        let (mut builder, room) =
+            RowBuilder::new(setting, id, address, wanted.saturating_sub(given), existing, pass, kept);
         if !setting.is_careful && !setting.steering.contains_key(&id) {
-            drafter.detach(&settler.keys().collect::<Vec<_>>(), kept);
+            builder.detach(&enforcer.keys().collect::<Vec<_>>(), kept);
         }
-        let plan = drafter.plan;
+        let plan = builder.plan;
         let is_counted = |id: &ColumnId| existing.counters[*id].as_ref().is_some_and(|counter| counter.is_fresh);
         let skips_others =
-            drafter.is_detached && plan.kept.iter().all(is_counted) && !(setting.is_rehearsal && plan.is_summed());
+            builder.is_detached && plan.kept.iter().all(is_counted) && !(setting.is_rehearsal && plan.is_summed());
         let shortfall = room.clone().map(|(_, reason)| Shortfall::Full(reason));
         let wanted = room.map_or(wanted.max(given), |(most, _)| most + given);
         Self {
-            drafter,
-            settler,
+            builder,
+            enforcer,
             feedback: Feedback::default(),
             wanted,
             accepted: 0,
@@ -173,29 +172,28 @@ impl<'a> Generator<'a> {
     }
 
     /// None once the table is complete, or can get no further.
-    pub fn next_batch(&mut self, kept: &[Kept]) -> Option<Vec<Made>> {
+    pub fn next_batch(&mut self, kept: &[ParentColumns]) -> Option<Vec<Made>> {
         let positions = self.next_positions(kept).filter(|_| self.failures < MOST_FAILURES && !self.is_hopeless())?;
-        if self.drafter.is_detached {
+        if self.builder.is_detached {
             return Some(self.detached(positions, kept));
         }
-        let (drafter, feedback) = (&self.drafter, &self.feedback);
+        let (builder, feedback) = (&self.builder, &self.feedback);
         // In a large table most texts collide, and settling them one by one would leave the other threads idle.
-        let scout = (self.accepted >= 2 * BATCH_ROWS).then(|| self.settler.scout(drafter)).flatten();
-        let draft = |scout: &mut Option<Settler>, position| {
-            let draft = drafter.draft(position, feedback, kept)?;
-            let Some(scout) = scout else { return Ok(draft) };
-            scout.clear();
-            let settled = scout.settle(draft, drafter, kept).map(|Made { row, position, tactic }| draft::Draft {
-                row,
-                position,
-                tactic,
-            });
-            settled.or_else(|_| drafter.draft(position, feedback, kept))
-        };
-        let drafts: Vec<_> = positions.clone().into_par_iter().map_with(scout, draft).collect();
+        let precheck = (self.accepted >= 2 * BATCH_ROWS).then(|| self.enforcer.precheck(builder)).flatten();
+        let draft =
+            |precheck: &mut Option<UniqueEnforcer>, position| {
+                let draft = builder.draft(position, feedback, kept)?;
+                let Some(precheck) = precheck else { return Ok(draft) };
+                precheck.clear();
+                let settled = precheck
+                    .settle(draft, builder, kept)
+                    .map(|Made { row, position, tactic }| draft::Draft { row, position, tactic });
+                settled.or_else(|_| builder.draft(position, feedback, kept))
+            };
+        let drafts: Vec<_> = positions.clone().into_par_iter().map_with(precheck, draft).collect();
         let mut batch = Vec::with_capacity(drafts.len());
         for (draft, position) in drafts.into_iter().zip(positions) {
-            match draft.and_then(|draft| self.settler.settle(draft, &self.drafter, kept)) {
+            match draft.and_then(|draft| self.enforcer.settle(draft, &self.builder, kept)) {
                 Ok(made) => {
                     self.failures = 0;
                     batch.push(made);
@@ -212,29 +210,29 @@ impl<'a> Generator<'a> {
         Some(batch)
     }
 
-    fn detached(&mut self, positions: Range<u64>, kept: &[Kept]) -> Vec<Made> {
+    fn detached(&mut self, positions: Range<u64>, kept: &[ParentColumns]) -> Vec<Made> {
         let make = |run: Range<u64>| {
-            let (drafter, mut settler, mut family_end) = (&self.drafter, self.settler.clone(), 0);
+            let (builder, mut enforcer, mut family_end) = (&self.builder, self.enforcer.clone(), 0);
             let mut rows = Vec::with_capacity(run.clone().count());
             for position in run {
-                if self.skips_others && !drafter.is_own(position) {
-                    rows.push(Made { row: drafter.fixed_values(position, kept), position, tactic: Tactic::Realistic });
+                if self.skips_others && !builder.is_own(position) {
+                    rows.push(Made { row: builder.fixed_values(position, kept), position, tactic: Tactic::Realistic });
                     continue;
                 }
                 if position >= family_end {
-                    settler.clear();
-                    family_end = drafter.boundary(position + 1);
+                    enforcer.clear();
+                    family_end = builder.boundary(position + 1);
                 }
-                let draft = drafter.draft(position, &self.feedback, kept);
+                let draft = builder.draft(position, &self.feedback, kept);
                 rows.push(
                     draft
-                        .and_then(|draft| settler.settle(draft, drafter, kept))
+                        .and_then(|draft| enforcer.settle(draft, builder, kept))
                         .map_err(|shortfall| (position, shortfall))?,
                 );
             }
             Ok(rows)
         };
-        let runs: Vec<_> = self.drafter.runs(positions.clone(), RUN_ROWS).collect();
+        let runs: Vec<_> = self.builder.runs(positions.clone(), RUN_ROWS).collect();
         let mut batch = Vec::with_capacity(positions.count());
         match runs.into_par_iter().map(make).collect::<Result<Vec<_>, _>>() {
             Ok(runs) => runs.into_iter().for_each(|mut run| batch.append(&mut run)),
@@ -245,10 +243,10 @@ impl<'a> Generator<'a> {
 
     /// The counters that follow a sequence, each with the number of keys that it needs to complete the table.
     pub fn sequenced(&mut self) -> impl Iterator<Item = (ColumnId, &mut Counter, u64)> {
-        let given = self.drafter.plan.directions.given.len() as u64;
+        let given = self.builder.plan.directions.given.len() as u64;
         let end = (self.next_position + self.wanted - self.accepted).saturating_sub(given - self.given);
-        let needs: Vec<_> = (0..self.drafter.counters.len()).map(|id| self.drafter.keys_before(id, end)).collect();
-        let counters = self.drafter.counters.iter_mut().zip(needs).enumerate();
+        let needs: Vec<_> = (0..self.builder.counters.len()).map(|id| self.builder.keys_before(id, end)).collect();
+        let counters = self.builder.counters.iter_mut().zip(needs).enumerate();
         counters.filter_map(|(id, (counter, needed))| {
             Some((id, counter.as_mut().filter(|own| own.follows_sequence)?, needed))
         })
@@ -261,30 +259,30 @@ impl<'a> Generator<'a> {
 
     /// Whether its rows were made in a way that gives up at the first loss.
     pub fn is_detached(&self) -> bool {
-        self.drafter.is_detached
+        self.builder.is_detached
     }
 
     pub fn is_own(&self, made: &Made) -> bool {
-        self.drafter.is_own(made.position)
+        self.builder.is_own(made.position)
     }
 
-    fn next_positions(&mut self, kept: &[Kept]) -> Option<Range<u64>> {
-        let given = (self.drafter.plan.directions.given.len() as u64 - self.given).min(BATCH_ROWS);
+    fn next_positions(&mut self, kept: &[ParentColumns]) -> Option<Range<u64>> {
+        let given = (self.builder.plan.directions.given.len() as u64 - self.given).min(BATCH_ROWS);
         if given > 0 {
             self.given += given;
             return Some(FIRST_GIVEN + self.given - given..FIRST_GIVEN + self.given);
         }
-        self.drafter.show_own_rows(self.next_position, self.accepted, kept);
-        if self.skips_others && self.drafter.plan.kept.is_empty() {
-            let slice = &self.drafter.slice;
+        self.builder.show_own_rows(self.next_position, self.accepted, kept);
+        if self.skips_others && self.builder.plan.kept.is_empty() {
+            let slice = &self.builder.slice;
             let next = if self.next_position < slice.end { self.next_position.max(slice.start) } else { u64::MAX };
             (self.next_position, self.accepted) = (next.min(self.wanted), next.min(self.wanted));
         }
-        let positions = self.next_position..self.drafter.boundary(self.next_position + self.batch_size());
+        let positions = self.next_position..self.builder.boundary(self.next_position + self.batch_size());
         self.next_position = positions.end;
         for spare in positions.clone() {
-            if let Some(lost) = self.vacant.pop_if(|_| self.drafter.is_spare(spare)) {
-                self.drafter.bequeath(lost, spare);
+            if let Some(lost) = self.vacant.pop_if(|_| self.builder.is_spare(spare)) {
+                self.builder.replace_row(lost, spare);
             }
         }
         (!positions.is_empty()).then_some(positions)
@@ -292,16 +290,16 @@ impl<'a> Generator<'a> {
 
     fn lose(&mut self, position: u64, shortfall: Shortfall) {
         let (Shortfall::Full(reason) | Shortfall::Unmet(reason)) = &shortfall;
-        if self.drafter.is_irreplaceable(position) {
+        if self.builder.is_irreplaceable(position) {
             let given = self
-                .drafter
+                .builder
                 .given(position)
                 .map(|given| format!("{}: a row that must exist cannot be written: ", given.line));
             let shaped =
-                self.drafter.shaping_line().map(|line| format!("{line}: a row that it needs cannot be written: "));
+                self.builder.shaping_line().map(|line| format!("{line}: a row that it needs cannot be written: "));
             self.loss.get_or_insert(Error::table(given.or(shaped).unwrap_or_default() + reason));
         }
-        self.vacant.extend(self.drafter.plan.links.iter().any(|link| link.per.is_some()).then_some(position));
+        self.vacant.extend(self.builder.plan.links.iter().any(|link| link.per.is_some()).then_some(position));
         self.shortfall = Some(shortfall);
     }
 
@@ -314,13 +312,13 @@ impl<'a> Generator<'a> {
         let missing = self.wanted - self.accepted;
         // Listed and pinned rows have no spares to take their place.
         let available =
-            if self.drafter.has_fixed_rows() { self.wanted - self.given - self.next_position } else { missing };
+            if self.builder.has_fixed_rows() { self.wanted - self.given - self.next_position } else { missing };
         let is_trial =
-            self.drafter.plan.needs_oracle() || self.feedback.has_refusals() || !self.drafter.plan.problems.is_empty();
-        let least = if is_trial && !self.drafter.is_detached { TRIAL_ROWS } else { BATCH_ROWS };
+            self.builder.plan.needs_oracle() || self.feedback.has_refusals() || !self.builder.plan.problems.is_empty();
+        let least = if is_trial && !self.builder.is_detached { TRIAL_ROWS } else { BATCH_ROWS };
         available
             .min(self.accepted.clamp(least, BATCH_ROWS))
-            .min(self.drafter.independent_rows(self.next_position, self.accepted))
+            .min(self.builder.independent_rows(self.next_position, self.accepted))
     }
 
     pub fn accept(&mut self, made: &Made) {
@@ -330,16 +328,16 @@ impl<'a> Generator<'a> {
 
     /// The database refused the row; a spare one will take its place.
     pub fn refuse(&mut self, made: &Made, error: &Error) {
-        self.settler.forget(&made.row, &self.drafter);
-        self.feedback.refuse(made, self.drafter.plan.table, &error.to_string());
+        self.enforcer.forget(&made.row, &self.builder);
+        self.feedback.refuse(made, self.builder.plan.table, &error.to_string());
         self.lose(made.position, Shortfall::Unmet(format!("the database refuses its rows: {error}")));
     }
 
     /// The number of rows made, with the reason if that is fewer than `asked`.
     pub fn finish(&self, asked: u64) -> Result<(u64, Option<String>)> {
         self.loss.clone().map_or(Ok(()), Err)?;
-        let (count, name) = (&self.drafter.plan.count, &self.drafter.plan.table.name);
-        let per = self.drafter.plan.directions.per.iter().find(|per| per.least > 0);
+        let (count, name) = (&self.builder.plan.count, &self.builder.plan.table.name);
+        let per = self.builder.plan.directions.per.iter().find(|per| per.least > 0);
         match self.shortfall.clone().filter(|_| self.accepted < asked) {
             None => Ok((self.accepted, None)),
             Some(Shortfall::Unmet(reason)) if per.is_some() => {

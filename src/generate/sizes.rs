@@ -2,18 +2,18 @@
 
 use rayon::prelude::*;
 
-use super::kept::{Kept, read_kept};
+use super::parent_columns::{ParentColumns, read_kept};
+use crate::core::random::Address;
+use crate::core::value::Value;
 use crate::plan::Plan;
-use crate::random::Address;
 use crate::schema::TableId;
-use crate::value::Value;
 
 /// The size of a parent that a rule forbids to have children.
 pub const BARREN: f32 = -1.0;
 
 /// A family's tree only ranks the parents. The sizes themselves are the source's, dealt out in that order, so that
 /// the fan-out is kept exactly.
-pub fn size_families(plan: &Plan, id: TableId, seed: u64, kept: &mut [Kept]) {
+pub fn size_families(plan: &Plan, id: TableId, seed: u64, kept: &mut [ParentColumns]) {
     let (table, rows) = (&plan.tables[id], kept[id].len());
     if kept[id].sizes.first().is_some_and(|sizes| sizes.len() == rows) {
         return;

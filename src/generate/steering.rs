@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use crate::core::value::{Row, Value};
 use crate::schema::{Check, ColumnId, TableId};
-use crate::value::{Row, Value};
 
 /// The rows of every table that has an entry are also handed back, up to [`MOST_WATCHED`].
-pub type Steering = BTreeMap<TableId, Course>;
+pub type Steering = BTreeMap<TableId, TableOverrides>;
 /// Each table's new rows, with their positions.
 pub type Watched = BTreeMap<TableId, Vec<(u64, Row)>>;
 
 pub const MOST_WATCHED: usize = 200_000;
 
 #[derive(Default)]
-pub struct Course {
+pub struct TableOverrides {
     /// By position. A row that cannot be made so is replaced by an ordinary one.
     pub pins: BTreeMap<u64, Pin>,
     /// For a table with a history, the walks to take in turn.

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use rust_decimal::Decimal;
 
-use crate::plan::{Feed, TablePlan};
+use crate::core::random::fingerprint;
+use crate::core::value::{Row, Value};
+use crate::plan::{ChildAggregate, TablePlan};
 use crate::profile::{Fold, Summary};
-use crate::random::fingerprint;
 use crate::schema::{ColumnId, TableId};
 use crate::solve::Context;
-use crate::value::{Row, Value};
 
 /// For each totalled column, something for each hash of a parent's key.
 type ByParent<T> = HashMap<(TableId, ColumnId), HashMap<u64, T>>;
@@ -31,7 +31,7 @@ impl Totals {
     }
 
     pub fn add_learned(&mut self, child: &TablePlan, row: &Row) {
-        for Feed { key, total, aggregate, columns } in &child.feeds {
+        for ChildAggregate { key, total, aggregate, columns } in &child.feeds {
             let totals = self.learned.entry((key.parent, *total)).or_default();
             let parent = fingerprint(key.columns.iter().map(|id| &row[*id]));
             let sum = aggregate.with(totals.get(&parent).copied(), |place| aggregate.point(&row[columns[place]]));

@@ -1,17 +1,21 @@
 //! Each column given those before it and its ancestors': its rule, its bounds and its tree.
 
-use crate::model::{Aggregate, Chain};
-use crate::model::{LinkModel, LinkRule};
 use rayon::prelude::*;
 
-use super::content::{self, Subject};
+use super::content::{
+    Subject, {self},
+};
 use super::evidence::Evidence;
-use super::grow::{self, LEFT_OUT, Target};
+use super::grow::{
+    LEFT_OUT, Target, {self},
+};
 use super::rules::{arithmetic, bounds, copies, determination};
-use crate::meaning;
-use crate::model::{ColumnModel, Content, Formula, Level, Offset, Rule, Shape, TermId};
+use crate::core::value::Value;
+use crate::items;
+use crate::model::{
+    Aggregate, Chain, ColumnModel, Content, Formula, Level, LinkModel, LinkRule, Offset, Rule, Shape, TermId,
+};
 use crate::schema::{ColumnId, Table, Type};
-use crate::value::Value;
 
 /// Which of a table's columns must be drawn before which.
 pub struct Needs(Vec<Vec<ColumnId>>);
@@ -57,7 +61,7 @@ pub fn learn(evidence: &Evidence, links: &[LinkModel], mut rules: Vec<Option<Rul
         });
     }
     let mut needs =
-        Needs((0..count).map(|id| meaning::surroundings(table, id).into_iter().flatten().collect()).collect());
+        Needs((0..count).map(|id| items::surroundings(table, id).into_iter().flatten().collect()).collect());
     type Finder = fn(&Evidence, ColumnId, &Needs, &[Option<Rule>]) -> Option<Rule>;
     for find in [copies::find as Finder, arithmetic::find, determination::find_name, determination::find] {
         // Backwards, since a derived column usually stands after those that it comes from.
@@ -100,8 +104,8 @@ pub fn learn(evidence: &Evidence, links: &[LinkModel], mut rules: Vec<Option<Rul
 pub fn share_people(table: &Table, columns: &mut [(ColumnId, ColumnModel)]) {
     let is_personal = |id: ColumnId, content: &Content| {
         let resembled =
-            if let Shape::MadeUp { item: Some(item), .. } = &content.rest { meaning::named(item) } else { None };
-        resembled.or(meaning::choose(table, id)).is_some_and(meaning::Item::is_of_the_person)
+            if let Shape::MadeUp { item: Some(item), .. } = &content.rest { items::named(item) } else { None };
+        resembled.or(items::choose(table, id)).is_some_and(items::Item::is_of_the_person)
     };
     let contents = columns
         .iter_mut()
@@ -190,7 +194,7 @@ fn gaps(evidence: &Evidence, id: ColumnId, from: &Formula) -> content::Observed 
         table: evidence.table,
         name: "gap",
         ty: &Type::Float,
-        item: meaning::named("duration"),
+        item: items::named("duration"),
         marks: Default::default(),
         is_unique: false,
     };

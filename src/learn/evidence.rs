@@ -5,17 +5,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::content::{self, Observed, Subject};
+use super::content::{
+    Observed, Subject, {self},
+};
 use super::ownership::OwnerPaths;
 use super::people::People;
+use super::privacy;
 use super::series::Series;
-use super::{Reader, Sample, privacy};
-use crate::error::Result;
-use crate::meaning;
+use crate::core::error::Result;
+use crate::core::random::fingerprint;
+use crate::core::value::{Row, Value};
+use crate::db::{RowSource, Sample};
+use crate::items;
 use crate::model::{LARGEST_LOOKUP, TableModel, TermId};
-use crate::random::fingerprint;
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
-use crate::value::{Row, Value};
 
 const FARTHEST_ANCESTOR: usize = 3;
 const MOST_ANCESTORS: usize = 12;
@@ -54,7 +57,7 @@ impl<'a> Evidence<'a> {
         sample: Sample,
         learned: &HashMap<TableId, TableModel>,
         owners: &[OwnerPaths<'a>],
-        reader: &mut dyn Reader,
+        reader: &mut dyn RowSource,
     ) -> Result<Self> {
         let (table, total) = (&schema.tables[id], sample.total);
         let owners = || owners.iter().filter(|paths| paths.reaches(id));
@@ -132,8 +135,7 @@ impl<'a> Evidence<'a> {
         });
         let list = |id: ColumnId| {
             let values: Vec<_> = rows.iter().map(|row| &row[id]).collect();
-            let may_list =
-                self.is_lookup && privacy::may_list(self.table, id, meaning::choose(self.table, id), &values);
+            let may_list = self.is_lookup && privacy::may_list(self.table, id, items::choose(self.table, id), &values);
             may_list.then(|| values.into_iter().cloned().collect())
         };
         (0..self.table.columns.len()).map(list).collect()
@@ -152,7 +154,7 @@ impl<'a> Relative<'a> {
     }
 
     /// None if no row has such a parent.
-    pub fn parents(&self, schema: &Schema, key: &'a ForeignKey, reader: &mut dyn Reader) -> Result<Option<Self>> {
+    pub fn parents(&self, schema: &Schema, key: &'a ForeignKey, reader: &mut dyn RowSource) -> Result<Option<Self>> {
         let (mut keys, mut places) = (Vec::new(), HashMap::new());
         let mut note = |place: &Option<u32>| {
             let row = &self.rows[(*place)? as usize];

@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Reader;
 use super::evidence::{Evidence, Relative, key_hash};
-use super::grow::{self, Target};
+use super::grow::{
+    Target, {self},
+};
 use super::people::{Voices, sorted};
 use super::privacy::GROUP;
 use super::rules::Trial;
 use super::series::Series;
-use crate::error::Result;
-use crate::model::{Classes, ColumnModel, FamilyModel, Generation, Odds, TermId, Test, family_name, link_name};
+use crate::core::error::Result;
+use crate::core::value::{Row, Value};
+use crate::db::RowSource;
+use crate::model::{Classes, ColumnModel, FamilyModel, Generation, Histogram, TermId, Test, family_name, link_name};
 use crate::schema::{ColumnId, ForeignKey, Table, TableId};
-use crate::value::{Row, Value};
 
 /// A sample of the children shows their parents' shares when it has this many for each parent.
 const ENOUGH_PER_PARENT: u64 = 5;
@@ -40,7 +42,7 @@ impl<'a> Families<'a> {
         parents: &Evidence<'a>,
         child: TableId,
         key: &'a ForeignKey,
-        reader: &mut dyn Reader,
+        reader: &mut dyn RowSource,
     ) -> Result<Option<Self>> {
         let (schema, child) = (parents.schema, &parents.schema.tables[child]);
         let keys: Vec<Row> =
@@ -103,7 +105,7 @@ pub fn learn(evidence: &mut Evidence, columns: &[(ColumnId, ColumnModel)], count
     let mut terms = [own, inherited].concat();
     let learn_family = |Counts(name, mut sizes): Counts| {
         tidy(&mut sizes);
-        let odds: Odds = sizes.iter().copied().collect();
+        let odds: Histogram = sizes.iter().copied().collect();
         let tree = grow::tree(evidence, &Target { outcomes: &sizes, first_ordered: 0 }, terms.iter().copied());
         let barren = terms
             .iter()
@@ -158,7 +160,7 @@ fn barren(evidence: &Evidence, term: TermId, sizes: &[u32]) -> Option<Test> {
 }
 
 /// The depth and branching of a table that refers to itself. Empty if its rows form no shallow forest.
-pub fn generations(evidence: &Evidence, families: &Families, reader: &mut dyn Reader) -> Result<Vec<Generation>> {
+pub fn generations(evidence: &Evidence, families: &Families, reader: &mut dyn RowSource) -> Result<Vec<Generation>> {
     let (key, rows) = (families.key, families.sizes.len());
     let own = &evidence.relatives[0];
     let mut ancestors = Some(Relative {
@@ -178,7 +180,7 @@ pub fn generations(evidence: &Evidence, families: &Families, reader: &mut dyn Re
         let ends_here = |row: &usize| {
             current.places[*row].is_some() && ancestors.as_ref().is_none_or(|next| next.places[*row].is_none())
         };
-        let sizes: Odds = (0..rows).filter(ends_here).map(|row| families.sizes[row]).collect();
+        let sizes: Histogram = (0..rows).filter(ends_here).map(|row| families.sizes[row]).collect();
         generations.push(Generation { rows: sizes.total().into(), sizes });
     }
     Ok(generations)

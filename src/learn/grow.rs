@@ -4,8 +4,8 @@ use super::evidence::Evidence;
 use super::people::Voices;
 use super::privacy::GROUP;
 use super::series::{Input, MOST_CLASSES};
+use crate::core::value::Value;
 use crate::model::{Classes, Node, TermId, Test, Tree};
-use crate::value::Value;
 
 /// The outcome of a row that is not learned from.
 pub const LEFT_OUT: u32 = u32::MAX;

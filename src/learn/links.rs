@@ -6,13 +6,15 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::evidence::{Evidence, key_hash};
-use super::grow::{self, LEFT_OUT, Target};
+use super::grow::{
+    LEFT_OUT, Target, {self},
+};
 use super::privacy::{GROUP, may_list};
 use super::rules::{Trial, bounds, determination};
+use crate::core::value::Row;
 use crate::model::{Affinity, Bound, Classes, Generation, LARGEST_LOOKUP, LinkModel, LinkRule, TermId, link_name};
 use crate::schema::names::{squashed, subject};
 use crate::schema::{ForeignKey, TableId};
-use crate::value::Row;
 
 const MOST_CONDITIONS: usize = 6;
 

@@ -12,9 +12,7 @@ mod privacy;
 mod rules;
 mod series;
 
-use crate::meaning::Tongues;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 pub use evidence::{Relative, key_hash};
 pub use ownership::{OwnerChoice, OwnerIds, OwnerPaths};
@@ -23,48 +21,22 @@ pub use rules::histories::in_order_of_events;
 
 use self::evidence::Evidence;
 use self::families::Families;
-use crate::error::Result;
+use crate::core::error::Result;
+use crate::core::value::Row;
+use crate::db::RowSource;
+use crate::items::LocaleDetector;
 use crate::model::{ColumnModel, Model, Rule, TableModel};
 use crate::schema::{ColumnId, Schema, Table, TableId, graph};
-use crate::value::Row;
-
-/// Rows of one table, in a random but repeatable order.
-#[derive(Debug, Clone, Default)]
-pub struct Sample {
-    /// The rows in the whole table, which for a large one is an estimate.
-    pub total: u64,
-    pub rows: Arc<Vec<Row>>,
-}
-
-/// Every row that holds one of the first `keys` keys that were asked for, and perhaps others.
-pub struct Matches {
-    pub rows: Arc<Vec<Row>>,
-    pub keys: usize,
-}
-
-/// Where the source's rows come from.
-pub trait Reader {
-    fn sample(&mut self, table: &Table) -> Result<Sample>;
-
-    /// `keys` are values of `columns`, among `all_keys` in all. None if finding their rows would be hard on the source.
-    fn matching(&mut self, table: &Table, columns: &[ColumnId], keys: &[Row], all_keys: u64)
-    -> Result<Option<Matches>>;
-
-    /// No more than `limit`, from all over the table.
-    fn some_rows(&mut self, table: &Table, limit: u64) -> Result<Vec<Row>>;
-
-    fn whole(&mut self, table: &Table) -> Result<Vec<Row>>;
-}
 
 struct Learner<'a> {
     schema: &'a Schema,
-    reader: &'a mut dyn Reader,
+    reader: &'a mut dyn RowSource,
     /// The tables that may be read.
     tables: &'a [TableId],
     learned: HashMap<TableId, TableModel>,
     /// Rules of a child table that showed in its parent's families.
     handed_down: HashMap<(TableId, ColumnId), Rule>,
-    tongues: Tongues,
+    locale_detector: LocaleDetector,
     owners: Vec<OwnerPaths<'a>>,
     /// The most of each owner that any table has shown, counted no further than [`GROUP`].
     owner_counts: Vec<usize>,
@@ -76,17 +48,17 @@ pub struct Scope<'a> {
     /// Those in which a row's owner may be looked up.
     pub readable: &'a [TableId],
     pub owner: OwnerChoice,
-    pub copies_ledgers: bool,
+    pub copies_migration_tables: bool,
 }
 
 /// `on_table` is told of each table as its turn comes. Also returns warnings.
 pub fn learn(
     schema: &Schema,
     scope: &Scope,
-    reader: &mut dyn Reader,
+    reader: &mut dyn RowSource,
     on_table: &dyn Fn(&Table),
 ) -> Result<(Model, Vec<String>)> {
-    let Scope { tables, readable, owner, copies_ledgers } = *scope;
+    let Scope { tables, readable, owner, copies_migration_tables } = *scope;
     let owners = ownership::choose(schema, tables, readable, owner, reader)?;
     let mut learner = Learner {
         schema,
@@ -94,15 +66,15 @@ pub fn learn(
         tables,
         learned: HashMap::new(),
         handed_down: HashMap::new(),
-        tongues: Tongues::default(),
+        locale_detector: LocaleDetector::default(),
         owner_counts: vec![0; owners.len()],
         owners,
     };
     for id in graph::phases(schema, tables).concat() {
         let table = &schema.tables[id];
         on_table(table);
-        let model = match (table.is_ledger(), copies_ledgers) {
-            (true, true) => ledger(table, &learner.reader.whole(table)?),
+        let model = match (table.is_migration_table(), copies_migration_tables) {
+            (true, true) => migration_table(table, &learner.reader.whole(table)?),
             (true, false) => TableModel::empty(&table.name),
             (false, _) => learner.table(id)?,
         };
@@ -117,7 +89,7 @@ pub fn learn(
              are made up. If they are not customers with secrets of their own, put owner = false in the profile"
         )
     });
-    Ok((Model { locales: learner.tongues.guess(), owners: owners.clone(), tables }, warnings.collect()))
+    Ok((Model { locales: learner.locale_detector.guess(), owners: owners.clone(), tables }, warnings.collect()))
 }
 
 impl Learner<'_> {
@@ -129,7 +101,7 @@ impl Learner<'_> {
         }
         let mut evidence = Evidence::gather(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
         let (owners, all) = (evidence.people.owners(), 0..evidence.rows().len() as u32);
-        self.tongues.listen(table, evidence.rows(), |rows| owners.is_group(rows.iter().copied()));
+        self.locale_detector.listen(table, evidence.rows(), |rows| owners.is_group(rows.iter().copied()));
         let counts = self.owner_counts.iter_mut().zip(&self.owners).filter(|(_, paths)| paths.reaches(id));
         counts.zip(owners.each()).for_each(|((most, _), owner)| *most = owner.count(all.clone()).max(*most));
         let mut known: Vec<_> = (0..table.columns.len()).map(|column| self.handed_down.remove(&(id, column))).collect();
@@ -187,7 +159,7 @@ impl Learner<'_> {
 }
 
 /// A ledger's rows describe the schema and no person, and are kept whole.
-fn ledger(table: &Table, rows: &[Row]) -> TableModel {
+fn migration_table(table: &Table, rows: &[Row]) -> TableModel {
     let listed = |id: ColumnId| ColumnModel {
         name: table.columns[id].name.clone(),
         listed: Some(rows.iter().map(|row| privacy::in_ledger(table, id, &row[id])).collect()),

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::evidence::{Relative, key_hash};
 use super::ownership::OwnerIds;
 use super::privacy::{GROUP, describes_people};
+use crate::core::value::Value;
 use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, Schema};
-use crate::value::Value;
 
 /// With fewer parents than this, such as a handful of shops, a key may mark groups rather than people.
 const CROWD: usize = 30;
@@ -56,7 +56,7 @@ impl People {
                 .find_map(|row| row[id].as_str())
                 .is_some_and(|text| text.contains('@') && !text.contains(' '));
             let is_person = is_email
-                || crate::meaning::choose(table, id).is_some_and(|item| among(item.name, "email username full_name"));
+                || crate::items::choose(table, id).is_some_and(|item| among(item.name, "email username full_name"));
             let is_identifier = words(name).last().is_some_and(|word| among(word, "id uuid"));
             (is_person || is_identifier).then(|| Party::new(Some(name.clone()), by_columns(&[id]), is_person))
         });

@@ -6,10 +6,12 @@ use rayon::prelude::*;
 
 use super::evidence::Evidence;
 use super::people::Voices;
-use crate::model::{Classes, ColumnModel, Content, Field, Level, Odds, Scale, TableModel, Term, family_name, position};
-use crate::random::fingerprint;
+use crate::core::random::fingerprint;
+use crate::core::value::Value;
+use crate::model::{
+    Classes, ColumnModel, Content, Field, Histogram, Level, Scale, TableModel, Term, family_name, position,
+};
 use crate::schema::{ColumnId, TableId};
-use crate::value::Value;
 
 pub const MOST_CLASSES: usize = 128;
 /// Terms of farther ancestors are left out beyond this many cells.
@@ -122,7 +124,7 @@ impl Series {
         Some(series)
     }
 
-    pub fn of_sizes(family: &str, odds: &Odds, sizes: impl Iterator<Item = Option<u32>>) -> Self {
+    pub fn of_sizes(family: &str, odds: &Histogram, sizes: impl Iterator<Item = Option<u32>>) -> Self {
         let classes = cuts(odds.counts().map(|(size, _)| size.into()).collect());
         let codes = sizes.map(|size| size.map_or(0, |size| classes.of(&Value::Int(size.into())))).collect();
         let term = Term { via: Vec::new(), field: Field::Children(family.into()) };

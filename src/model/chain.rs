@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::random::Stream;
-use crate::value::Value;
+use crate::core::random::Stream;
+use crate::core::value::Value;
 
 pub const LONGEST_WALK: usize = 1000;
 

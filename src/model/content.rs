@@ -1,17 +1,17 @@
 //! What one column holds, or one place inside an array or a document.
 
-use crate::meaning::Hashing;
 use serde::{Deserialize, Serialize};
 
-use super::{Odds, Scale, position};
+use super::{Histogram, Scale, position};
+use crate::core::value::Value;
+use crate::items::Hashing;
 use crate::schema::Type;
-use crate::value::Value;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Content {
     /// Those that have no order come first.
     pub levels: Vec<Level>,
-    pub odds: Odds,
+    pub odds: Histogram,
     /// For numbers and times.
     pub scale: Option<Scale>,
     pub rhythm: Option<Rhythm>,
@@ -50,14 +50,14 @@ pub enum Shape {
     MadeUp {
         /// The item that the values look like, whatever their column is called.
         item: Option<String>,
-        lengths: Option<Odds>,
+        lengths: Option<Histogram>,
     },
     Codes {
         masks: Vec<Mask>,
-        odds: Odds,
+        odds: Histogram,
     },
     Array {
-        lengths: Odds,
+        lengths: Histogram,
         element: Box<Content>,
         has_repeats: bool,
     },
@@ -75,7 +75,7 @@ pub struct Mask {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Document {
     pub parts: Vec<Part>,
-    pub odds: Odds,
+    pub odds: Histogram,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -88,13 +88,13 @@ pub enum Part {
         content: Box<Content>,
     },
     List {
-        lengths: Odds,
+        lengths: Histogram,
         element: Document,
     },
     Object {
         members: Vec<Member>,
         /// How many keys are made up, and what they hold.
-        others: Option<(Odds, Document)>,
+        others: Option<(Histogram, Document)>,
     },
 }
 

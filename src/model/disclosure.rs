@@ -1,10 +1,9 @@
 //! Listing the source's values that a model holds word for word.
 
-use super::ColumnModel;
 use serde::Serialize;
 
-use super::{Content, Document, Level, Part, Shape, TableModel};
-use crate::value::Value;
+use super::{ColumnModel, Content, Document, Level, Part, Shape, TableModel};
+use crate::core::value::Value;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Disclosure {

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::Model;
-use crate::engine::{Definitions, Engine};
-use crate::error::{Error, Result};
-use crate::random::Address;
+use crate::core::error::{Error, Result};
+use crate::core::random::Address;
+use crate::dialect::{Definitions, Engine};
 use crate::schema::Schema;
 
 const FORMAT: &str = "seedbed model";

@@ -4,7 +4,7 @@ mod chain;
 mod content;
 mod disclosure;
 pub mod file;
-mod odds;
+mod histogram;
 mod rules;
 mod scale;
 mod tree;
@@ -14,15 +14,15 @@ use std::collections::BTreeMap;
 pub use chain::{Chain, Walks};
 pub use content::{Content, Document, Level, Mask, Member, Part, Rhythm, Shape};
 pub use disclosure::Disclosure;
-pub use odds::Odds;
+pub use histogram::Histogram;
 pub use rules::{Aggregate, Bound, Factor, Formula, LinkRule, Rule};
 pub use scale::{Scale, Unit, position};
 use serde::{Deserialize, Serialize};
 pub use tree::{Classes, Node, Test, Tree};
 
+use crate::core::value::{Row, Value};
 use crate::schema::names::squashed;
 use crate::schema::{ForeignKey, Schema, Table, TableName};
-use crate::value::{Row, Value};
 
 pub const LARGEST_LOOKUP: u64 = 1000;
 
@@ -152,14 +152,14 @@ pub struct Affinity {
 pub struct Generation {
     pub rows: u64,
     /// How many children each of its rows has.
-    pub sizes: Odds,
+    pub sizes: Histogram,
 }
 
 /// How many children a row has through one link of another table.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct FamilyModel {
     pub name: String,
-    pub sizes: Odds,
+    pub sizes: Histogram,
     pub tree: Option<Tree>,
     /// A row that passes one of these tests has no children.
     pub barren: Vec<(TermId, Test)>,

@@ -1,11 +1,12 @@
 //! What holds in nearly every row of the source, and is kept in every row that is made.
 
-use super::Chain;
 use serde::{Deserialize, Serialize};
 
-use super::TermId;
-use crate::value::Value;
-use crate::value::calendar::{self, SECOND};
+use super::{Chain, TermId};
+use crate::core::value::Value;
+use crate::core::value::calendar::{
+    SECOND, {self},
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

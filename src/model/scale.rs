@@ -4,8 +4,8 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::FromPrimitive;
 use serde::{Deserialize, Serialize};
 
-use crate::value::Value;
-use crate::value::calendar::{DAY, SECOND};
+use crate::core::value::Value;
+use crate::core::value::calendar::{DAY, SECOND};
 
 /// How a column's points are spaced: each is `offset` past a multiple of `step`, as with prices that end in .99.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

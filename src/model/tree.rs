@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Odds, TermId, position};
-use crate::random::Stream;
-use crate::value::Value;
+use super::{Histogram, TermId, position};
+use crate::core::random::Stream;
+use crate::core::value::Value;
 
 /// The root comes first, and each question's "yes" straight after it.
 #[derive(Debug, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub enum Node {
         passing: u8,
         otherwise: usize,
     },
-    Leaf(Odds),
+    Leaf(Histogram),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub enum Classes {
 }
 
 impl Tree {
-    pub fn leaf(&self, read: impl Fn(TermId) -> Value, stream: &mut Stream) -> &Odds {
+    pub fn leaf(&self, read: impl Fn(TermId) -> Value, stream: &mut Stream) -> &Histogram {
         let mut place = 0;
         loop {
             match &self.0[place] {

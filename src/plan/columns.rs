@@ -1,14 +1,18 @@
 //! Choosing each column's step.
 
 use super::{ColumnPlan, Step, TablePlan};
-use crate::meaning::{self, Item, Role};
-use crate::model::{self, ColumnModel, Level, Rule, Shape, TableModel};
-use crate::profile::{Law, Recipe, Sampling, TableDirections};
-use crate::random::Stream;
+use crate::core::random::Stream;
+use crate::core::value::Value;
+use crate::items::{
+    Item, Role, {self},
+};
+use crate::model::{
+    ColumnModel, Level, Rule, Shape, TableModel, {self},
+};
+use crate::profile::{Distribution, Recipe, Sampling, TableProfile};
 use crate::schema::names::words;
 use crate::schema::{Column, ColumnId, Expr, Schema, Table, TableId, Type, UniqueKey};
 use crate::solve::{Domain, static_domain};
-use crate::value::Value;
 
 /// The share of NULLs where nothing says otherwise.
 const USUAL_NULLS: f64 = 0.1;
@@ -19,7 +23,7 @@ pub fn plan<'a>(
     schema: &Schema,
     id: TableId,
     model: Option<&'a TableModel>,
-    directions: &'a TableDirections,
+    directions: &'a TableProfile,
     clock: i64,
 ) -> Vec<ColumnPlan<'a>> {
     let (table, is_vocabulary) = (&schema.tables[id], schema.is_vocabulary(id));
@@ -33,8 +37,8 @@ pub fn plan<'a>(
         let content = learned.and_then(|learned| learned.content.as_ref());
         let item = match (stated, content.map(|content| &content.rest)) {
             (Some(Recipe::Item(item)), _) => Some(*item),
-            (_, Some(Shape::MadeUp { item: Some(name), .. })) => meaning::named(name),
-            _ => meaning::choose(table, id),
+            (_, Some(Shape::MadeUp { item: Some(name), .. })) => items::named(name),
+            _ => items::choose(table, id),
         };
         let mut domain = static_domain(table, id, clock);
         let recipe =
@@ -107,7 +111,7 @@ fn is_usual(recipe: &Recipe, domain: &Domain) -> bool {
 fn confine(domain: &mut Domain, recipe: &Recipe, ty: &Type) -> bool {
     match (recipe, ty.grid()) {
         (Recipe::Range(own, _), Some(grid)) if *own != grid => return false,
-        (Recipe::Range(_, ticks) | Recipe::Law(Law { ticks, .. }), Some(grid)) => {
+        (Recipe::Range(_, ticks) | Recipe::Distribution(Distribution { ticks, .. }), Some(grid)) => {
             domain
                 .listed
                 .iter_mut()

@@ -1,11 +1,9 @@
 //! How many rows each table gets.
 
 use super::{Count, Plan, Room, Selection, per};
-use crate::error::{Error, Result};
+use crate::core::error::{Error, Result};
+use crate::profile::MOST_ROWS;
 use crate::schema::{TableId, graph};
-
-/// Positions are held in 32 bits.
-pub const MOST_ROWS: u64 = 1_000_000_000;
 
 /// Sizes for a table that nothing else gives one.
 const LOOKUP_ROWS: u64 = 12;
@@ -55,8 +53,9 @@ fn with_required_parents(plan: &mut Plan, sizing: &Sizing) -> Result<Vec<TableId
             && plan.tables[id].existing == 0
             && plan.tables[id].learned.is_some_and(|model| model.rows > 0)
     };
-    let is_fillable = |id: TableId| !schema.tables[id].is_foreign && (!schema.tables[id].is_ledger() || is_copied(id));
-    if let Some((id, _)) = sizing.exact.iter().find(|(id, _)| schema.tables[*id].is_ledger()) {
+    let is_fillable =
+        |id: TableId| !schema.tables[id].is_foreign && (!schema.tables[id].is_migration_table() || is_copied(id));
+    if let Some((id, _)) = sizing.exact.iter().find(|(id, _)| schema.tables[*id].is_migration_table()) {
         return Err(Error::usage(format!(
             "{} belongs to a migration tool or a framework, and is never generated",
             schema.list([*id])
@@ -105,7 +104,7 @@ fn wanted(plan: &Plan, sizing: &Sizing, id: TableId) -> Result<Count> {
         super::history::usual_rows(plan, id),
     );
     let mut count = match (sizing.exact.iter().rfind(|(exact, _)| *exact == id), sizing.each, copied) {
-        (.., Some(model)) if table.table.is_ledger() => Count { is_copy: true, ..rows(model.rows) },
+        (.., Some(model)) if table.table.is_migration_table() => Count { is_copy: true, ..rows(model.rows) },
         (Some((_, exact)), ..) => Count { is_exact: true, ..rows(*exact) },
         _ if table.directions.is_copy || is_only_needed => Count { is_copy: true, ..rows(given) },
         _ if wished.is_some() => rows(wished.unwrap_or(0) + given),

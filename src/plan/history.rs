@@ -1,7 +1,7 @@
 //! Tables whose rows under each parent are one walk through some states.
 
 use super::{Plan, Sizing, Step, TablePlan};
-use crate::meaning::Role;
+use crate::items::Role;
 use crate::model::{Chain, Rule, Walks, link_name, place_of};
 use crate::profile::Line;
 use crate::schema::{ColumnId, Schema, TableId};
@@ -45,7 +45,7 @@ pub fn plan<'a>(schema: &Schema, plan: &mut TablePlan<'a>) {
             .and_then(|name| place_of(&table.columns, name, |column| column.name.clone()))
             .filter(|id| columns[*id].step == Step::Draw);
         // The target's column may not take every state of the source's.
-        let fits = |state: &crate::value::Value| {
+        let fits = |state: &crate::core::value::Value| {
             table.columns[column].ty.store(state).is_some()
                 && columns[column]
                     .domain

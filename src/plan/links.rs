@@ -1,10 +1,12 @@
 //! The order in which a row's parents are chosen.
 
-use crate::profile::TableDirections;
 use std::cmp::Reverse;
 
 use super::{ColumnPlan, Link, Step};
-use crate::model::{self, Model, family_name, link_name};
+use crate::model::{
+    Model, family_name, link_name, {self},
+};
+use crate::profile::TableProfile;
 use crate::schema::{ForeignKey, Schema, TableId};
 
 const USUAL_NULLS: f64 = 0.15;
@@ -13,7 +15,7 @@ pub fn plan<'a>(
     schema: &'a Schema,
     id: TableId,
     model: &'a Model,
-    directions: &'a TableDirections,
+    directions: &'a TableProfile,
     columns: &[ColumnPlan],
 ) -> Vec<Link<'a>> {
     let table = &schema.tables[id];

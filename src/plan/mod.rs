@@ -13,24 +13,26 @@ mod terms;
 
 pub use capacity::{Room, counter_ticks};
 pub use columns::usual_weights;
-pub use counts::{MOST_ROWS, Sizing};
+pub use counts::Sizing;
 pub use history::History;
 pub use selection::{Selection, find_tables};
-pub use terms::{Feed, Reach, Slot};
+pub use terms::{ChildAggregate, ColumnPath, Slot};
 
-use crate::error::Result;
-use crate::meaning::{CUES, Item, Locales};
+use crate::core::error::Result;
+use crate::core::value::Value;
+use crate::items::{CUES, Item, Locales};
 use crate::model::{ColumnModel, Content, LinkModel, Model, Rule, TableModel};
-use crate::profile::{Directions, Per, Recipe, Summary, TableDirections};
-use crate::schema::graph::{self, Phase};
+use crate::profile::{CompiledProfile, Moments, Per, Recipe, Summary, TableProfile};
+use crate::schema::graph::{
+    Phase, {self},
+};
 use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableId, UniqueKey};
-use crate::solve::{Domain, Problem};
-use crate::value::Value;
+use crate::solve::{CheckGroup, Domain};
 
 pub struct Plan<'a> {
     pub schema: &'a Schema,
     pub model: &'a Model,
-    pub directions: &'a Directions,
+    pub directions: &'a CompiledProfile,
     pub moments: Moments,
     pub phases: Vec<Phase>,
     /// One for every table of the schema, filled or not.
@@ -38,19 +40,10 @@ pub struct Plan<'a> {
     pub warnings: Vec<String>,
 }
 
-/// Both in microseconds since 1970.
-#[derive(Debug, Clone, Copy)]
-pub struct Moments {
-    /// What made-up dates are relative to.
-    pub now: i64,
-    /// What a constraint that reads the clock will see.
-    pub clock: i64,
-}
-
 pub struct TablePlan<'a> {
     pub table: &'a Table,
     pub learned: Option<&'a TableModel>,
-    pub directions: &'a TableDirections,
+    pub directions: &'a TableProfile,
     pub locales: &'a Locales,
     /// The rows that are there and stay.
     pub existing: u64,
@@ -61,18 +54,18 @@ pub struct TablePlan<'a> {
     /// In the order in which parents are chosen. The first is the owner, if it is required.
     pub links: Vec<Link<'a>>,
     pub history: Option<History<'a>>,
-    pub problems: Vec<Problem<'a>>,
+    pub problems: Vec<CheckGroup<'a>>,
     /// The columns that children read.
     pub kept: Vec<ColumnId>,
     /// The keys by which descendants find one of its rows.
     pub indexed: Vec<Vec<ColumnId>>,
     /// By the model's number for each term.
-    pub terms: Vec<Option<Reach<'a>>>,
+    pub terms: Vec<Option<ColumnPath<'a>>>,
     /// The tables that its terms read.
     pub reached: Vec<TableId>,
-    pub feeds: Vec<Feed<'a>>,
+    pub feeds: Vec<ChildAggregate<'a>>,
     /// The extra cells that hold an ancestor's value.
-    pub borrowed: Vec<(ColumnId, Reach<'a>)>,
+    pub borrowed: Vec<(ColumnId, ColumnPath<'a>)>,
     /// The profile's aggregates of this table's rows, each with the parent that has it.
     pub summed: Vec<(TableId, &'a Summary)>,
     /// The columns that an expression gives, in the order of drawing.
@@ -134,8 +127,8 @@ pub enum Relation<'a> {
     After(ColumnId),
     /// It agrees with these columns, by the cue that each gives.
     Follows([Option<ColumnId>; CUES]),
-    AfterParents(Vec<Reach<'a>>),
-    SameAsParent(Reach<'a>),
+    AfterParents(Vec<ColumnPath<'a>>),
+    SameAsParent(ColumnPath<'a>),
 }
 
 pub struct Link<'a> {
@@ -156,7 +149,7 @@ impl<'a> Plan<'a> {
     pub fn new(
         schema: &'a Schema,
         model: &'a Model,
-        directions: &'a Directions,
+        directions: &'a CompiledProfile,
         moments: Moments,
         sizing: &Sizing,
         existing: &[u64],
@@ -166,7 +159,7 @@ impl<'a> Plan<'a> {
             let own = &directions.tables[id];
             let columns = columns::plan(schema, id, learned, own, moments.clock);
             let links = links::plan(schema, id, model, own, &columns);
-            let (count, problems) = (Count::default(), Problem::all_of(table, moments.clock));
+            let (count, problems) = (Count::default(), CheckGroup::all_of(table, moments.clock));
             TablePlan {
                 table,
                 learned,
@@ -210,6 +203,11 @@ impl<'a> Plan<'a> {
 
     pub fn has_triggers(&self) -> bool {
         self.filled().any(|id| self.tables[id].table.has_triggers)
+    }
+
+    /// In all tables.
+    pub fn rows(&self) -> u64 {
+        self.filled().map(|id| self.tables[id].count.rows).sum()
     }
 
     pub fn filled(&self) -> impl Iterator<Item = TableId> {

@@ -1,7 +1,7 @@
 //! Counts that follow from a profile's number of rows under each parent.
 
 use super::{Plan, Room, Sizing, counts};
-use crate::error::Result;
+use crate::core::error::Result;
 use crate::profile::Per;
 use crate::schema::TableId;
 
@@ -83,7 +83,7 @@ pub fn apply(plan: &mut Plan, id: TableId) -> Result<bool> {
     );
     match limit {
         Some(reason) => Err(line.error(format_args!("{need}, but {reason}"))),
-        None if least > most || least > counts::MOST_ROWS => {
+        None if least > most || least > crate::profile::MOST_ROWS => {
             Err(line.error(format_args!("{need}, which its keys, its other per lines or the size of a run rule out")))
         }
         None if is_exact => Err(line.error(format_args!("{need}, not {}", before - given))),

@@ -1,12 +1,13 @@
 //! What keeps a row coherent: names and places that agree, moments in order, and prices that match the parent's.
 
-use super::{ColumnPlan, Plan, Reach, Relation, Slot, Step, TablePlan, terms};
-use crate::meaning::{self, Cue, Role};
+use super::{ColumnPath, ColumnPlan, Plan, Relation, Slot, Step, TablePlan, terms};
+use crate::core::value::Value;
+use crate::items::{
+    Cue, Role, {self},
+};
 use crate::profile::Recipe;
-use crate::schema::names::among;
-use crate::schema::names::words;
+use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, TableId};
-use crate::value::Value;
 
 pub fn keep_keys(tables: &mut [TablePlan], id: TableId) {
     for key in tables[id].links.iter().map(|link| link.key).collect::<Vec<_>>() {
@@ -23,7 +24,7 @@ pub fn plan(plan: &mut Plan, id: TableId) {
             continue;
         }
         let relation = within_row(&plan.tables[id], column).or_else(|| from_parents(plan, id, column));
-        let keys = |reaches: &[Reach]| reaches.iter().flat_map(|reach| reach.hops[0].columns.clone()).collect();
+        let keys = |reaches: &[ColumnPath]| reaches.iter().flat_map(|reach| reach.hops[0].columns.clone()).collect();
         let stage = stage(&plan.tables[id], column);
         let planned = &mut plan.tables[id].columns[column];
         planned.reads = match &relation {
@@ -66,7 +67,7 @@ fn first_with(plan: &TablePlan, wanted: Role) -> Option<ColumnId> {
 
 fn within_row<'a>(plan: &TablePlan, id: ColumnId) -> Option<Relation<'a>> {
     let column = &plan.columns[id];
-    let mut cues = meaning::cues(plan.table, id, |other| {
+    let mut cues = items::cues(plan.table, id, |other| {
         plan.columns[other].item.filter(|_| plan.columns[other].step != Step::Database)
     });
     // A value that the source repeats cannot follow a title that differs from row to row.
@@ -126,7 +127,7 @@ fn from_parents<'a>(plan: &mut Plan<'a>, id: TableId, column: ColumnId) -> Optio
         let is_price =
             link.nulls == 0.0 && link.key.parent != id && last_word(parent, theirs) == last_word(own, column);
         (link.key.tag.is_none() && (wanted == Role::Start || is_price))
-            .then(|| Reach { hops: vec![link.key], slot: Slot::Column(theirs) })
+            .then(|| ColumnPath { hops: vec![link.key], slot: Slot::Column(theirs) })
     };
     let mut reaches: Vec<_> =
         own.links.iter().filter_map(reach).take(if wanted == Role::Price { 1 } else { usize::MAX }).collect();

@@ -1,8 +1,7 @@
 //! Which tables a run is about.
 
+use crate::core::error::{Error, Result};
 use crate::schema::names::nearest;
-
-use crate::error::{Error, Result};
 use crate::schema::{Schema, TableId};
 
 #[derive(Debug, Clone, Default)]
@@ -38,7 +37,7 @@ impl Selection {
 
     /// The chosen tables that `--replace` empties.
     pub fn replaceable(&self, schema: &Schema) -> Vec<TableId> {
-        self.chosen.iter().copied().filter(|id| !schema.tables[*id].is_ledger()).collect()
+        self.chosen.iter().copied().filter(|id| !schema.tables[*id].is_migration_table()).collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Preparing what a profile's rules and expressions read of other tables.
 
-use super::{Plan, Reach, Slot, terms};
-use crate::error::Result;
+use super::{ColumnPath, Plan, Slot, terms};
+use crate::core::error::Result;
 use crate::schema::TableId;
 
 pub fn plan(plan: &mut Plan, id: TableId) -> Result<()> {
@@ -13,7 +13,7 @@ pub fn plan(plan: &mut Plan, id: TableId) -> Result<()> {
             owner = key.parent;
             key
         };
-        let reach = Reach { hops: borrowed.path.iter().map(hop).collect(), slot: Slot::Column(borrowed.theirs) };
+        let reach = ColumnPath { hops: borrowed.path.iter().map(hop).collect(), slot: Slot::Column(borrowed.theirs) };
         if !terms::keep(plan, id, &reach, terms::Need::Stated) {
             let name = &schema.tables[id].columns[borrowed.column].name;
             return Err(borrowed.line.error(format_args!(

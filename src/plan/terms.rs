@@ -1,12 +1,14 @@
 //! Finding the model's terms and totals in the target's schema. What has drifted away is left unresolved.
 
 use super::{Plan, Step, TablePlan};
-use crate::model::{self, Aggregate, Field, Rule, Term, family_name, link_name};
+use crate::model::{
+    Aggregate, Field, Rule, Term, family_name, link_name, {self},
+};
 use crate::schema::{ColumnId, ForeignKey, TableId};
 
 /// The way from a row to one of its terms.
 #[derive(Debug, Clone)]
-pub struct Reach<'a> {
+pub struct ColumnPath<'a> {
     pub hops: Vec<&'a ForeignKey>,
     pub slot: Slot,
 }
@@ -29,7 +31,7 @@ pub enum Need {
 }
 
 /// A column of the parent that sums up this table's rows.
-pub struct Feed<'a> {
+pub struct ChildAggregate<'a> {
     pub key: &'a ForeignKey,
     pub total: ColumnId,
     pub aggregate: &'a Aggregate,
@@ -67,7 +69,7 @@ pub fn plan(plan: &mut Plan) {
     }
 }
 
-fn resolve<'a>(plan: &Plan<'a>, mut id: TableId, term: &Term) -> Option<Reach<'a>> {
+fn resolve<'a>(plan: &Plan<'a>, mut id: TableId, term: &Term) -> Option<ColumnPath<'a>> {
     let mut hops = Vec::new();
     for name in &term.via {
         let table = &plan.schema.tables[id];
@@ -81,11 +83,11 @@ fn resolve<'a>(plan: &Plan<'a>, mut id: TableId, term: &Term) -> Option<Reach<'a
         }
         Field::Children(name) => Slot::Children(plan.tables[id].learned?.family(name)?),
     };
-    Some(Reach { hops, slot })
+    Some(ColumnPath { hops, slot })
 }
 
 /// Has every table on the way keep what the reach reads of it. Returns false if one cannot.
-pub(super) fn keep(plan: &mut Plan, id: TableId, reach: &Reach, need: Need) -> bool {
+pub(super) fn keep(plan: &mut Plan, id: TableId, reach: &ColumnPath, need: Need) -> bool {
     let from_kept = need == Need::OfKeptRow;
     let tables = || std::iter::once(id).chain(reach.hops.iter().map(|key| key.parent));
     let last = if let Slot::Column(column) = reach.slot { vec![column] } else { Vec::new() };
@@ -152,7 +154,7 @@ fn note_totals(plan: &mut Plan, id: TableId) {
         };
         let column = |name| model::place_of(&schema.tables[*child].columns, name, |column| column.name.clone());
         let Some(columns) = aggregate.columns().into_iter().map(column).collect() else { continue };
-        plan.tables[*child].feeds.push(Feed { key, total, aggregate, columns });
+        plan.tables[*child].feeds.push(ChildAggregate { key, total, aggregate, columns });
         let planned = &mut plan.tables[id].columns[total];
         planned.reads.extend(&key.parent_columns);
         planned.totalled_by = Some(key);

@@ -2,10 +2,10 @@
 
 use super::literal::literal;
 use super::{Data, Node};
-use crate::error::Result;
-use crate::random::Stream;
+use crate::core::error::Result;
+use crate::core::random::Stream;
+use crate::core::value::Value;
 use crate::schema::Type;
-use crate::value::Value;
 
 const LONGEST: u64 = 1000;
 

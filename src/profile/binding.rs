@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::vocabulary::{COMPANIONS, GENERATORS, generator};
 use super::{Data, Node, Profile};
-use crate::error::Result;
-use crate::meaning;
+use crate::core::error::Result;
+use crate::items;
 use crate::model::place_of;
 use crate::schema::names::{among, subject, words};
 use crate::schema::{ColumnId, Schema, Table};
@@ -79,7 +79,7 @@ fn bind_to(profile: &Profile, schema: &Schema, is_strict: bool) -> Result<Vec<Ta
     sections.sort_by_key(|section| !is_glob(section));
     for section in sections {
         let mut tables = schema.matching(&section.key);
-        tables.retain(|id| !is_glob(section) || !schema.tables[*id].is_ledger());
+        tables.retain(|id| !is_glob(section) || !schema.tables[*id].is_migration_table());
         if tables.is_empty() && is_strict {
             return Err(section.unknown("table", &section.key, schema.tables.iter().map(|table| &table.name)));
         }
@@ -99,8 +99,11 @@ fn bind_to(profile: &Profile, schema: &Schema, is_strict: bool) -> Result<Vec<Ta
             }
         }
     }
-    for (table, lines) in
-        schema.tables.iter().zip(&mut lines).filter(|(table, _)| !profile.items.is_empty() && !table.is_ledger())
+    for (table, lines) in schema
+        .tables
+        .iter()
+        .zip(&mut lines)
+        .filter(|(table, _)| !profile.items.is_empty() && !table.is_migration_table())
     {
         apply_items(profile, table, lines)?;
     }
@@ -132,12 +135,12 @@ fn item_for<'a>(profile: &'a Profile, table: &Table, id: ColumnId) -> Result<Opt
     for item in profile.items.iter().rev() {
         let others =
             item.get("names").map_or(&[][..], Node::each).iter().map(Node::text).collect::<Result<Vec<_>>>()?;
-        let own = meaning::named(&item.key).is_none().then_some(&*item.key);
+        let own = items::named(&item.key).is_none().then_some(&*item.key);
         if own.into_iter().chain(others).map(words).any(|phrase| !phrase.is_empty() && name.ends_with(&phrase)) {
             return Ok(Some(item));
         }
     }
-    Ok(meaning::choose(table, id).and_then(|chosen| profile.item(chosen.name)))
+    Ok(items::choose(table, id).and_then(|chosen| profile.item(chosen.name)))
 }
 
 /// With one of the profile's own items replaced by what that item says.

@@ -1,10 +1,10 @@
 //! A profile's values as a column would hold them.
 
 use super::{Data, Node};
-use crate::error::Result;
+use crate::core::error::Result;
+use crate::core::value::Value;
 use crate::schema::{ColumnId, Table, Type};
 use crate::solve::{Context, Verdict};
-use crate::value::Value;
 
 pub fn literal(node: &Node) -> Value {
     match &node.data {

@@ -3,7 +3,7 @@
 use super::binding::column_of;
 use super::vocabulary::generator;
 use super::{Data, Node, TableLines};
-use crate::error::Result;
+use crate::core::error::Result;
 use crate::schema::{ColumnId, ForeignKey, Marks, Schema, TableId, Type};
 
 /// A source need not have what a reference names.

@@ -1,10 +1,10 @@
-//! The user's TOML: read, bound to a schema's names, and compiled to [`Directions`].
+//! The user's TOML: read, bound to a schema's names, and compiled to [`CompiledProfile`].
 
 mod arrangement;
 mod binding;
 mod compile;
-mod directions;
-mod law;
+mod compiled;
+mod distribution;
 mod literal;
 mod marks;
 mod node;
@@ -17,16 +17,17 @@ use std::path::{Path, PathBuf};
 
 pub use binding::{TableLines, bind, bind_source};
 pub use compile::{Ingredients, compile};
-pub use directions::{
-    ColumnDirections, Directions, Fold, Given, Goal, Per, Script, Summary, TableDirections, TreeShape,
+pub use compiled::{
+    ColumnProfile, CompiledProfile, Fold, Given, Goal, MOST_ROWS, Moments, Per, Script, Summary, TableProfile,
+    TreeShape,
 };
-pub use law::Law;
+pub use distribution::Distribution;
 pub use marks::mark;
 pub use node::{Data, Line, Node, quoted, quoted_key};
-pub use recipe::{Case, Lot, Part, Piece, Pool, Recipe, Sampling, Structure};
+pub use recipe::{Case, Part, Piece, Pool, Recipe, SamplePoint, Sampling, Structure};
 
-use crate::error::{Error, Result};
-use crate::meaning::{Locales, locale_names};
+use crate::core::error::{Error, Result};
+use crate::items::{Locales, locale_names};
 
 /// Raise it when a key changes its meaning, and go on reading the older versions.
 pub const VERSION: i64 = 1;

@@ -1,14 +1,17 @@
 //! TOML values that know their file and line.
 
-use std::fmt::{self, Display};
+use std::fmt::{
+    Display, {self},
+};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
-use crate::error::{Error, Result};
+use crate::core::error::{Error, Result};
 use crate::schema::names::nearest;
 
 const LARGEST_PROFILE_MB: u64 = 10;
@@ -250,16 +253,10 @@ impl Display for Node {
 }
 
 pub fn quoted(text: &str) -> String {
-    let escaped = |symbol: char| match symbol {
-        '"' | '\\' => format!("\\{symbol}"),
-        '\n' => "\\n".into(),
-        _ if symbol.is_control() => format!("\\u{:04X}", u32::from(symbol)),
-        _ => symbol.into(),
-    };
-    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
 }
 
 pub fn quoted_key(key: &str) -> String {
-    let is_bare = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if is_bare { key.into() } else { quoted(key) }
+    let key = TomlKeyBuilder::new(key);
+    key.as_unquoted().unwrap_or(key.as_basic()).to_toml_key()
 }

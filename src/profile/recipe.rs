@@ -1,15 +1,15 @@
 //! A generator from a profile, ready to draw from.
 
-use crate::choice::{Bias, Grammar, Target, nested_search};
-use crate::random::Stream;
 use std::sync::Arc;
 
 use super::arrangement::Arrangement;
-use super::law::Law;
-use crate::meaning::Item;
+use super::distribution::Distribution;
+use crate::choice::{Bias, Grammar, Target, nested_search};
+use crate::core::random::Stream;
+use crate::core::value::Value;
+use crate::items::Item;
 use crate::schema::{ColumnId, Expr, Grid, Pattern, Type};
 use crate::solve::{Spans, spell};
-use crate::value::Value;
 
 pub enum Recipe {
     Item(&'static Item),
@@ -17,7 +17,7 @@ pub enum Recipe {
     Default,
     Pool(Pool),
     Range(Grid, Spans),
-    Law(Law),
+    Distribution(Distribution),
     Pattern(Arc<Pattern>),
     Template(Vec<(Piece, Case)>),
     Arrangement(Arrangement),
@@ -82,14 +82,14 @@ pub enum Case {
 
 /// Which of a recipe's values to take.
 #[derive(Debug, Clone, Copy)]
-pub enum Lot {
+pub enum SamplePoint {
     /// From 0 to 1, by weight.
     Quantile(f64),
     /// Below [`Recipe::size`].
     Index(u64),
 }
 
-impl Lot {
+impl SamplePoint {
     pub fn index(self, size: u64) -> u64 {
         match self {
             Self::Quantile(quantile) => ((quantile * size as f64) as u64).min(size - 1),
@@ -113,9 +113,9 @@ impl Pool {
         Self { values, totals: None, ruled_out: 0.0, sampling: Sampling::Random, origin: None }
     }
 
-    pub fn at(&self, lot: Lot) -> &Value {
+    pub fn at(&self, lot: SamplePoint) -> &Value {
         let place = match (&self.totals, lot) {
-            (Some(totals), Lot::Quantile(quantile)) => {
+            (Some(totals), SamplePoint::Quantile(quantile)) => {
                 totals.partition_point(|total| *total <= quantile * totals[totals.len() - 1])
             }
             _ => lot.index(self.values.len() as u64) as usize,

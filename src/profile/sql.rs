@@ -5,12 +5,12 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::Node;
 use super::binding::column_of;
-use super::directions::{Borrowed, Fold, Summary, TableDirections};
-use crate::engine::PROFILE_SYNTAX;
-use crate::error::Result;
+use super::compiled::{Borrowed, Fold, Summary, TableProfile};
+use crate::core::error::Result;
+use crate::core::value::Value;
+use crate::dialect::PROFILE_SYNTAX;
 use crate::schema::names::{squashed, subject, words};
 use crate::schema::{Column, ColumnId, Expr, Schema, Scope, Table, TableId, Type};
-use crate::value::Value;
 
 const FARTHEST_ANCESTOR: usize = 4;
 const LONGEST_EXPRESSION: usize = 2000;
@@ -25,7 +25,7 @@ const FOLDS: [(&str, Fold); 6] = [
 
 pub struct Reader<'a> {
     pub schema: &'a mut Schema,
-    pub tables: &'a mut [TableDirections],
+    pub tables: &'a mut [TableProfile],
     /// The line that is being read.
     pub node: &'a Node,
 }

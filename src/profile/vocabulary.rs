@@ -1,7 +1,7 @@
 //! The keys that a profile may have. They are checked, and put in lower case, before any database is opened.
 
 use super::node::{Data, Node};
-use crate::error::Result;
+use crate::core::error::Result;
 use crate::schema::names::among;
 
 const FILE: &str = "version locale owner include items tables before after ensure";

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::figures::{Comparison, Pair};
-use crate::stats;
+use crate::core::stats;
 
 const BINS: usize = 24;
 

@@ -9,14 +9,18 @@ use super::chart::{Chart, to_digits};
 use super::figures::{ColumnFigures, Comparison, Pair, Shape};
 use super::side::Sample;
 use super::spelling::column_line;
+use crate::core::random::fingerprint;
+use crate::core::stats::{
+    Normality, {self},
+};
+use crate::core::value::Value;
+use crate::items::{
+    Privacy, {self},
+};
 use crate::learn::GROUP;
-use crate::meaning::{self, Privacy};
 use crate::model::{Content, Level, Scale, Unit, position};
 use crate::profile::quoted_key;
-use crate::random::fingerprint;
 use crate::schema::{ColumnId, Table, Type};
-use crate::stats::{self, Normality};
-use crate::value::Value;
 
 /// The points of a Q-Q plot.
 const QUANTILES: usize = 30;
@@ -42,7 +46,7 @@ pub enum Measure<'a> {
 
 /// The kept values that are neither rare nor personal, which a profile may have let into a model.
 pub fn showable<'a>(table: &Table, id: ColumnId, content: &'a Content) -> Vec<&'a Value> {
-    let is_private = meaning::choose(table, id).is_some_and(|item| item.privacy >= Privacy::Smoothed);
+    let is_private = items::choose(table, id).is_some_and(|item| item.privacy >= Privacy::Smoothed);
     let is_harmless = |value: &Value| {
         matches!(table.columns[id].ty, Type::Bool | Type::Enum(_))
             || value.to_string().trim_matches(['0', '.', ' ']).is_empty()

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::Subject;
 use super::figures::{Shared, TableFigures};
 use super::side::Sample;
-use crate::random::fingerprint;
-use crate::value::Value;
+use crate::core::random::fingerprint;
+use crate::core::value::Value;
 
 #[derive(Default)]
 pub struct Contacts {
@@ -41,7 +41,7 @@ impl Contacts {
                 .into_iter()
                 .flat_map(|source| (0..source.table.columns.len()).flat_map(|column| addresses(source, column))),
         );
-        for (id, column) in target.table.columns.iter().enumerate().filter(|_| !target.table.is_ledger()) {
+        for (id, column) in target.table.columns.iter().enumerate().filter(|_| !target.table.is_migration_table()) {
             let found = Some(addresses(target, id)).filter(|found| !found.is_empty());
             self.held.extend(found.map(|found| {
                 (

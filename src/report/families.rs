@@ -4,10 +4,10 @@ use super::Subject;
 use super::figures::{Comparison, FamilyFigures, Pair};
 use super::side::{Families, View};
 use super::spelling::table_line;
-use crate::error::Result;
+use crate::core::error::Result;
+use crate::core::stats;
 use crate::model::family_name;
 use crate::profile::quoted_key;
-use crate::stats;
 
 pub fn compare(subject: &Subject, mut source: Option<&mut View>, target: &mut View) -> Result<Vec<FamilyFigures>> {
     let (schema, mut figures) = (target.side.schema, Vec::new());

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::chart::Chart;
+use crate::core::stats::{Normality, Outcome};
 use crate::model::Disclosure;
-use crate::stats::{Normality, Outcome};
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Pair<T> {

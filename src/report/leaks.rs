@@ -8,14 +8,16 @@ use statrs::distribution::{DiscreteCDF, Poisson};
 use super::Subject;
 use super::figures::Shared;
 use super::side::{Sample, column_of};
+use crate::core::random::{Address, fingerprint};
+use crate::core::value::{Row, Value};
 use crate::generate::made_up_like;
-use crate::meaning::{self, Item, Maker, Privacy};
+use crate::items::{
+    Item, Maker, Privacy, {self},
+};
 use crate::model::{Content, Shape};
-use crate::random::{Address, fingerprint};
 use crate::schema::names::among;
 use crate::schema::{ColumnId, Type};
 use crate::solve::static_domain;
-use crate::value::{Row, Value};
 
 /// Personal, but shared by too many people to single one out.
 const COMMON_ITEMS: &str =
@@ -43,13 +45,13 @@ pub fn shared_values(subject: &Subject, source: &Sample, target: &Sample) -> Vec
             .as_ref()
             .filter(|content| content.scale.is_none() && learned.listed.is_none() && !table.is_linked(id))?;
         let resembled =
-            if let Shape::MadeUp { item: Some(item), .. } = &content.rest { meaning::named(item) } else { None };
+            if let Shape::MadeUp { item: Some(item), .. } = &content.rest { items::named(item) } else { None };
         let is_counted = column.sequence.is_some() || (column.ty.is_number() && table.primary_key() == Some(vec![id]));
         // The schema itself may leave only a few values.
         (!is_counted && static_domain(table, id, 0).size(&column.ty) > 1_000_000).then_some((
             id,
             content,
-            resembled.or(meaning::choose(table, id)),
+            resembled.or(items::choose(table, id)),
         ))
     };
     let parts: Vec<_> = (0..table.columns.len()).filter_map(part).collect();
@@ -90,7 +92,7 @@ impl Identifier<'_> {
         let (hits, draws) = if matches.is_empty() { (HashMap::new(), 1) } else { self.control(subject, target, &real) };
         let chance = |hits: &u32| 1.0 - (1.0 - f64::from(*hits) / draws as f64).max(0.0).powf(target.rows.len() as f64);
         let by_chance: f64 =
-            crate::stats::sorted(hits.values().map(chance)).iter().fold(0.0, |sum, chance| sum + chance);
+            crate::core::stats::sorted(hits.values().map(chance)).iter().fold(0.0, |sum, chance| sum + chance);
         let is_real_contact = |text: &str| text.contains('@') && !text.contains(' ') && !text.contains("example");
         let is_telling = |text: &&String| is_real_contact(text) || (hits.is_empty() && text.len() >= TELLING_LENGTH);
         let is_approved = subject.has_copies || self.parts.iter().any(|(id, ..)| subject.lets_through(*id));

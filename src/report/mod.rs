@@ -23,13 +23,14 @@ pub use side::Side;
 
 use self::figures::KeyFigures;
 use self::side::View;
-use crate::error::Result;
-use crate::meaning::Locales;
-use crate::model::{self, Model, TableModel, link_name};
+use crate::core::error::Result;
+use crate::items::Locales;
+use crate::model::{
+    Model, TableModel, link_name, {self},
+};
 use crate::profile::TableLines;
-use crate::schema::ColumnId;
-use crate::schema::TableId;
 use crate::schema::names::squashed;
+use crate::schema::{ColumnId, TableId};
 
 /// One table, as the model and each side have it.
 pub struct Subject<'a> {

@@ -6,8 +6,8 @@ use super::Subject;
 use super::chart::{Chart, to_digits};
 use super::columns::{Measure, Series};
 use super::figures::{ClosestRow, Pair};
-use crate::random::fingerprint;
-use crate::stats;
+use crate::core::random::fingerprint;
+use crate::core::stats;
 
 const PROBES: usize = 400;
 const REFERENCES: usize = 2500;

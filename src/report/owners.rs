@@ -10,12 +10,14 @@ use serde_json::Value as Json;
 use super::Subject;
 use super::figures::Shared;
 use super::side::{Sample, column_of};
+use crate::core::random::Address;
+use crate::core::value::Value;
+use crate::items::{
+    Maker, Privacy, {self},
+};
 use crate::learn::OwnerIds;
-use crate::meaning::{self, Maker, Privacy};
-use crate::random::Address;
 use crate::schema::{Column, ColumnId, Table, Type};
 use crate::solve::static_domain;
-use crate::value::Value;
 
 const FEWEST_OWNERS: usize = 5;
 const FEWEST_ROWS: usize = 5;
@@ -185,7 +187,7 @@ impl Chance<'_> {
             Table { columns: vec![Column::new(name, Type::TEXT, "")], ..Table::named(self.table.name.clone()) };
         let (table, id) =
             if self.table.columns[self.column].name == name { (self.table, self.column) } else { (&member, 0) };
-        let (item, mut ty) = (meaning::choose(table, id), &table.columns[id].ty);
+        let (item, mut ty) = (items::choose(table, id), &table.columns[id].ty);
         // People and places are made from lists that real ones are on too, and have checks of their own.
         if item.is_some_and(|item| item.is_of_the_person() || matches!(item.privacy, Privacy::Place)) {
             return None;
@@ -197,7 +199,7 @@ impl Chance<'_> {
         for row in (0..CONTROLS).map(Address::root) {
             let stream = &mut row.stream();
             let maker = &mut Maker { locales: self.subject.locales, ..Maker::new(stream, row, ty, 0) };
-            let value = if let Some(item) = item { ty.fit((item.make)(maker)) } else { meaning::by_type(maker) };
+            let value = if let Some(item) = item { ty.fit((item.make)(maker)) } else { items::by_type(maker) };
             tokens(name, &value.unwrap_or_default(), &mut own);
             own.drain().for_each(|token| *found.entry(token).or_default() += 1);
         }

@@ -6,9 +6,9 @@ use super::chart::to_digits;
 use super::columns::{Measure, Series};
 use super::figures::{Correlations, Dependence, Pair};
 use super::spelling::{column_line, identifier};
+use crate::core::stats;
 use crate::model::Unit;
 use crate::profile::quoted;
-use crate::stats;
 
 const MOST_COLUMNS: usize = 40;
 const MOST_ROWS: usize = 20_000;

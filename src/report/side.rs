@@ -3,19 +3,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::engine::Sampler;
-use crate::error::Result;
-use crate::learn::{OwnerIds, OwnerPaths, Reader, Relative, key_hash};
-use crate::model::{self, Field, Owner, Term, family_name, link_name};
-use crate::profile::Directions;
+use crate::core::error::Result;
+use crate::core::value::{Row, Value};
+use crate::db::{RowSource, Sampler};
+use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash};
+use crate::model::{
+    Field, Owner, Term, family_name, link_name, {self},
+};
+use crate::profile::CompiledProfile;
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
-use crate::value::{Row, Value};
 
 pub struct Side<'a> {
     pub schema: &'a Schema,
     pub sampler: Sampler<'a>,
     /// The profile's rules, and the schema that they have been added to.
-    pub stated: Option<&'a (Schema, Directions)>,
+    pub stated: Option<&'a (Schema, CompiledProfile)>,
     pub clock: i64,
     pub readable: &'a [TableId],
     pub is_owner_stated: bool,

@@ -5,8 +5,10 @@ use rust_decimal::RoundingStrategy::MidpointAwayFromZero;
 use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
 
 use super::Type;
-use crate::value::calendar::{self, DAY};
-use crate::value::{Value, parse_list};
+use crate::core::value::calendar::{
+    DAY, {self},
+};
+use crate::core::value::{Value, parse_list};
 
 impl Type {
     /// `value` as this type stores it: parsed and rounded, but never cut short. None if it does not fit.
@@ -103,7 +105,7 @@ impl Type {
 
     /// Like [`Self::squeeze`], but without a copy of a value that already fits.
     pub fn fit(&self, value: Value) -> Option<Value> {
-        if self.holds_as_it_is(&value) { Some(value) } else { self.squeeze(&value) }
+        if self.holds_as_it_is(&value) { Some(value) } else { self.coerce_lossy(&value) }
     }
 
     /// A quick test, which says no wherever it is in doubt.
@@ -128,11 +130,11 @@ impl Type {
     }
 
     /// Like [`Self::store`], but cuts long text short and moves a number or a date inside the type's limits.
-    pub fn squeeze(&self, value: &Value) -> Option<Value> {
+    pub fn coerce_lossy(&self, value: &Value) -> Option<Value> {
         let stored = self.store(value).or_else(|| match (self, value) {
-            (Self::Domain { base, .. }, _) => base.squeeze(value),
+            (Self::Domain { base, .. }, _) => base.coerce_lossy(value),
             (Self::Text(ty), Value::Text(text)) if ty.is_basic_plane && text.contains(is_supplementary) => {
-                self.squeeze(&Value::text(text.replace(is_supplementary, "\u{263A}")))
+                self.coerce_lossy(&Value::text(text.replace(is_supplementary, "\u{263A}")))
             }
             (Self::Text(ty), _) => Some(Value::text(cut(&value.to_string(), ty.max?))),
             (Self::Bytes { max, .. }, Value::Bytes(bytes)) => Some(Value::Bytes(bytes[..(*max)?].to_vec())),
@@ -147,7 +149,7 @@ impl Type {
         })?;
         Some(match (self, stored) {
             (Self::Text(ty), Value::Text(text)) if ty.narrow && !text.is_ascii() => {
-                self.squeeze(&Value::text(deunicode::deunicode(&text)))?
+                self.coerce_lossy(&Value::text(deunicode::deunicode(&text)))?
             }
             (Self::Bytes { max: Some(length), fixed: true }, Value::Bytes(mut bytes)) => {
                 bytes.resize(*length, 0);
@@ -209,7 +211,10 @@ mod tests {
 
     #[test]
     fn long_text_is_cut_at_a_word() {
-        assert_eq!(Type::varchar(Some(12)).squeeze(&Value::text("Solid oak table")), Some(Value::text("Solid oak")));
-        assert_eq!(Type::varchar(Some(2)).squeeze(&Value::text("äöü")), Some(Value::text("äö")));
+        assert_eq!(
+            Type::varchar(Some(12)).coerce_lossy(&Value::text("Solid oak table")),
+            Some(Value::text("Solid oak"))
+        );
+        assert_eq!(Type::varchar(Some(2)).coerce_lossy(&Value::text("äöü")), Some(Value::text("äö")));
     }
 }

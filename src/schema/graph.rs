@@ -57,3 +57,16 @@ fn order_cycle(schema: &Schema, mut waiting: Phase) -> Phase {
         }
     }
 }
+
+/// `tables` and their ancestors up to `generations` back, in order.
+pub fn with_parents(schema: &Schema, tables: &[TableId], generations: usize) -> Vec<TableId> {
+    let mut found = std::collections::BTreeSet::from_iter(tables.iter().copied());
+    for _ in 0..generations {
+        let before = found.len();
+        found.extend(found.clone().iter().flat_map(|id| &schema.tables[*id].foreign_keys).map(|key| key.parent));
+        if found.len() == before {
+            break;
+        }
+    }
+    found.into_iter().collect()
+}

@@ -4,8 +4,10 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::Type;
-use crate::value::Value;
-use crate::value::calendar::{self, DAY, SECOND, YEAR};
+use crate::core::value::Value;
+use crate::core::value::calendar::{
+    DAY, SECOND, YEAR, {self},
+};
 
 /// Finer ticks would leave too little range in 64 bits.
 const MAX_SCALE: i32 = 6;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::names::{squashed, subject, words};
 use super::{ColumnId, Expr, ForeignKey, Schema, Table, TableId, Type};
-use crate::value::Value;
+use crate::core::value::Value;
 
 /// How many tables an unconstrained `*_type` column is made to point at.
 const GUESSED_PARENTS: usize = 3;
@@ -16,7 +16,9 @@ pub fn references(
 ) -> Vec<(TableId, ForeignKey)> {
     let guesser = Guesser { schema, subjects: schema.tables.iter().map(|table| subject(&table.name.name)).collect() };
     let (mut keys, mut polymorphic) = (Vec::new(), Vec::new());
-    for (id, table) in schema.tables.iter().enumerate().filter(|(_, table)| !table.is_foreign && !table.is_ledger()) {
+    for (id, table) in
+        schema.tables.iter().enumerate().filter(|(_, table)| !table.is_foreign && !table.is_migration_table())
+    {
         for column in (0..table.columns.len()).filter(|column| may_refer(table, *column)) {
             let name = words(&table.columns[column].name);
             let Some((_, stem)) = name.split_last().filter(|(last, stem)| *last == "id" && !stem.is_empty()) else {
@@ -122,7 +124,7 @@ impl Guesser<'_> {
             is_inferred: true,
             tag,
         };
-        (is_alike && !theirs.is_ledger()).then_some((child, key))
+        (is_alike && !theirs.is_migration_table()).then_some((child, key))
     }
 }
 

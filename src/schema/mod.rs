@@ -12,15 +12,14 @@ pub mod role;
 mod types;
 
 use std::fmt;
-use wildmatch::WildMatch;
-
-use serde::{Deserialize, Serialize};
 
 pub use expr::{Comparison, Expr, Function};
 pub use grid::{Grid, Unit};
 pub use parse::{Scope, Syntax};
 pub use pattern::Pattern;
+use serde::{Deserialize, Serialize};
 pub use types::{Notation, TextType, Type};
+use wildmatch::WildMatch;
 
 /// A table's place in [`Schema::tables`].
 pub type TableId = usize;

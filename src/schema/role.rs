@@ -18,8 +18,8 @@ const VOCABULARIES: &str = "genre country city state province region territory c
     frequency gender rating tier";
 
 impl Table {
-    /// A migration ledger or a framework's own table, which an application cannot start with made-up rows in.
-    pub fn is_ledger(&self) -> bool {
+    /// A migration table or a framework's own table, which an application cannot start with made-up rows in.
+    pub fn is_migration_table(&self) -> bool {
         let is_migrations = subject(&self.name.name).last().is_some_and(|word| word == "migration");
         among(&squashed(&self.name.name), LEDGERS)
             || (is_migrations && self.foreign_keys.iter().all(|key| key.is_inferred))

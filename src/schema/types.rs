@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Expr;
-use crate::value::calendar::SECOND;
+use crate::core::value::calendar::SECOND;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,8 +1,8 @@
 //! Branch distance: how far a row is from making a predicate come out as wanted. Zero means that it does.
 
 use super::eval::{Context, Stop};
+use crate::core::value::Value;
 use crate::schema::{Comparison, Expr};
-use crate::value::Value;
 
 /// The distance of a failure that gives no hint of the way out.
 const BLIND: f64 = 50.0;

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::Domain;
 use super::domain::{Demand, JsonDemand};
 use super::pick::Picker;
-use crate::value::Value;
+use crate::core::value::Value;
 
 pub fn meet(picker: &mut Picker, document: &Value, path: &[Value], demand: &JsonDemand, whole: &Domain) -> Value {
     let mut root = document.to_json().unwrap_or_else(|| json!({}));

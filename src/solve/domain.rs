@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::{Spans, spell};
+use crate::core::value::Value;
 use crate::schema::{Expr, Notation, Pattern, Type};
-use crate::value::Value;
 
 /// Case-insensitive collations keep these apart, so text made of them is unique everywhere.
 const DISTINCT_SYMBOLS: &[u8; 36] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";

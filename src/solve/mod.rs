@@ -18,5 +18,5 @@ pub use domain::Domain;
 pub use eval::{Context, Verdict};
 pub use narrow::static_domain;
 pub use pick::Picker;
-pub use repair::{Problem, Variables};
+pub use repair::{CheckGroup, Variables};
 pub use spans::Spans;

@@ -6,10 +6,10 @@ use super::domain::Demand;
 use super::eval::Context;
 use super::spell::Speller;
 use super::{Domain, Spans, document};
-use crate::random::Stream;
+use crate::core::random::Stream;
+use crate::core::value::Value;
+use crate::core::value::calendar::{DAY, SECOND};
 use crate::schema::{Grid, Pattern, Type, Unit};
-use crate::value::Value;
-use crate::value::calendar::{DAY, SECOND};
 
 /// Text is never padded beyond this, whatever a CHECK asks for.
 const LONGEST_MADE: i64 = 100_000;
@@ -41,7 +41,7 @@ impl Picker<'_> {
         let sized = self.resize(shaped, &domain.lengths);
         let value = last.into_iter().fold(sized, |value, demand| self.meet(value, demand, domain, ty));
         let is_retyped = domain.demands.iter().any(|demand| matches!(demand, Demand::HeldAs(_)));
-        if is_retyped { Some(value) } else { ty.squeeze(&value) }
+        if is_retyped { Some(value) } else { ty.coerce_lossy(&value) }
     }
 
     fn tick(&mut self, ticks: &Spans, grid: &Grid, drawn: &Value) -> Option<i64> {

@@ -3,9 +3,9 @@
 use super::narrow::Narrower;
 use super::pick::Picker;
 use super::{Context, Domain, Verdict, search};
-use crate::random::Stream;
+use crate::core::random::Stream;
+use crate::core::value::{Row, Value};
 use crate::schema::{Check, ColumnId, Comparison, Expr, Table};
-use crate::value::{Row, Value};
 
 const RESTARTS: u32 = 24;
 const PICKS: u32 = 10;
@@ -24,7 +24,7 @@ pub trait Variables {
 
 /// CHECKs that share columns, and so are solved together.
 #[derive(Debug)]
-pub struct Problem<'a> {
+pub struct CheckGroup<'a> {
     pub(super) table: &'a Table,
     /// Each with the columns that it reads.
     pub(super) checks: Vec<(&'a Check, &'a Expr, Vec<ColumnId>)>,
@@ -34,7 +34,7 @@ pub struct Problem<'a> {
     pub(super) clock: i64,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> CheckGroup<'a> {
     /// Splits a table's CHECKs into independent problems. Columns of one foreign key count as tied.
     pub fn all_of(table: &'a Table, clock: i64) -> Vec<Self> {
         Self::all_with(table, &[], clock)

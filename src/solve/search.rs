@@ -1,10 +1,10 @@
 //! The last resort for CHECKs that narrowing cannot invert: minimise branch distance, locally and then by evolution.
 
 use super::distance::distance;
-use super::{Context, Problem, Variables};
-use crate::random::Stream;
+use super::{CheckGroup, Context, Variables};
+use crate::core::random::Stream;
+use crate::core::value::{Row, Value};
 use crate::schema::ColumnId;
-use crate::value::{Row, Value};
 
 const SWEEPS: usize = 12;
 const MOST_SLID: usize = 5;
@@ -12,7 +12,7 @@ const POPULATION: usize = 16;
 const GENERATIONS: usize = 25;
 
 struct Search<'a, V> {
-    problem: &'a Problem<'a>,
+    problem: &'a CheckGroup<'a>,
     order: &'a [&'a [ColumnId]],
     variables: &'a V,
 }
@@ -25,7 +25,7 @@ struct Candidate {
 
 /// Leaves in `row` the nearest row found.
 pub fn minimise(
-    problem: &Problem,
+    problem: &CheckGroup,
     row: &mut Row,
     order: &[&[ColumnId]],
     variables: &impl Variables,

@@ -1,6 +1,6 @@
 //! A set of ticks, held as sorted, disjoint, inclusive spans.
 
-use crate::random::Stream;
+use crate::core::random::Stream;
 
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Spans(Vec<(i64, i64)>);

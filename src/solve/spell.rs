@@ -2,7 +2,7 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
-use crate::random::Stream;
+use crate::core::random::Stream;
 
 /// Longer repeats than this are made only when the pattern or a length demands them.
 const USUAL_REPEATS: u32 = 7;
@@ -158,7 +158,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::random::Address;
+    use crate::core::random::Address;
     use crate::schema::Pattern;
 
     #[test]

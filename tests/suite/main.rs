@@ -12,6 +12,7 @@ mod errors;
 mod export;
 mod fast_path;
 mod filling;
+mod floors;
 mod formats;
 mod goals;
 mod histories;

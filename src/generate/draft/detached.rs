@@ -4,10 +4,10 @@
 
 use std::ops::Range;
 
-use super::Drafter;
-use super::freedom::Freedom;
+use super::RowBuilder;
+use super::mutable_columns::MutableColumns;
 use crate::generate::feedback::Feedback;
-use crate::generate::{Kept, Pass};
+use crate::generate::{ParentColumns, Pass};
 use crate::plan::{Step, TablePlan};
 use crate::schema::ColumnId;
 
@@ -18,9 +18,9 @@ const LARGEST_FAMILY: u32 = 50_000;
 const ROOM: u64 = 4;
 const TRIAL_ROWS: u64 = 16;
 
-impl Drafter<'_> {
+impl RowBuilder<'_> {
     /// Detaches the rows if the table allows it. `watched` are the keys that could collide.
-    pub fn detach(&mut self, watched: &[usize], kept: &[Kept]) {
+    pub fn detach(&mut self, watched: &[usize], kept: &[ParentColumns]) {
         let plan = self.plan;
         let is_plain = self.rows >= FEWEST_ROWS
             && self.pass == Pass::Only
@@ -32,23 +32,21 @@ impl Drafter<'_> {
             return;
         }
         (self.is_detached, self.is_owner_pinned) = (true, !watched.is_empty());
-        self.freedom = Freedom::new(plan, self.pass, None, self.is_owner_pinned);
+        self.freedom = MutableColumns::new(plan, self.pass, None, self.is_owner_pinned);
         let is_numbered = plan.history.is_some()
             || plan.columns.iter().any(|column| column.step == Step::Ordinal || column.rule().is_some());
-        for chooser in self
-            .choosers
-            .iter_mut()
-            .filter(|chooser| !is_numbered && chooser.link.learned.is_none() && chooser.link.key.tag.is_none())
-        {
+        for parent_picker in self.parent_pickers.iter_mut().filter(|parent_picker| {
+            !is_numbered && parent_picker.link.learned.is_none() && parent_picker.link.key.tag.is_none()
+        }) {
             let is_alone =
                 |column: &ColumnId| self.freedom.links[*column].len() == 1 && plan.columns[*column].recipe.is_none();
-            chooser.is_plain = chooser.link.key.columns.iter().all(is_alone);
+            parent_picker.is_plain = parent_picker.link.key.columns.iter().all(is_alone);
         }
         self.slice = self.boundary(self.slice.start)..self.boundary(self.slice.end);
     }
 
     fn has_family_keys(&self, watched: &[usize]) -> bool {
-        let (plan, Some(owner)) = (self.plan, self.choosers.first()) else { return false };
+        let (plan, Some(owner)) = (self.plan, self.parent_pickers.first()) else { return false };
         let (own, largest) = (&self.freedom.variables[owner.link.key.columns[0]], owner.families().largest());
         let is_within = |key: &usize| {
             plan.keys[*key]
@@ -71,7 +69,7 @@ impl Drafter<'_> {
 
     /// The first position from this one on that can be settled without those before it.
     pub fn boundary(&self, position: u64) -> u64 {
-        if self.is_owner_pinned { self.choosers[0].families().boundary(position) } else { position }
+        if self.is_owner_pinned { self.parent_pickers[0].families().boundary(position) } else { position }
     }
 
     /// Splits positions that start at a boundary into runs of about `size`.

@@ -1,17 +1,17 @@
 //! What a profile asks of a row: given cells, generators, and values that are computed from others.
 
-use super::{Drafter, Editor};
-use crate::generate::{Shortfall, kept};
+use super::{Editor, RowBuilder};
+use crate::core::random::{Stream, fingerprint};
+use crate::core::value::{Row, Value};
+use crate::generate::{Shortfall, parent_columns};
 use crate::plan::Step;
-use crate::profile::{Given, Lot, Recipe, Sampling};
-use crate::random::{Stream, fingerprint};
+use crate::profile::{Given, Recipe, SamplePoint, Sampling};
 use crate::schema::ColumnId;
-use crate::value::{Row, Value};
 
 /// Given rows are made first, but stand outside the layout, at the positions from here on.
 pub const FIRST_GIVEN: u64 = 1 << 62;
 
-impl<'a> Drafter<'a> {
+impl<'a> RowBuilder<'a> {
     pub fn given(&self, position: u64) -> Option<&'a Given> {
         self.plan.directions.given.get(position.checked_sub(FIRST_GIVEN)? as usize)
     }
@@ -27,7 +27,7 @@ impl<'a> Drafter<'a> {
     }
 
     /// Lets a spare take the place of a row that was lost.
-    pub fn bequeath(&mut self, lost: u64, spare: u64) {
+    pub fn replace_row(&mut self, lost: u64, spare: u64) {
         self.heirs.insert(spare, self.slot(lost));
     }
 
@@ -72,26 +72,26 @@ impl<'a> Drafter<'a> {
 impl Editor<'_> {
     /// The column's first value. Columns that take the same record have the same address, and so the same lot.
     pub(super) fn first_stated(&self, column: ColumnId, attempt: u64, row: &Row) -> Value {
-        let (drafter, plan, cell) = (self.drafter, self.drafter.plan, self.cell(column));
+        let (builder, plan, cell) = (self.builder, self.builder.plan, self.cell(column));
         let Some(recipe) = plan.columns[column].recipe.filter(|_| !cell.is_left_null()) else { return Value::Null };
-        let (address, slot) = (drafter.column_addresses[column], drafter.slot(self.position));
+        let (address, slot) = (builder.column_addresses[column], builder.slot(self.position));
         let mut stream = address.at(self.position).at(attempt).stream();
-        let is_first = attempt <= 1 && self.position < drafter.rows;
+        let is_first = attempt <= 1 && self.position < builder.rows;
         let is_unique = self.freedom().variables[column].iter().any(|tied| plan.table.is_unique(&[*tied]));
         let lot = match (recipe.pool().map(|pool| pool.sampling), recipe.size()) {
-            (Some(Sampling::Sequential), _) => Lot::Index(self.serial()),
-            (Some(Sampling::Systematic), _) if slot < drafter.rows => {
-                Lot::Quantile((slot as f64 + address.stream().unit()) / drafter.rows as f64)
+            (Some(Sampling::Sequential), _) => SamplePoint::Index(self.serial()),
+            (Some(Sampling::Systematic), _) if slot < builder.rows => {
+                SamplePoint::Quantile((slot as f64 + address.stream().unit()) / builder.rows as f64)
             }
-            (_, Some(size)) if is_unique && is_first => Lot::Index(address.shuffle(self.serial(), size)),
-            _ if is_first => Lot::Quantile(drafter.quantile(column, self.position)),
-            _ => Lot::Quantile(stream.unit()),
+            (_, Some(size)) if is_unique && is_first => SamplePoint::Index(address.shuffle(self.serial(), size)),
+            _ if is_first => SamplePoint::Quantile(builder.quantile(column, self.position)),
+            _ => SamplePoint::Quantile(stream.unit()),
         };
         cell.stated(row, lot, &mut stream)
     }
 
     /// Draws the column again, with those that take the same record.
-    pub fn restate(&self, column: ColumnId, lot: Lot, row: &mut Row, stream: &mut Stream) {
+    pub fn restate(&self, column: ColumnId, lot: SamplePoint, row: &mut Row, stream: &mut Stream) {
         for tied in &self.freedom().variables[column] {
             let cell = self.cell(*tied);
             row[*tied] =
@@ -101,8 +101,8 @@ impl Editor<'_> {
 
     /// Sets the columns of foreign keys that have a generator, so that the parent is found by them.
     pub(super) fn preset(&self, attempt: u64, row: &mut Row) {
-        for column in self.drafter.plan.directions.columns.keys().copied() {
-            let planned = &self.drafter.plan.columns[column];
+        for column in self.builder.plan.directions.columns.keys().copied() {
+            let planned = &self.builder.plan.columns[column];
             if planned.step == Step::Linked && planned.recipe.is_some() && row[column].is_unset() {
                 row[column] = self.first_stated(column, attempt, row);
             }
@@ -110,22 +110,22 @@ impl Editor<'_> {
     }
 
     pub(super) fn borrow(&self, row: &mut Row) {
-        for (column, reach) in &self.drafter.plan.borrowed {
-            row[*column] = kept::read(reach, row, self.kept);
+        for (column, reach) in &self.builder.plan.borrowed {
+            row[*column] = parent_columns::read(reach, row, self.kept);
         }
     }
 
     /// Brings the extra cells and the expressions up to date.
     pub(super) fn compute(&self, row: &mut Row) {
-        let (drafter, plan) = (self.drafter, self.drafter.plan);
+        let (builder, plan) = (self.builder, self.builder.plan);
         self.borrow(row);
         for summary in &plan.directions.summaries {
-            let key = &drafter.schema.tables[summary.child].foreign_keys[summary.key];
+            let key = &builder.schema.tables[summary.child].foreign_keys[summary.key];
             let parent = fingerprint(key.parent_columns.iter().map(|id| &row[*id]));
-            row[summary.column] = drafter.totals.summary(drafter.id, summary, parent);
+            row[summary.column] = builder.totals.summary(builder.id, summary, parent);
         }
         for column in &plan.computed {
-            if drafter.given(self.position).is_none_or(|given| given.row[*column].is_unset()) {
+            if builder.given(self.position).is_none_or(|given| given.row[*column].is_unset()) {
                 row[*column] = self.first_stated(*column, 0, row);
             }
         }
@@ -133,10 +133,10 @@ impl Editor<'_> {
 
     /// Computes, and makes sure that every generator gave a value.
     pub(super) fn conclude(&self, row: &mut Row) -> Result<(), Shortfall> {
-        let plan = self.drafter.plan;
+        let plan = self.builder.plan;
         self.compute(row);
         let is_missing = |column: &ColumnId| {
-            self.drafter.is_final && row[*column].is_unset() && plan.columns[*column].step == Step::Draw
+            self.builder.is_final && row[*column].is_unset() && plan.columns[*column].step == Step::Draw
         };
         let Some((column, own)) = plan.directions.columns.iter().find(|(column, _)| is_missing(column)) else {
             return Ok(());

@@ -2,12 +2,12 @@
 
 use super::Editor;
 use crate::choice::{Bias, Choices};
+use crate::core::random::Stream;
+use crate::core::value::{Row, Value};
 use crate::plan::{Step, TablePlan};
 use crate::profile::Recipe;
-use crate::random::Stream;
 use crate::schema::{ColumnId, Type};
 use crate::solve::Domain;
-use crate::value::{Row, Value};
 
 const TRIES: usize = 6;
 /// Where a type sets no limit, or one that an index could not hold.
@@ -72,13 +72,13 @@ pub fn open_columns(plan: &TablePlan) -> Vec<ColumnId> {
 
 impl Editor<'_> {
     /// A value that would break a CHECK is passed over.
-    pub(super) fn roughen(&self, row: &mut Row) {
-        let (drafter, (share, columns)) = (self.drafter, &self.drafter.edges);
+    pub(super) fn add_edge_values(&self, row: &mut Row) {
+        let (builder, (share, columns)) = (self.builder, &self.builder.edges);
         for id in columns.iter().copied().filter(|id| !self.freedom().is_fixed[*id]) {
             let (stream, ty, planned) = (
-                &mut drafter.column_addresses[id].named("edge").at(self.position).stream(),
-                &drafter.plan.table.columns[id].ty,
-                &drafter.plan.columns[id],
+                &mut builder.column_addresses[id].named("edge").at(self.position).stream(),
+                &builder.plan.table.columns[id].ty,
+                &builder.plan.columns[id],
             );
             for _ in 0..if stream.chance(*share) { TRIES } else { 0 } {
                 let value = match planned.recipe {
@@ -87,7 +87,7 @@ impl Editor<'_> {
                     }
                     _ => unusual(ty, &planned.domain, &row[id], stream),
                 };
-                let Some(value) = value.and_then(|value| ty.squeeze(&value)) else { continue };
+                let Some(value) = value.and_then(|value| ty.coerce_lossy(&value)) else { continue };
                 let usual = std::mem::replace(&mut row[id], value);
                 if self.problems().iter().all(|problem| problem.broken(row).is_none()) {
                     break;

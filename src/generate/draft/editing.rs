@@ -1,44 +1,42 @@
 //! Changing part of a drafted row, for the solver and for uniqueness.
 
-use super::freedom::Freedom;
+use super::mutable_columns::MutableColumns;
 use super::parents::Wish;
-use super::{Drafter, FIRST_GIVEN};
+use super::{FIRST_GIVEN, RowBuilder};
+use crate::core::random::Stream;
+use crate::core::value::{Row, Value};
 use crate::generate::draw::Cell;
-use crate::generate::{Kept, Shortfall};
-use crate::profile::Lot;
-use crate::profile::Recipe;
-use crate::random::Stream;
+use crate::generate::{ParentColumns, Shortfall};
+use crate::profile::{Recipe, SamplePoint};
 use crate::schema::{Check, ColumnId};
-use crate::solve::Problem;
-use crate::solve::{Domain, Picker, Variables};
-use crate::value::{Row, Value};
+use crate::solve::{CheckGroup, Domain, Picker, Variables};
 
 /// A drafter at work on one row.
 pub struct Editor<'a> {
-    pub drafter: &'a Drafter<'a>,
+    pub builder: &'a RowBuilder<'a>,
     pub position: u64,
-    pub kept: &'a [Kept],
+    pub kept: &'a [ParentColumns],
 }
 
 impl Editor<'_> {
-    pub(super) fn freedom(&self) -> &Freedom {
-        let usual = self.drafter.pinned(self.position).map_or(&self.drafter.freedom, |pinned| &pinned.freedom);
-        self.position.checked_sub(FIRST_GIVEN).map_or(usual, |place| &self.drafter.given_freedoms[place as usize])
+    pub(super) fn freedom(&self) -> &MutableColumns {
+        let usual = self.builder.pinned(self.position).map_or(&self.builder.freedom, |pinned| &pinned.freedom);
+        self.position.checked_sub(FIRST_GIVEN).map_or(usual, |place| &self.builder.given_freedoms[place as usize])
     }
 
-    pub(super) fn problems(&self) -> &[Problem<'_>] {
-        self.drafter.pinned(self.position).map_or(&self.drafter.plan.problems, |pinned| &pinned.problems)
+    pub(super) fn problems(&self) -> &[CheckGroup<'_>] {
+        self.builder.pinned(self.position).map_or(&self.builder.plan.problems, |pinned| &pinned.problems)
     }
 
     pub(super) fn cell(&self, column: ColumnId) -> Cell<'_> {
-        let Drafter { plan, moments, address, id, totals, .. } = self.drafter;
+        let RowBuilder { plan, moments, address, id, totals, .. } = self.builder;
         let totals = plan.columns[column].totalled_by.and_then(|_| totals.of(*id, column));
         Cell { plan, column, moments: *moments, address: *address, serial: self.serial(), kept: self.kept, totals }
     }
 
     /// Repairs a new row, and then lets its other columns follow the changes if the CHECKs allow.
     pub(super) fn repair_drawn(&self, row: &mut Row, stream: &mut Stream) -> Result<(), Shortfall> {
-        let directions = self.drafter.plan.directions;
+        let directions = self.builder.plan.directions;
         let is_directed = !directions.columns.is_empty() || !directions.borrowed.is_empty();
         if is_directed {
             self.compute(row);
@@ -66,11 +64,14 @@ impl Editor<'_> {
     }
 
     fn unmet(&self, check: &Check, row: &Row) -> Shortfall {
-        let columns = &self.drafter.plan.table.columns;
+        let columns = &self.builder.plan.table.columns;
         // A value that may be a parent's or the source's is not shown.
         let is_own = |id: ColumnId| {
-            self.drafter.plan.columns[id].content().is_none()
-                && matches!(self.drafter.plan.columns[id].recipe, None | Some(Recipe::Range(..) | Recipe::Law(_)))
+            self.builder.plan.columns[id].content().is_none()
+                && matches!(
+                    self.builder.plan.columns[id].recipe,
+                    None | Some(Recipe::Range(..) | Recipe::Distribution(_))
+                )
                 && !self.is_linked(id)
                 && !self.freedom().is_fixed[id]
         };
@@ -78,7 +79,7 @@ impl Editor<'_> {
             format!("{} = {:.40}", columns[id].name, if is_own(id) { row[id].to_string() } else { "…".into() })
         };
         let nearest: Vec<_> = check.expr.columns().into_iter().map(cell).collect();
-        let directions = &self.drafter.plan.directions;
+        let directions = &self.builder.plan.directions;
         let stated = directions
             .columns
             .iter()
@@ -104,7 +105,7 @@ impl Editor<'_> {
 
     /// Whether the database holds the column to no parent, so that any value will do.
     pub fn is_free(&self, column: ColumnId) -> bool {
-        self.links_of(column).all(|index| self.drafter.plan.links[index].key.is_inferred)
+        self.links_of(column).all(|index| self.builder.plan.links[index].key.is_inferred)
     }
 
     /// The links that fill `column` and those tied to them, in order.
@@ -114,7 +115,7 @@ impl Editor<'_> {
 
     /// How many parents the first of the column's links has.
     pub fn parent_count(&self, column: ColumnId) -> usize {
-        self.links_of(column).next().map_or(0, |index| self.drafter.choosers[index].count())
+        self.links_of(column).next().map_or(0, |index| self.builder.parent_pickers[index].count())
     }
 
     /// Chooses the parents of the column's group again; the first of them by its number if `first` is given.
@@ -126,26 +127,28 @@ impl Editor<'_> {
         row: &mut Row,
         stream: &mut Stream,
     ) -> bool {
-        let drafter = self.drafter;
+        let builder = self.builder;
         let before = row.clone();
         self.freedom().variables[column].iter().for_each(|column| row[*column] = Value::Unset);
-        if !drafter.plan.directions.columns.is_empty() {
+        if !builder.plan.directions.columns.is_empty() {
             self.preset(2 + (stream.clone().bits() >> 1), row);
         }
         let (turn, is_alone) = (stream.bits(), self.links_of(column).count() == 1);
         for (place, index) in
-            self.links_of(column).filter(|index| self.takes_turn(&drafter.choosers[*index], turn)).enumerate()
+            self.links_of(column).filter(|index| self.takes_turn(&builder.parent_pickers[*index], turn)).enumerate()
         {
-            let chooser = &drafter.choosers[index];
+            let parent_picker = &builder.parent_pickers[index];
             let is_whole = is_alone
                 && self.freedom().variables[column]
                     .iter()
-                    .all(|column| drafter.plan.columns[*column].domain.allows_null);
-            let wish = match first.filter(|first| place == 0 && *first < chooser.count()) {
-                Some(first) => Wish::Parent(chooser.nth(first)),
-                None if chooser.link.nulls > 0.0 && !is_whole && stream.chance(0.4) => Wish::NoParent,
+                    .all(|column| builder.plan.columns[*column].domain.allows_null);
+            let wish = match first.filter(|first| place == 0 && *first < parent_picker.count()) {
+                Some(first) => Wish::Parent(parent_picker.nth(first)),
+                None if parent_picker.link.nulls > 0.0 && !is_whole && stream.chance(0.4) => Wish::NoParent,
                 // A row that must have a parent in its own table can be its own.
-                None if chooser.link.key.parent == drafter.id && !is_whole && stream.chance(0.2) => Wish::NoParent,
+                None if parent_picker.link.key.parent == builder.id && !is_whole && stream.chance(0.2) => {
+                    Wish::NoParent
+                }
                 None if follows || stream.chance(0.5) => {
                     self.suitable(index, None, row, stream).map_or(Wish::AnyParent, Wish::Parent)
                 }
@@ -174,8 +177,8 @@ impl Editor<'_> {
 
     /// A value of the column's domain, further from `from` the bolder it is.
     pub fn stray(&self, column: ColumnId, from: &Value, boldness: u32, stream: &mut Stream) -> Option<Value> {
-        let plan = self.drafter.plan;
-        Picker { stream, clock: self.drafter.clock(), boldness }.pick(
+        let plan = self.builder.plan;
+        Picker { stream, clock: self.builder.clock(), boldness }.pick(
             &plan.columns[column].domain,
             &plan.table.columns[column].ty,
             from,
@@ -184,7 +187,7 @@ impl Editor<'_> {
 
     /// The row's place in the whole table.
     pub fn serial(&self) -> u64 {
-        self.drafter.existing_rows + self.drafter.turn(self.position)
+        self.builder.existing_rows + self.builder.turn(self.position)
     }
 }
 
@@ -195,24 +198,24 @@ impl Variables for Editor<'_> {
 
     fn domain(&self, column: ColumnId) -> Option<&Domain> {
         (self.is_free(column)
-            && !self.drafter.plan.columns[column].is_closed
+            && !self.builder.plan.columns[column].is_closed
             && self.freedom().variables[column].len() == 1)
-            .then(|| &self.drafter.plan.columns[column].domain)
+            .then(|| &self.builder.plan.columns[column].domain)
     }
 
     fn allows_null(&self, column: ColumnId) -> bool {
-        self.drafter.plan.columns[column].domain.allows_null
+        self.builder.plan.columns[column].domain.allows_null
     }
 
     fn redraw(&self, column: ColumnId, row: &mut Row, stream: &mut Stream) -> bool {
         if self.is_linked(column) {
             return self.relink(column, None, false, row, stream);
         }
-        if self.drafter.plan.columns[column].recipe.is_some() {
-            self.restate(column, Lot::Quantile(stream.unit()), row, stream);
+        if self.builder.plan.columns[column].recipe.is_some() {
+            self.restate(column, SamplePoint::Quantile(stream.unit()), row, stream);
             return !row[column].is_unset();
         }
-        row[column] = self.drafter.count(column, self.position).unwrap_or_else(|| self.draw(column, row, stream));
+        row[column] = self.builder.count(column, self.position).unwrap_or_else(|| self.draw(column, row, stream));
         true
     }
 }

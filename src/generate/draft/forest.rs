@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 
 use crate::choice::Trees;
+use crate::core::random::Address;
 use crate::profile::TreeShape;
-use crate::random::Address;
 
 pub struct Forest {
     /// For each position, its parent's; a root is its own.

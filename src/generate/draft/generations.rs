@@ -1,8 +1,8 @@
 //! A table that refers to itself, made one level at a time so that its trees keep their depth and branching.
 
-use super::Drafter;
-use crate::generate::{Kept, Pass};
-use crate::model::{Generation, Odds};
+use super::RowBuilder;
+use crate::generate::{ParentColumns, Pass};
+use crate::model::{Generation, Histogram};
 
 /// A row's parent in its own table is among the first so many, which bounds the work of indexing them.
 const MOST_OWN_PARENTS: usize = 1 << 16;
@@ -10,9 +10,9 @@ const MOST_OWN_PARENTS: usize = 1 << 16;
 #[derive(Default)]
 pub struct Generations<'a> {
     /// For each level that is still to come, the position at which it ends and its family sizes; the last one first.
-    coming: Vec<(u64, &'a Odds)>,
+    coming: Vec<(u64, &'a Histogram)>,
     /// The level that is being made: where it ends, its family sizes, and the place of its first row among those kept.
-    current: Option<(u64, &'a Odds, usize)>,
+    current: Option<(u64, &'a Histogram, usize)>,
     /// The most children of one row.
     most: u64,
 }
@@ -36,9 +36,9 @@ impl<'a> Generations<'a> {
     }
 }
 
-impl Drafter<'_> {
+impl RowBuilder<'_> {
     /// Lets the rows from `position` on refer to the table's old rows and its first `accepted` new ones.
-    pub fn show_own_rows(&mut self, position: u64, accepted: u64, kept: &[Kept]) {
+    pub fn show_own_rows(&mut self, position: u64, accepted: u64, kept: &[ParentColumns]) {
         let (own, clock) = (&kept[self.id], self.moments.clock);
         let visible = if let Pass::Rows { first } = self.pass { first + accepted as usize } else { own.len() };
         if self.generations.end().is_none_or(|end| position >= end) {
@@ -46,16 +46,15 @@ impl Drafter<'_> {
             if let (Some((_, sizes, first)), Some((end, ..))) =
                 (std::mem::replace(&mut self.generations.current, next), next)
             {
-                self.choosers[0].admit(self.plan, own, first..visible, None, clock);
-                self.choosers[0].lay_out_generation(sizes, position..end, self.generations.most);
+                self.parent_pickers[0].admit(self.plan, own, first..visible, None, clock);
+                self.parent_pickers[0].lay_out_generation(sizes, position..end, self.generations.most);
             }
         }
         let layered = usize::from(self.generations.current.is_some());
-        for chooser in self.choosers[layered..]
-            .iter_mut()
-            .filter(|chooser| chooser.link.key.parent == self.id && chooser.count() < MOST_OWN_PARENTS)
-        {
-            chooser.admit(self.plan, own, 0..visible.min(MOST_OWN_PARENTS), None, clock);
+        for parent_picker in self.parent_pickers[layered..].iter_mut().filter(|parent_picker| {
+            parent_picker.link.key.parent == self.id && parent_picker.count() < MOST_OWN_PARENTS
+        }) {
+            parent_picker.admit(self.plan, own, 0..visible.min(MOST_OWN_PARENTS), None, clock);
         }
     }
 
@@ -66,9 +65,9 @@ impl Drafter<'_> {
         }
         let layered = usize::from(self.generations.current.is_some() || self.forest.is_some());
         // Without levels to go by, batches double from a single root.
-        let doubling = self.choosers[layered..]
+        let doubling = self.parent_pickers[layered..]
             .iter()
-            .any(|chooser| chooser.link.key.parent == self.id)
+            .any(|parent_picker| parent_picker.link.key.parent == self.id)
             .then_some(accepted.max(1));
         doubling
             .into_iter()

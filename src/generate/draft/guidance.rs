@@ -1,30 +1,32 @@
 //! What the model says about a row's parents, and about its columns once others have changed.
 
 use super::Editor;
-use crate::generate::kept;
+use crate::core::random::{Address, Stream, fingerprint};
+use crate::core::value::{Row, Value};
+use crate::generate::parent_columns;
 use crate::model::{LinkRule, Rule, TermId, position};
 use crate::plan::Step;
-use crate::random::{Address, Stream, fingerprint};
 use crate::schema::ColumnId;
-use crate::value::{Row, Value};
 
 const CONDITION_TRIES: u32 = 60;
 
 impl Editor<'_> {
     pub(super) fn read(&self, term: TermId, row: &Row) -> Value {
-        self.drafter.plan.terms[term].as_ref().map_or(Value::Unset, |reach| kept::read(reach, row, self.kept))
+        self.builder.plan.terms[term].as_ref().map_or(Value::Unset, |reach| parent_columns::read(reach, row, self.kept))
     }
 
     /// A term whose first hop would lead to `parent`.
     pub(super) fn read_of_parent(&self, term: TermId, parent: usize) -> Value {
         let reach =
-            self.drafter.plan.terms[term].as_ref().and_then(|reach| Some((reach.hops.split_first()?, reach.slot)));
-        reach.map_or(Value::Unset, |((key, hops), slot)| kept::read_kept(hops, slot, key.parent, parent, self.kept))
+            self.builder.plan.terms[term].as_ref().and_then(|reach| Some((reach.hops.split_first()?, reach.slot)));
+        reach.map_or(Value::Unset, |((key, hops), slot)| {
+            parent_columns::read_kept(hops, slot, key.parent, parent, self.kept)
+        })
     }
 
     /// Whether the parent meets the link's conditions in this row.
     pub(super) fn accepts(&self, index: usize, parent: usize, row: &Row) -> bool {
-        self.drafter.plan.links[index].learned.iter().flat_map(|learned| &learned.conditions).all(|(term, bound)| {
+        self.builder.plan.links[index].learned.iter().flat_map(|learned| &learned.conditions).all(|(term, bound)| {
             let span = bound.span(&|term| position(&self.read(term, row)));
             span.zip(position(&self.read_of_parent(*term, parent)))
                 .is_none_or(|((low, high), point)| (low..=high).contains(&point))
@@ -39,14 +41,14 @@ impl Editor<'_> {
         row: &Row,
         stream: &mut Stream,
     ) -> Option<usize> {
-        let chooser = &self.drafter.choosers[index];
-        let learned = chooser.link.learned?;
+        let parent_picker = &self.builder.parent_pickers[index];
+        let learned = parent_picker.link.learned?;
         let known = |term: &TermId| Some(self.read(*term, row)).filter(Value::is_present);
         let wanted = match &learned.rule {
             Some(LinkRule::Matches { theirs, ours }) => known(ours).map(|value| (*theirs, value)),
             Some(LinkRule::Follows(terms)) if terms.iter().all(|term| known(term).is_some()) => {
-                let mut stream = chooser.address.at(fingerprint(terms.iter().map(known))).stream();
-                return chooser.alternative(u64::MAX, 0, &mut stream);
+                let mut stream = parent_picker.address.at(fingerprint(terms.iter().map(known))).stream();
+                return parent_picker.alternative(u64::MAX, 0, &mut stream);
             }
             _ => None,
         };
@@ -54,8 +56,8 @@ impl Editor<'_> {
             wanted.as_ref().is_none_or(|(theirs, value)| self.read_of_parent(*theirs, *parent).is_same(value))
         };
         let another = |boldness: u32| match &wanted {
-            Some((_, value)) => chooser.matching(fingerprint([value]), stream),
-            None => chooser.alternative(self.position, boldness, stream),
+            Some((_, value)) => parent_picker.matching(fingerprint([value]), stream),
+            None => parent_picker.alternative(self.position, boldness, stream),
         };
         let mut candidates =
             planned.filter(agrees).into_iter().chain((0..CONDITION_TRIES).map_while(another)).peekable();
@@ -65,7 +67,7 @@ impl Editor<'_> {
 
     /// Sets the columns that follow from the row's place in its family under the link.
     pub(super) fn number(&self, index: usize, number: u64, is_owner: bool, row: &mut Row, stream: &mut Stream) {
-        let plan = self.drafter.plan;
+        let plan = self.builder.plan;
         let is_under = |link: &String| plan.links[index].learned.is_some_and(|learned| learned.name == *link);
         for (id, planned) in plan.columns.iter().enumerate().filter(|(id, _)| !self.freedom().is_fixed[*id]) {
             let value = match (planned.step, planned.rule()) {
@@ -78,7 +80,7 @@ impl Editor<'_> {
                 }
                 _ => continue,
             };
-            row[id] = match plan.table.columns[id].ty.squeeze(&value) {
+            row[id] = match plan.table.columns[id].ty.coerce_lossy(&value) {
                 Some(Value::Null) if planned.domain.allows_null => Value::Null,
                 Some(value) if value.is_present() => self.cell(id).confined(value, stream),
                 _ => continue,
@@ -89,26 +91,26 @@ impl Editor<'_> {
     /// Draws again whatever is tied to a column that has changed since `before`, except the `held` columns.
     /// Returns whether anything was.
     pub fn refresh(&self, before: &Row, held: &[ColumnId], row: &mut Row, stream: &mut Stream) -> bool {
-        let (drafter, mut is_refreshed) = (self.drafter, false);
+        let (builder, mut is_refreshed) = (self.builder, false);
         // A total differs between a rehearsal and the real run, and must not disturb what is drawn after it.
         let address = Address::root(stream.bits());
         let is_stale = |id: ColumnId, reads: &[ColumnId], row: &Row| {
             let is_open = !held.contains(&id) && !self.freedom().is_fixed[id] && row[id] == before[id];
             is_open && reads.iter().any(|read| row[*read] != before[*read])
         };
-        for link in &drafter.plan.links {
+        for link in &builder.plan.links {
             if is_stale(link.key.columns[0], &link.reads, row) && row[link.key.columns[0]].is_present() {
                 is_refreshed |= self.relink(link.key.columns[0], None, true, row, stream);
             }
         }
         self.compute(row);
-        for id in drafter.plan.draw_order.iter().copied() {
-            let planned = &drafter.plan.columns[id];
+        for id in builder.plan.draw_order.iter().copied() {
+            let planned = &builder.plan.columns[id];
             let is_placed = matches!(planned.rule(), Some(Rule::Numbers { .. } | Rule::OnePerParent { .. }));
             if planned.content().is_some() && !is_placed && is_stale(id, &planned.reads, row) {
                 row[id] = self.cell(id).draw(
                     row,
-                    || drafter.quantile(id, self.position),
+                    || builder.quantile(id, self.position),
                     &mut address.at(id as u64).stream(),
                 );
                 is_refreshed = true;

@@ -1,39 +1,38 @@
 //! Drafting one row: fixed values, then parents, then draws, then repair.
 
-use crate::model::Walks;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::counter::Counter;
-
 use super::feedback::{Feedback, Tactic};
-use super::links::{Chooser, Layout};
-use super::{Existing, Kept, Part, Pass, Setting, Shortfall, Totals};
-use crate::model::LinkRule;
-use crate::plan::{Moments, Plan, Room, Step, TablePlan};
-use crate::random::{Address, Stream, fingerprint};
+use super::links::{Layout, ParentPicker};
+use super::{Existing, ParentColumns, Part, Pass, RunContext, Shortfall, Totals};
+use crate::core::random::{Address, Stream, fingerprint};
+use crate::core::value::{Row, Value};
+use crate::model::{LinkRule, Walks};
+use crate::plan::{Plan, Room, Step, TablePlan};
+use crate::profile::Moments;
 use crate::schema::{ColumnId, Schema, TableId};
-use crate::value::{Row, Value};
 
+mod assignment;
 mod detached;
 mod directed;
 mod edges;
 mod editing;
 mod forest;
-mod freedom;
 mod generations;
 mod guidance;
+mod mutable_columns;
 mod parents;
-mod seating;
 mod steered;
 mod tactics;
 mod walks;
 
 pub use directed::FIRST_GIVEN;
 pub use editing::Editor;
-use freedom::Freedom;
 use generations::Generations;
+use mutable_columns::MutableColumns;
 
 /// How many times a row is started afresh when its parents do not go together, and when its CHECKs are not met.
 const PARENT_ATTEMPTS: u64 = 300;
@@ -41,7 +40,7 @@ const REPAIR_ATTEMPTS: u64 = 3;
 /// A detached row has no spare to take its place.
 const DETACHED_REPAIR_ATTEMPTS: u64 = 300;
 
-pub struct Drafter<'a> {
+pub struct RowBuilder<'a> {
     pub plan: &'a TablePlan<'a>,
     id: TableId,
     moments: Moments,
@@ -51,11 +50,11 @@ pub struct Drafter<'a> {
     rows: u64,
     existing_rows: u64,
     pub counters: Vec<Option<Counter>>,
-    choosers: Vec<Chooser<'a>>,
+    parent_pickers: Vec<ParentPicker<'a>>,
     pass: Pass<'a>,
-    freedom: Freedom,
+    freedom: MutableColumns,
     /// For each given row; the copied ones share theirs.
-    given_freedoms: Vec<Arc<Freedom>>,
+    given_freedoms: Vec<Arc<MutableColumns>>,
     /// For a spare, the position that it stands in for.
     heirs: HashMap<u64, u64>,
     /// Its rows are the ones that will be written.
@@ -90,27 +89,28 @@ pub struct Draft {
     pub tactic: Tactic,
 }
 
-impl<'a> Drafter<'a> {
+impl<'a> RowBuilder<'a> {
     /// Also returns the most rows that the parents allow, if that is fewer than `wanted`.
     pub fn new(
-        setting: &Setting<'a>,
+        setting: &RunContext<'a>,
         id: TableId,
         address: Address,
         wanted: u64,
         existing: &Existing,
         pass: Pass<'a>,
-        kept: &[Kept],
+        kept: &[ParentColumns],
     ) -> (Self, Option<(u64, String)>) {
         let (whole, plan) = (setting.plan, &setting.plan.tables[id]);
-        let (freedom, mut given_freedoms) = (Freedom::new(plan, pass, None, false), Vec::new());
+        let (freedom, mut given_freedoms) = (MutableColumns::new(plan, pass, None, false), Vec::new());
         for given in &plan.directions.given {
             let shared = given_freedoms.last().filter(|_| given.is_copied).cloned();
-            given_freedoms.push(shared.unwrap_or_else(|| Arc::new(Freedom::new(plan, pass, Some(&given.row), false))));
+            given_freedoms
+                .push(shared.unwrap_or_else(|| Arc::new(MutableColumns::new(plan, pass, Some(&given.row), false))));
         }
         let column_address = |(column, planned): (&crate::schema::Column, &crate::plan::ColumnPlan)| {
             address.named(planned.recipe.and_then(|recipe| recipe.pool()?.origin.as_ref()).unwrap_or(&column.name))
         };
-        let mut drafter = Self {
+        let mut builder = Self {
             plan,
             id,
             moments: whole.moments,
@@ -119,10 +119,12 @@ impl<'a> Drafter<'a> {
             rows: wanted,
             existing_rows: existing.rows,
             counters: existing.counters.clone(),
-            choosers: plan
+            parent_pickers: plan
                 .links
                 .iter()
-                .map(|link| Chooser::new(link, address.named("link").named(&link.key.name).at(link.key.parent as u64)))
+                .map(|link| {
+                    ParentPicker::new(link, address.named("link").named(&link.key.name).at(link.key.parent as u64))
+                })
                 .collect(),
             pass,
             freedom,
@@ -148,31 +150,37 @@ impl<'a> Drafter<'a> {
                 + if let Pass::Rows { first } = pass { first } else { kept[id].len() },
             totals: Arc::clone(&setting.totals),
         };
-        let limit = drafter.lay_out(whole, existing, kept);
-        (0..drafter.choosers.len()).for_each(|index| drafter.guide(index, kept));
-        (drafter, limit)
+        let limit = builder.lay_out(whole, existing, kept);
+        (0..builder.parent_pickers.len()).for_each(|index| builder.guide(index, kept));
+        (builder, limit)
     }
 
-    fn lay_out(&mut self, whole: &'a Plan<'a>, existing: &Existing, kept: &[Kept]) -> Option<(u64, String)> {
+    fn lay_out(&mut self, whole: &'a Plan<'a>, existing: &Existing, kept: &[ParentColumns]) -> Option<(u64, String)> {
         let is_ahead = |parent: TableId| self.pass.is_ahead(parent);
         let parents = |parent: TableId| if is_ahead(parent) { u64::MAX } else { kept[parent].len() as u64 };
         let room = Room { plan: self.plan, parents: &parents };
         let mut limit = None;
         let mut laid_out = Vec::new();
-        for (index, chooser) in self.choosers.iter_mut().enumerate() {
-            let key = chooser.link.key;
+        for (index, parent_picker) in self.parent_pickers.iter_mut().enumerate() {
+            let key = parent_picker.link.key;
             if key.parent == self.id || is_ahead(key.parent) {
                 continue;
             }
-            chooser.admit(self.plan, &kept[key.parent], 0..kept[key.parent].len(), Some(existing), self.moments.clock);
-            let most = room.family_limit(self.id, index).min(chooser.link.per.map_or(u64::MAX, |per| per.most));
-            let slots = most.saturating_mul(chooser.count() as u64);
-            if (self.plan.table.requires(key) || chooser.link.per.is_some()) && slots < self.rows {
+            parent_picker.admit(
+                self.plan,
+                &kept[key.parent],
+                0..kept[key.parent].len(),
+                Some(existing),
+                self.moments.clock,
+            );
+            let most = room.family_limit(self.id, index).min(parent_picker.link.per.map_or(u64::MAX, |per| per.most));
+            let slots = most.saturating_mul(parent_picker.count() as u64);
+            if (self.plan.table.requires(key) || parent_picker.link.per.is_some()) && slots < self.rows {
                 let parent = whole.schema.list([key.parent]);
                 let reason = if kept[key.parent].len() == 0 {
                     format!("it needs rows in {parent}, which has none")
-                } else if let Some(per) = chooser.link.per {
-                    let (open, all) = (chooser.count(), kept[key.parent].len());
+                } else if let Some(per) = parent_picker.link.per {
+                    let (open, all) = (parent_picker.count(), kept[key.parent].len());
                     format!(
                         "its rules and CHECKs allow {open} of the {all} rows of {parent}, and {} allows {most} under each",
                         per.line
@@ -185,18 +193,20 @@ impl<'a> Drafter<'a> {
             if index == 0 {
                 self.family_room = room.family_limit(self.id, 0);
             }
-            laid_out.push((chooser, most));
+            laid_out.push((parent_picker, most));
         }
-        for (chooser, most) in laid_out {
-            let (parent, parents) = (&whole.tables[chooser.link.key.parent], &kept[chooser.link.key.parent]);
-            let family = parent.learned.zip(chooser.link.family).map(|(learned, family)| &learned.families[family]);
+        for (parent_picker, most) in laid_out {
+            let (parent, parents) =
+                (&whole.tables[parent_picker.link.key.parent], &kept[parent_picker.link.key.parent]);
+            let family =
+                parent.learned.zip(parent_picker.link.family).map(|(learned, family)| &learned.families[family]);
             // A new child would spoil an old parent's total, and be missed by a new parent that must have one.
-            let is_summed = self.plan.is_summed_by(chooser.link.key);
+            let is_summed = self.plan.is_summed_by(parent_picker.link.key);
             let wants_new =
-                is_summed || chooser.link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
+                is_summed || parent_picker.link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
             let copied = parent.directions.given.iter().filter(|given| given.is_copied && is_summed).count();
             let first_new = if wants_new { parent.existing as usize + copied } else { 0 };
-            chooser.lay_out(&Layout { family, first_new, rows: self.rows, most, is_summed }, parents);
+            parent_picker.lay_out(&Layout { family, first_new, rows: self.rows, most, is_summed }, parents);
         }
         let (owner, room) = (
             self.plan.links.first().map(|link| link.key.parent).filter(|parent| !self.pass.is_ahead(*parent)),
@@ -225,17 +235,17 @@ impl<'a> Drafter<'a> {
     }
 
     /// Prepares a link for what the model says of it. Each link sees the choices of those before it.
-    fn guide(&mut self, index: usize, kept: &[Kept]) {
+    fn guide(&mut self, index: usize, kept: &[ParentColumns]) {
         let link = &self.plan.links[index];
         if link.key.parent == self.id || self.pass.is_ahead(link.key.parent) {
             return;
         }
         if let Some(LinkRule::Matches { theirs, .. }) = link.learned.and_then(|learned| learned.rule.as_ref()) {
-            let editor = Editor { drafter: self, position: 0, kept };
+            let editor = Editor { builder: self, position: 0, kept };
             let hashes: Vec<_> = (0..kept[link.key.parent].len())
                 .map(|parent| fingerprint([editor.read_of_parent(*theirs, parent)]))
                 .collect();
-            self.choosers[index].group_by(|parent| hashes[parent]);
+            self.parent_pickers[index].group_by(|parent| hashes[parent]);
         }
         self.seat(index, kept);
     }
@@ -244,8 +254,8 @@ impl<'a> Drafter<'a> {
         self.plan.count.is_copy || matches!(self.pass, Pass::Rows { .. }) || self.walks.is_some()
     }
 
-    pub fn draft(&self, position: u64, feedback: &Feedback, kept: &[Kept]) -> Result<Draft, Shortfall> {
-        let editor = Editor { drafter: self, position, kept };
+    pub fn draft(&self, position: u64, feedback: &Feedback, kept: &[ParentColumns]) -> Result<Draft, Shortfall> {
+        let editor = Editor { builder: self, position, kept };
         let (mut attempt, mut repairs, is_own) = (0, 0, self.is_own(position));
         loop {
             let mut stream = self.row_stream(position, attempt);
@@ -254,7 +264,7 @@ impl<'a> Drafter<'a> {
             let follows_layout = attempt == 0 && position < self.rows;
             attempt += 1;
             editor.preset(attempt, &mut row);
-            if let Err(key) = editor.choose_parents(self.choosers.len(), &mut row, follows_layout, &mut stream) {
+            if let Err(key) = editor.choose_parents(self.parent_pickers.len(), &mut row, follows_layout, &mut stream) {
                 if attempt < PARENT_ATTEMPTS {
                     continue;
                 }
@@ -287,7 +297,7 @@ impl<'a> Drafter<'a> {
             editor.apply(tactic, &mut row, feedback, &mut stream);
             match editor.repair_drawn(&mut row, &mut stream) {
                 Ok(()) => {
-                    editor.roughen(&mut row);
+                    editor.add_edge_values(&mut row);
                     return Ok(Draft { row, position, tactic });
                 }
                 Err(_) if self.given(position).is_some_and(|given| given.is_copied) => {
@@ -318,7 +328,7 @@ impl<'a> Drafter<'a> {
         self.column_addresses[column].stratum(position, self.rows)
     }
 
-    pub fn fixed_values(&self, position: u64, kept: &[Kept]) -> Row {
+    pub fn fixed_values(&self, position: u64, kept: &[ParentColumns]) -> Row {
         let mut row = Row::new();
         row.resize_with(self.plan.columns.len(), Value::default);
         let is_plain = position < FIRST_GIVEN && self.pass == Pass::Only;
@@ -334,7 +344,7 @@ impl<'a> Drafter<'a> {
         row
     }
 
-    fn fixed_value(&self, column: ColumnId, position: u64, kept: &[Kept]) -> Value {
+    fn fixed_value(&self, column: ColumnId, position: u64, kept: &[ParentColumns]) -> Value {
         let given = self.given(position).map(|given| &given.row[column]).filter(|value| !value.is_unset());
         match (self.plan.columns[column].step, self.pass, given) {
             (Step::Database, ..) => Value::Unset,
@@ -342,7 +352,7 @@ impl<'a> Drafter<'a> {
             (Step::Listed(values), ..) => {
                 let value = values.get(position as usize).cloned().unwrap_or_default();
                 let is_loose = self.plan.table.storage.is_loosely_typed;
-                self.plan.table.columns[column].ty.squeeze(&value).filter(|_| !is_loose).unwrap_or(value)
+                self.plan.table.columns[column].ty.coerce_lossy(&value).filter(|_| !is_loose).unwrap_or(value)
             }
             (_, Pass::Rows { first }, _)
                 if self.freedom.is_fixed[column] && first + (self.turn(position) as usize) < kept[self.id].len() =>

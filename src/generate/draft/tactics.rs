@@ -1,17 +1,17 @@
 //! Varying the columns that the database has objected to.
 
 use super::Editor;
+use crate::core::random::Stream;
+use crate::core::value::calendar::{DAY, SECOND};
+use crate::core::value::{Row, Value};
 use crate::generate::feedback::{Feedback, Tactic};
 use crate::plan::Step;
-use crate::random::Stream;
 use crate::schema::ColumnId;
 use crate::solve::Variables;
-use crate::value::calendar::{DAY, SECOND};
-use crate::value::{Row, Value};
 
 impl Editor<'_> {
     pub(super) fn apply(&self, tactic: Tactic, row: &mut Row, feedback: &Feedback, stream: &mut Stream) {
-        let plan = self.drafter.plan;
+        let plan = self.builder.plan;
         let suspects = feedback
             .suspects
             .iter()
@@ -48,13 +48,13 @@ impl Editor<'_> {
     }
 
     fn unusual(&self, column: ColumnId, style: usize, row: &Row, stream: &mut Stream) -> Option<Value> {
-        let ty = &self.drafter.plan.table.columns[column].ty;
+        let ty = &self.builder.plan.table.columns[column].ty;
         let length = 1 + stream.below(16);
-        ty.squeeze(&match (self.draw(column, row, stream), style) {
+        ty.coerce_lossy(&match (self.draw(column, row, stream), style) {
             (Value::Date(_) | Value::Timestamp(_), 1 | 2) => {
-                Value::Timestamp(self.drafter.clock() + stream.between(1, 60 * DAY / SECOND) * SECOND)
+                Value::Timestamp(self.builder.clock() + stream.between(1, 60 * DAY / SECOND) * SECOND)
             }
-            (Value::Date(_) | Value::Timestamp(_), 3) => Value::Timestamp(self.drafter.clock()),
+            (Value::Date(_) | Value::Timestamp(_), 3) => Value::Timestamp(self.builder.clock()),
             (Value::Text(text), 1) if ty.is_text() => Value::text(text.to_lowercase().replace(' ', "_")),
             (Value::Text(text), 2) if ty.is_text() => Value::text(text.to_uppercase().replace(' ', "")),
             (Value::Text(_), 3) if ty.is_text() => Value::text(stream.chars_from("0123456789", length)),

@@ -1,24 +1,25 @@
 //! Histories: each family is one walk, so any row can work out its own state and time.
 
-use super::{Drafter, Editor};
-use crate::generate::Kept;
+use super::{Editor, RowBuilder};
+use crate::core::random::{Address, Stream};
+use crate::core::value::calendar::{DAY, SECOND};
+use crate::core::value::{Row, Value};
+use crate::generate::ParentColumns;
 use crate::model::{Walks, position};
 use crate::plan::History;
-use crate::random::{Address, Stream};
-use crate::value::calendar::{DAY, SECOND};
-use crate::value::{Row, Value};
 
 /// In seconds, where the source does not tell.
 const USUAL_GAP: f64 = 8.0 * 3600.0;
 
-impl Drafter<'_> {
+impl RowBuilder<'_> {
     /// Gives each family a length that a walk can have. Returns the rows that they come to.
     pub(super) fn lay_out_walks(&mut self, first_new: usize) -> Option<u64> {
-        let (history, walks, chooser) = (self.plan.history.as_ref()?, self.walks.as_ref()?, &mut self.choosers[0]);
+        let (history, walks, parent_picker) =
+            (self.plan.history.as_ref()?, self.walks.as_ref()?, &mut self.parent_pickers[0]);
         if history.line.is_some() || !self.scripted.is_empty() {
-            chooser.narrow(1, |parent| parent >= first_new);
+            parent_picker.narrow(1, |parent| parent >= first_new);
         }
-        let (parents, address) = (chooser.count(), chooser.address.named("walks"));
+        let (parents, address) = (parent_picker.count(), parent_picker.address.named("walks"));
         let mut sizes: Vec<usize> = match history.line {
             _ if !self.scripted.is_empty() => {
                 self.scripted.iter().map(Vec::len).chain(std::iter::repeat(0)).take(parents).collect()
@@ -32,13 +33,13 @@ impl Drafter<'_> {
                     .collect();
                 (0..parents as u64).map(|parent| lengths[address.shuffle(parent, parents as u64) as usize]).collect()
             }
-            None => (0..parents).map(|parent| chooser.families().size(parent) as usize).collect(),
+            None => (0..parents).map(|parent| parent_picker.families().size(parent) as usize).collect(),
         };
         if self.scripted.is_empty() {
             adjust(walks, &mut sizes, self.rows as i64, address.at(1));
         }
-        chooser.lay_out_sizes(&sizes);
-        Some(chooser.slots())
+        parent_picker.lay_out_sizes(&sizes);
+        Some(parent_picker.slots())
     }
 }
 
@@ -76,16 +77,16 @@ fn adjust(walks: &Walks, sizes: &mut [usize], rows: i64, address: Address) {
 
 impl Editor<'_> {
     /// Sets the state and the time of a row that has just been given its owner.
-    pub(super) fn take_step(&self, row: &mut Row, kept: &[Kept]) -> Option<()> {
-        let (drafter, chooser) = (self.drafter, &self.drafter.choosers[0]);
-        let (history, walks) = (drafter.plan.history.as_ref()?, drafter.walks.as_ref()?);
-        let (family, number) = chooser.families().locate(self.position)?;
-        let (stream, number) = (&mut chooser.address.named("walk").at(family as u64).stream(), number as usize);
-        let walk = drafter
+    pub(super) fn take_step(&self, row: &mut Row, kept: &[ParentColumns]) -> Option<()> {
+        let (builder, parent_picker) = (self.builder, &self.builder.parent_pickers[0]);
+        let (history, walks) = (builder.plan.history.as_ref()?, builder.walks.as_ref()?);
+        let (family, number) = parent_picker.families().locate(self.position)?;
+        let (stream, number) = (&mut parent_picker.address.named("walk").at(family as u64).stream(), number as usize);
+        let walk = builder
             .scripted
             .get(family)
             .cloned()
-            .unwrap_or_else(|| walks.walk(chooser.families().size(family) as usize, stream));
+            .unwrap_or_else(|| walks.walk(parent_picker.families().size(family) as usize, stream));
         if row[history.column].is_unset() {
             row[history.column] = history.chain.states[walk[number]].clone();
         }
@@ -93,7 +94,7 @@ impl Editor<'_> {
         // The first event's time must be the same whichever row works it out.
         let time = history.time.filter(|time| row[*time].is_unset())?;
         let mut first = vec![Value::Unset; row.len()];
-        chooser.fill(&kept[chooser.link.key.parent], chooser.nth(family), &mut first);
+        parent_picker.fill(&kept[parent_picker.link.key.parent], parent_picker.nth(family), &mut first);
         first[history.column] = history.chain.states[walk[0]].clone();
         let start = Editor { position: self.position - number as u64, ..*self }.draw(time, &first, stream);
         row[time] = self.moment(history, time, &start, &walk[1..], number, stream).unwrap_or(start);
@@ -109,7 +110,7 @@ impl Editor<'_> {
         number: usize,
         stream: &mut Stream,
     ) -> Option<Value> {
-        let (ty, planned) = (&self.drafter.plan.table.columns[time].ty, &self.drafter.plan.columns[time]);
+        let (ty, planned) = (&self.builder.plan.table.columns[time].ty, &self.builder.plan.columns[time]);
         let scale = planned.content().and_then(|content| content.scale);
         let tick = if *ty == crate::schema::Type::Date {
             (DAY / SECOND) as f64
@@ -129,10 +130,10 @@ impl Editor<'_> {
             .map_or(f64::MAX, |grid| grid.max as f64 / grid.ticks_per_unit() - tick * later.len() as f64);
         let (gaps, start): (Vec<_>, _) = (later.iter().map(gap).collect(), position(start)?.min(latest));
         // A history is hurried to end by today, but each event still comes after the last.
-        let left = (self.drafter.moments.now / SECOND) as f64 - start - tick * later.len() as f64;
+        let left = (self.builder.moments.now / SECOND) as f64 - start - tick * later.len() as f64;
         let pace = if history.line.is_some() { (left / gaps.iter().sum::<f64>()).clamp(0.0, 1.0) } else { 1.0 };
         let point = start + gaps[..number].iter().map(|gap| (gap * pace / tick).floor().max(1.0) * tick).sum::<f64>();
-        ty.squeeze(&scale.map_or(
+        ty.coerce_lossy(&scale.map_or(
             if ty.is_number() { Value::Int(point as i64) } else { Value::Timestamp(point as i64 * SECOND) },
             |scale| scale.value(point),
         ))

@@ -1,12 +1,11 @@
 //! Drawing a learned column: its rule if it has one, else a level from its tree, within its bounds.
 
 use super::{Cell, shapes};
-use crate::generate::kept;
-use crate::meaning::Maker;
-use crate::model::Aggregate;
-use crate::model::{ColumnModel, Content, Level, Rule, TermId, Unit, position};
-use crate::random::{Stream, fingerprint};
-use crate::value::{Row, Value};
+use crate::core::random::{Stream, fingerprint};
+use crate::core::value::{Row, Value};
+use crate::generate::parent_columns;
+use crate::items::Maker;
+use crate::model::{Aggregate, ColumnModel, Content, Level, Rule, TermId, Unit, position};
 
 /// The lowest and the highest point that a value may have.
 pub type Span = (f64, f64);
@@ -15,7 +14,7 @@ pub const ANYWHERE: Span = (f64::MIN, f64::MAX);
 
 impl Cell<'_> {
     fn read(&self, term: TermId, row: &Row) -> Value {
-        self.plan.terms[term].as_ref().map_or(Value::Unset, |reach| kept::read(reach, row, self.kept))
+        self.plan.terms[term].as_ref().map_or(Value::Unset, |reach| parent_columns::read(reach, row, self.kept))
     }
 
     /// None where the model has nothing that suits the row.

@@ -6,15 +6,17 @@ mod stated;
 
 use std::collections::HashMap;
 
-use super::{Kept, kept};
-use crate::meaning::{self, Cues, Maker, Role};
-use crate::plan::{ColumnPlan, Moments, Relation, TablePlan};
-use crate::profile::Lot;
-use crate::random::{Address, Stream};
+use super::{ParentColumns, parent_columns};
+use crate::core::random::{Address, Stream};
+use crate::core::value::calendar::{DAY, SECOND};
+use crate::core::value::{Row, Value};
+use crate::items::{
+    Cues, Maker, Role, {self},
+};
+use crate::plan::{ColumnPlan, Relation, TablePlan};
+use crate::profile::{Moments, SamplePoint};
 use crate::schema::{ColumnId, Type};
 use crate::solve::Picker;
-use crate::value::calendar::{DAY, SECOND};
-use crate::value::{Row, Value};
 
 /// One cell of one row.
 #[derive(Clone, Copy)]
@@ -26,7 +28,7 @@ pub struct Cell<'a> {
     pub address: Address,
     /// The row's place in the whole table.
     pub serial: u64,
-    pub kept: &'a [Kept],
+    pub kept: &'a [ParentColumns],
     pub totals: Option<&'a HashMap<u64, f64>>,
 }
 
@@ -60,7 +62,7 @@ impl<'a> Cell<'a> {
     /// NULL only if the column can hold nothing else.
     pub fn draw_present(&self, row: &Row, stream: &mut Stream) -> Value {
         if self.planned().recipe.is_some() {
-            return self.stated(row, Lot::Quantile(stream.unit()), stream);
+            return self.stated(row, SamplePoint::Quantile(stream.unit()), stream);
         }
         let mut value = match (&self.planned().relation, &self.planned().domain.listed) {
             _ if self.planned().content().is_some() => {
@@ -69,7 +71,7 @@ impl<'a> Cell<'a> {
             (_, Some(listed)) if !listed.is_empty() && *self.ty() != Type::Bool => {
                 return stream.pick_skewed(listed).clone();
             }
-            (Some(Relation::SameAsParent(reach)), _) => kept::read(reach, row, self.kept),
+            (Some(Relation::SameAsParent(reach)), _) => parent_columns::read(reach, row, self.kept),
             (Some(Relation::After(_) | Relation::AfterParents(_)), _) => {
                 self.start(row).and_then(|start| self.after(start, stream)).unwrap_or_default()
             }
@@ -100,7 +102,7 @@ impl<'a> Cell<'a> {
         match &self.planned().relation {
             Some(Relation::After(earlier)) => micros(&row[*earlier]),
             Some(Relation::AfterParents(reaches)) => {
-                reaches.iter().filter_map(|reach| micros(&kept::read(reach, row, self.kept))).max()
+                reaches.iter().filter_map(|reach| micros(&parent_columns::read(reach, row, self.kept))).max()
             }
             _ => None,
         }
@@ -110,10 +112,12 @@ impl<'a> Cell<'a> {
     fn fitted(&self, drawn: Option<Value>, row: &Row, stream: &mut Stream) -> Value {
         let is_loose = self.plan.table.storage.is_loosely_typed && self.planned().content().is_some();
         let fitted = drawn
-            .and_then(|value| if is_loose { self.ty().squeeze(&value).or(Some(value)) } else { self.ty().fit(value) })
+            .and_then(
+                |value| if is_loose { self.ty().coerce_lossy(&value).or(Some(value)) } else { self.ty().fit(value) },
+            )
             .or_else(|| {
                 let mut maker = self.maker(row, stream);
-                shapes::made_up(self.planned().item, &mut maker).or_else(|| meaning::by_type(&mut maker))
+                shapes::made_up(self.planned().item, &mut maker).or_else(|| items::by_type(&mut maker))
             });
         fitted.filter(Value::is_present).map_or(Value::Null, |value| self.confined(value, stream))
     }

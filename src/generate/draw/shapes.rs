@@ -3,18 +3,20 @@
 use serde_json::Value as Json;
 
 use super::learned::{ANYWHERE, Span};
-use crate::meaning::{self, Item, Maker};
-use crate::model::{Content, Document, Level, Odds, Part, Shape};
-use crate::random::{Address, Stream};
+use crate::core::random::{Address, Stream};
+use crate::core::value::Value;
+use crate::items::{
+    Item, Maker, {self},
+};
+use crate::model::{Content, Document, Histogram, Level, Part, Shape};
 use crate::schema::Type;
-use crate::value::Value;
 
 const RHYTHM_TRIES: usize = 60;
 
 /// A level that suits and that reaches into `span`: from the leaf if it has one, and else from the whole content.
 pub fn level<'a>(
     content: &'a Content,
-    leaf: Option<&Odds>,
+    leaf: Option<&Histogram>,
     quantile: f64,
     span: Span,
     suits: &dyn Fn(&Level) -> bool,
@@ -82,7 +84,7 @@ pub fn value(
                     .levels
                     .iter()
                     .filter_map(|level| level.value()?.as_str())
-                    .any(|kept| meaning::is_same_place(text, kept))
+                    .any(|kept| items::is_same_place(text, kept))
             };
             let row = maker.row;
             let mut tries = (0..20).filter_map(|turn| {
@@ -116,7 +118,7 @@ pub fn rest(content: &Content, item: Option<&Item>, address: Address, maker: &mu
             maker.length = lengths.as_ref().map(|lengths| lengths.at(maker.stream.unit()) as usize);
             // Real UUIDs would have been recognised.
             let named = item.filter(|item| item.name != "uuid" || lengths.is_none());
-            made_up(resembled.as_deref().and_then(meaning::named).or(named), maker)
+            made_up(resembled.as_deref().and_then(items::named).or(named), maker)
         }
         Shape::Codes { masks, odds } => {
             let mask = &masks[odds.at(maker.stream.unit()) as usize];
@@ -164,11 +166,11 @@ fn document(parts: &Document, address: Address, maker: &mut Maker) -> Json {
         Some(Part::Leaf { ty, item, content }) => {
             let leaf = any(
                 content,
-                item.as_deref().and_then(meaning::named),
+                item.as_deref().and_then(items::named),
                 address,
                 &mut Maker { stream: maker.stream, ty, serial: None, ..*maker },
             );
-            leaf.and_then(|leaf| ty.squeeze(&leaf)).unwrap_or_default().to_json_leaf()
+            leaf.and_then(|leaf| ty.coerce_lossy(&leaf)).unwrap_or_default().to_json_leaf()
         }
         Some(Part::List { lengths, element }) => {
             (0..lengths.at(maker.stream.unit())).map(|turn| inner(element, turn, maker)).collect()
@@ -201,6 +203,6 @@ pub fn made_up(item: Option<&Item>, maker: &mut Maker) -> Option<Value> {
             Some(Value::Array(items))
         }
         (Some(item), ty) => ty.fit((item.make)(maker)),
-        (None, _) => meaning::by_type(maker),
+        (None, _) => items::by_type(maker),
     }
 }

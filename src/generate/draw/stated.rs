@@ -1,13 +1,15 @@
 //! Drawing from a profile's generator.
 
 use super::{Cell, shapes};
-use crate::meaning::{Maker, slug_of};
-use crate::profile::{Case, Lot, Part, Piece, Recipe};
-use crate::random::{Address, Stream};
+use crate::core::random::{Address, Stream};
+use crate::core::value::{Row, Value, quote_element};
+use crate::items::{Maker, slug_of};
+use crate::profile::{Case, Part, Piece, Recipe, SamplePoint};
 use crate::schema::Type;
 use crate::solve::Context;
-use crate::solve::spell::{self, Speller};
-use crate::value::{Row, Value, quote_element};
+use crate::solve::spell::{
+    Speller, {self},
+};
 
 /// How often a value that the column's type refuses is drawn again.
 const TRIES: usize = 100;
@@ -30,16 +32,16 @@ struct Spot<'a> {
 
 impl Cell<'_> {
     /// Unset if the recipe gives nothing that the column can hold, or reads what is not known yet.
-    pub fn stated(&self, row: &Row, lot: Lot, stream: &mut Stream) -> Value {
+    pub fn stated(&self, row: &Row, lot: SamplePoint, stream: &mut Stream) -> Value {
         let Some(recipe) = self.planned().recipe else { return Value::Unset };
         let (spot, ty) = (Spot { ty: Some(self.ty()), subject: self.address.at(self.serial), shape: None }, self.ty());
         let tries = if matches!(recipe, Recipe::Expr(_)) { 1 } else { TRIES };
         let attempt = |turn| {
-            let lot = if turn == 0 { lot } else { Lot::Quantile(stream.unit()) };
+            let lot = if turn == 0 { lot } else { SamplePoint::Quantile(stream.unit()) };
             let value = self.follow(recipe, spot, row, lot, stream)?;
             match recipe {
                 Recipe::Pool(_) => Some(value),
-                Recipe::Template(_) if ty.is_text() => ty.squeeze(&value),
+                Recipe::Template(_) if ty.is_text() => ty.coerce_lossy(&value),
                 _ => ty.receive(&value),
             }
         };
@@ -52,8 +54,9 @@ impl Cell<'_> {
             && self.address.named("null").at(self.column as u64).at(self.serial).stream().chance(self.planned().nulls)
     }
 
-    fn follow(&self, recipe: &Recipe, spot: Spot, row: &Row, lot: Lot, stream: &mut Stream) -> Option<Value> {
-        let index = |size: u64| (matches!(lot, Lot::Index(_)) || size <= FINEST_QUANTILE).then(|| lot.index(size));
+    fn follow(&self, recipe: &Recipe, spot: Spot, row: &Row, lot: SamplePoint, stream: &mut Stream) -> Option<Value> {
+        let index =
+            |size: u64| (matches!(lot, SamplePoint::Index(_)) || size <= FINEST_QUANTILE).then(|| lot.index(size));
         Some(match recipe {
             Recipe::Item(item) => {
                 let usual = item.usual_type();
@@ -69,19 +72,19 @@ impl Cell<'_> {
                 // A period keeps the order of events, as far as it reaches.
                 let start = self
                     .start(row)
-                    .filter(|_| matches!(lot, Lot::Quantile(_)))
+                    .filter(|_| matches!(lot, SamplePoint::Quantile(_)))
                     .and_then(|start| grid.neighbours(&Value::Timestamp(start)));
                 let later = start.zip(ticks.last()).map(|((_, first), last)| ticks.within(first.min(last), last));
                 let ticks = later.as_ref().unwrap_or(ticks);
                 grid.value(index(ticks.size()).map_or_else(|| ticks.any(stream), |index| ticks.nth(index))?)
             }
-            Recipe::Law(law) => law
-                .at(if let Lot::Quantile(quantile) = lot { quantile } else { stream.unit() })
+            Recipe::Distribution(law) => law
+                .at(if let SamplePoint::Quantile(quantile) = lot { quantile } else { stream.unit() })
                 .or_else(|| law.at(stream.unit()))?,
             Recipe::Pattern(pattern) => {
                 let text = match lot {
-                    Lot::Index(index) => spell::nth(&pattern.tree, index),
-                    Lot::Quantile(_) => Speller { stream, filler: None, length: None }.spell(&pattern.tree),
+                    SamplePoint::Index(index) => spell::nth(&pattern.tree, index),
+                    SamplePoint::Quantile(_) => Speller { stream, filler: None, length: None }.spell(&pattern.tree),
                 };
                 Value::text(Some(text).filter(|text| pattern.matches(text))?)
             }
@@ -132,7 +135,7 @@ impl Cell<'_> {
             &part.recipe,
             Spot { ty: part.ty.as_ref(), subject, shape },
             row,
-            Lot::Quantile(stream.unit()),
+            SamplePoint::Quantile(stream.unit()),
             stream,
         )?;
         part.ty.as_ref().map_or(Some(value.clone()), |ty| ty.receive(&value))

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Group, rows_of};
+use crate::core::value::Value;
 use crate::learn::people::Voices;
 use crate::learn::privacy::{GROUP, Treatment};
 use crate::model::{Mask, Shape};
-use crate::value::Value;
 
 const LONGEST_CODE: usize = 40;
 const SHORTEST_HEXADECIMAL: usize = 16;

@@ -4,18 +4,18 @@ mod codes;
 mod nested;
 mod points;
 
-use crate::meaning::Hashing;
-use crate::schema::Marks;
 use std::collections::HashMap;
 
 use super::grow::{LEFT_OUT, Target};
 use super::people::{Cell, People, Voices, sorted};
 use super::privacy::{GROUP, Treatment};
-use crate::meaning::{self, Item, Maker};
-use crate::model::{Content, Level, Odds, Scale, Shape, position};
-use crate::random::{Address, fingerprint};
-use crate::schema::{ColumnId, Table, Type};
-use crate::value::Value;
+use crate::core::random::{Address, fingerprint};
+use crate::core::value::Value;
+use crate::items::{
+    Hashing, Item, Maker, {self},
+};
+use crate::model::{Content, Histogram, Level, Scale, Shape, position};
+use crate::schema::{ColumnId, Marks, Table, Type};
 
 const MOST_LABELS: usize = 250;
 const MOST_STAND_INS: usize = 60;
@@ -62,7 +62,7 @@ impl<'a> Subject<'a> {
             table,
             name: &column.name,
             ty: &column.ty,
-            item: meaning::choose(table, id),
+            item: items::choose(table, id),
             is_unique: table.is_unique(&[id]),
             marks: column.marks,
         }
@@ -181,9 +181,9 @@ fn stand_in(subject: &Subject, treatment: &Treatment, value: &Value, taken: &[(L
         let row = Address::root(taken.len() as u64).named(subject.name).at(attempt);
         let stream = &mut row.stream();
         let mut maker = Maker { length: Some(length), ..Maker::new(stream, row, subject.ty, 0) };
-        subject.ty.squeeze(&match item {
+        subject.ty.coerce_lossy(&match item {
             Some(item) => (item.make)(&mut maker),
-            None => meaning::by_type(&mut maker)?,
+            None => items::by_type(&mut maker)?,
         })
     };
     let is_new = |made: &Value| made != value && taken.iter().all(|(level, _)| level.value() != Some(made));
@@ -205,11 +205,11 @@ fn hashing(groups: &[Group], owners: &Voices) -> Option<Hashing> {
 }
 
 /// Lengths or counts with their rows, each replaced by the middle one of its neighbours. None if there are too few.
-fn smoothed(counts: impl Iterator<Item = (usize, u32)>, owners: &Voices) -> Option<Odds> {
+fn smoothed(counts: impl Iterator<Item = (usize, u32)>, owners: &Voices) -> Option<Histogram> {
     let counts = sorted(counts.map(|(count, row)| (count as f64, row)));
     let (groups, _) = owners.groups(&counts, (counts.len() / 100).max(GROUP));
     let middle = |group: &&[_]| {
-        let near = crate::stats::sorted(owners.around(group, group.len() / 2, GROUP));
+        let near = crate::core::stats::sorted(owners.around(group, group.len() / 2, GROUP));
         std::iter::repeat_n(near[near.len() / 2] as u32, group.len())
     };
     (!groups.is_empty()).then(|| groups.iter().flat_map(middle).collect())

@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use serde_json::Value as Json;
 
 use super::{Subject, observe, smoothed};
+use crate::core::value::Value;
+use crate::items;
 use crate::learn::people::{Cell, People};
-use crate::learn::privacy::{self, GROUP};
-use crate::meaning;
+use crate::learn::privacy::{
+    GROUP, {self},
+};
 use crate::model::{Document, Level, Member, Part, Shape};
 use crate::schema::{Column, Table, TableName, Type};
-use crate::value::Value;
 
 const MOST_DOCUMENTS: usize = 5000;
 const MOST_ELEMENTS: usize = 100_000;
@@ -158,7 +160,7 @@ impl Documents<'_> {
         let named = |table: &str, column: &str| {
             let table =
                 Table { columns: vec![Column::new(column, ty.clone(), "")], ..Table::named(TableName::bare(table)) };
-            meaning::choose(&table, 0)
+            items::choose(&table, 0)
         };
         let name = path[path.len() - 1];
         let by_context = [named(path[path.len() - 2], name), named(path[0], name)];

@@ -1,12 +1,12 @@
 //! Numbers and times: their spacing, their ranges and their rhythm. No single value survives in a range.
 
 use super::{Group, Subject, rows_of};
+use crate::core::value::Value;
 use crate::learn::people::{Point, Voices, sorted};
 use crate::learn::privacy::GROUP;
 use crate::model::{Level, Rhythm, Scale, Unit, position};
 use crate::schema::Type;
 use crate::schema::names::{among, words};
-use crate::value::Value;
 
 const MOST_RANGES: usize = 200;
 /// Only round steps are looked for, since an arbitrary one could give away the values themselves.

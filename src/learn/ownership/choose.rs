@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{CLIENTS, OwnerIds, OwnerPaths, TENANTS, is_named};
-use crate::error::Result;
-use crate::learn::Reader;
+use crate::core::error::Result;
+use crate::core::value::Row;
+use crate::db::RowSource;
 use crate::learn::evidence::Relative;
 use crate::learn::privacy::describes_people;
 use crate::model::Owner;
 use crate::schema::names::{among, words};
 use crate::schema::{Schema, TableId, graph};
-use crate::value::Row;
 
 /// What a business offers or uses, and so shares among its customers.
 const CATALOGUES: &str = "plan package edition product sku price feature template theme tag label permission channel \
@@ -33,7 +33,7 @@ pub enum OwnerChoice {
 struct Finder<'a, 'r> {
     schema: &'a Schema,
     tables: &'a [TableId],
-    reader: &'r mut dyn Reader,
+    reader: &'r mut dyn RowSource,
     samples: HashMap<TableId, Arc<Vec<Row>>>,
 }
 
@@ -43,7 +43,7 @@ pub fn choose<'a>(
     tables: &'a [TableId],
     readable: &'a [TableId],
     choice: OwnerChoice,
-    reader: &mut dyn Reader,
+    reader: &mut dyn RowSource,
 ) -> Result<Vec<OwnerPaths<'a>>> {
     let paths = |id: TableId, is_stated| {
         OwnerPaths::new(schema, Owner::Table(schema.tables[id].name.clone()), is_stated, readable)
@@ -57,7 +57,7 @@ pub fn choose<'a>(
     let may_own = |id: &TableId| {
         let table = &schema.tables[*id];
         !schema.is_vocabulary(*id)
-            && !table.is_ledger()
+            && !table.is_migration_table()
             && !is_named(&table.name.name, CATALOGUES)
             && schema.referrers(*id).next().is_some()
     };

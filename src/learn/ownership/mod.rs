@@ -4,11 +4,11 @@ mod choose;
 
 pub use choose::{OwnerChoice, choose};
 
-use super::Reader;
 use super::evidence::{Relative, key_hash};
-use crate::error::Result;
+use crate::core::error::Result;
+use crate::core::random::fingerprint;
+use crate::db::RowSource;
 use crate::model::Owner;
-use crate::random::fingerprint;
 use crate::schema::names::{among, subject};
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
 
@@ -89,7 +89,7 @@ impl<'a> OwnerPaths<'a> {
     }
 
     /// The owner of each of `rows`, by the shortest way that it has. `known` are ancestors that need not be read again.
-    pub fn ids(&self, rows: &Relative<'a>, known: &[Relative<'a>], reader: &mut dyn Reader) -> Result<OwnerIds> {
+    pub fn ids(&self, rows: &Relative<'a>, known: &[Relative<'a>], reader: &mut dyn RowSource) -> Result<OwnerIds> {
         if let Some(columns) = self.identity(&self.schema.tables[rows.table]) {
             let id = |row: usize| {
                 let is_named = rows.places[row].is_some() && columns.iter().any(|id| rows.value(row, *id).is_present());
@@ -116,7 +116,7 @@ impl<'a> OwnerPaths<'a> {
         rows: &Relative<'a>,
         key: &'a ForeignKey,
         known: &[Relative<'a>],
-        reader: &mut dyn Reader,
+        reader: &mut dyn RowSource,
     ) -> Result<OwnerIds> {
         let is_tagged =
             |row: usize| key.tag.as_ref().is_none_or(|(tag, label)| rows.value(row, *tag).as_str() == Some(label));

@@ -4,11 +4,12 @@ mod signs;
 
 use self::signs::{is_label, looks_like, may_be_name};
 use super::content::{Group, Subject};
-use crate::meaning::{self, Item, Privacy};
-use crate::schema::Marks;
+use crate::core::value::Value;
+use crate::items::{
+    Item, Privacy, {self},
+};
 use crate::schema::names::{among, words};
-use crate::schema::{ColumnId, Table, Type};
-use crate::value::Value;
+use crate::schema::{ColumnId, Marks, Table, Type};
 
 /// The fewest rows, and the fewest people, that a kept value is shared by.
 pub const GROUP: usize = 5;
@@ -73,7 +74,7 @@ impl Treatment {
             item: resembles.or(subject.item.filter(|item| item.name != "uuid")),
             is_identifier: is_identifier && !subject.marks.is_public,
             is_of_people: describes_people(subject.table)
-                || words(subject.name).iter().any(|word| among(word, meaning::PEOPLE)),
+                || words(subject.name).iter().any(|word| among(word, items::PEOPLE)),
             is_number: subject.ty.is_number(),
         }
     }
@@ -95,7 +96,7 @@ impl Treatment {
         self.privacy == Privacy::Plain
             && (!self.is_of_people || is_tag)
             && letters.len() <= LONGEST_TAG
-            && (letters.len() <= 3 || !meaning::is_person_name(letters))
+            && (letters.len() <= 3 || !items::is_person_name(letters))
     }
 
     /// A row's person and place are made together, so their parts cannot be fixed one by one.
@@ -129,8 +130,8 @@ impl Treatment {
 }
 
 pub fn describes_people(table: &Table) -> bool {
-    let is_personal = |id| meaning::choose(table, id).is_some_and(Item::is_of_the_person);
-    crate::schema::names::subject(&table.name.name).last().is_some_and(|word| among(word, meaning::PEOPLE))
+    let is_personal = |id| items::choose(table, id).is_some_and(Item::is_of_the_person);
+    crate::schema::names::subject(&table.name.name).last().is_some_and(|word| among(word, items::PEOPLE))
         || (0..table.columns.len()).any(is_personal)
 }
 
@@ -142,7 +143,7 @@ pub fn strictest(items: impl Iterator<Item = &'static Item>) -> Option<&'static 
 /// Whether a key of a JSON object is part of its structure, rather than data.
 pub fn may_keep_key(key: &str) -> bool {
     let parts = words(key);
-    let is_name = signs::is_handle(key) || parts.len() > 1 && parts.iter().all(|part| meaning::is_person_name(part));
+    let is_name = signs::is_handle(key) || parts.len() > 1 && parts.iter().all(|part| items::is_person_name(part));
     let is_snake =
         key.chars().all(|symbol| symbol.is_ascii_alphanumeric() || "_-$".contains(symbol)) && !signs::is_secret(key);
     is_label(key) && !is_name && (is_snake || !may_be_name(key)) && key.bytes().filter(u8::is_ascii_digit).count() < 4

@@ -1,13 +1,16 @@
 //! What a value's own spelling gives away.
 
-use regex::Regex;
 use std::net::IpAddr;
 use std::sync::LazyLock;
 
-use crate::meaning::{self, Item, is_person_name};
+use regex::Regex;
+
+use crate::core::value::Value;
+use crate::items::{
+    Item, is_person_name, {self},
+};
 use crate::schema::Type;
 use crate::schema::names::{among, singular};
-use crate::value::Value;
 
 const LONGEST_LABEL: usize = 60;
 const MOST_WORDS_IN_LABEL: usize = 8;
@@ -68,7 +71,7 @@ pub fn looks_like(texts: &[&str]) -> Option<&'static Item> {
         ("other_person", 0.4, &|text| (2..=4).contains(&words(text)) && has_name(text)),
         ("first_name", 0.4, &|text| words(text) == 1 && has_name(text)),
     ];
-    signs.into_iter().find(|(_, share, test)| is_common(*share, test)).and_then(|(item, ..)| meaning::named(item))
+    signs.into_iter().find(|(_, share, test)| is_common(*share, test)).and_then(|(item, ..)| items::named(item))
 }
 
 pub fn is_label(text: &str) -> bool {
@@ -101,7 +104,7 @@ pub fn is_handle(text: &str) -> bool {
     if letters.len() < 4
         || !letters.bytes().all(|byte| byte.is_ascii_lowercase())
         || is_ordinary(letters)
-        || meaning::is_english_word(letters)
+        || items::is_english_word(letters)
     {
         return false;
     }
@@ -175,9 +178,7 @@ fn is_ordinary(word: &str) -> bool {
 
 fn is_english(word: &str) -> bool {
     word.to_lowercase().split(|symbol: char| !symbol.is_alphabetic()).all(|part| {
-        part.len() < 2 && part.is_ascii()
-            || is_ordinary(part)
-            || meaning::is_english_word(part) && !is_person_name(part)
+        part.len() < 2 && part.is_ascii() || is_ordinary(part) || items::is_english_word(part) && !is_person_name(part)
     })
 }
 

@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Trial;
+use crate::core::random::fingerprint;
+use crate::core::value::Value;
+use crate::items;
 use crate::learn::columns::Needs;
 use crate::learn::evidence::{Evidence, key_hash};
 use crate::learn::grow;
 use crate::learn::privacy::GROUP;
-use crate::meaning;
 use crate::model::{Level, Rule, Shape};
-use crate::random::fingerprint;
 use crate::schema::ColumnId;
-use crate::value::Value;
 
 /// Far beyond what the rows that share a code give by chance.
 const STRONG: f32 = 10.0;
@@ -19,13 +19,13 @@ const STRONG: f32 = 10.0;
 pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, rules: &[Option<Rule>]) -> Option<Rule> {
     let (table, ours) = (evidence.table, evidence.observed[id].as_ref()?);
     // A made-up place already lies in its country, and a made-up person's parts already agree.
-    if let Some(wider) = meaning::surroundings(table, id).into_iter().flatten().next() {
+    if let Some(wider) = items::surroundings(table, id).into_iter().flatten().next() {
         return Some(pairs(evidence, id, wider, false))
             .filter(|pairs| !pairs.is_empty())
             .map(|pairs| Rule::Within { term: wider, pairs });
     }
-    let is_place = |other: ColumnId| meaning::surroundings(table, other).contains(&Some(id));
-    let is_person = meaning::choose(table, id).is_some_and(meaning::Item::is_of_the_person);
+    let is_place = |other: ColumnId| items::surroundings(table, other).contains(&Some(id));
+    let is_person = items::choose(table, id).is_some_and(items::Item::is_of_the_person);
     let links = table
         .foreign_keys
         .iter()

@@ -1,13 +1,15 @@
 //! Event tables: each parent's children, in order, are a walk through a few states.
 
+use crate::core::value::{Row, Value};
+use crate::items::{
+    Privacy, {self},
+};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
 use crate::learn::people::{Point, Voices, sorted};
 use crate::learn::privacy::GROUP;
-use crate::meaning::{self, Privacy};
 use crate::model::{Aggregate, Chain, Rule, position};
 use crate::schema::{ColumnId, Table};
-use crate::value::{Row, Value};
 
 const MOST_STATES: usize = 40;
 const MOST_FAMILIES: usize = 5000;
@@ -35,7 +37,7 @@ pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule
     let is_drawn = |id: &ColumnId| !child.is_linked(*id) && child.columns[*id].generated.is_none();
     let is_time = |id: &ColumnId| {
         families.rows.iter().take(100).all(|row| row[*id].micros().is_some())
-            && meaning::choose(child, *id).is_none_or(|item| item.privacy < Privacy::Smoothed)
+            && items::choose(child, *id).is_none_or(|item| item.privacy < Privacy::Smoothed)
     };
     let time = (0..child.columns.len()).filter(is_drawn).find(is_time);
     let has_serial_key = child

@@ -1,11 +1,11 @@
 //! What holds among the children of one parent: they are numbered, or exactly one is of a kind.
 
 use super::Trial;
+use crate::core::value::Value;
 use crate::learn::families::Families;
 use crate::learn::privacy;
 use crate::model::Rule;
 use crate::schema::ColumnId;
-use crate::value::Value;
 
 const MOST_FAMILIES: usize = 3000;
 const MOST_KINDS: usize = 8;
@@ -24,7 +24,7 @@ pub fn find(families: &Families) -> Vec<(ColumnId, Rule)> {
         let all: Vec<_> = members.iter().copied().flatten().collect();
         let values = |ours: usize, theirs: usize| -> Vec<&Value> {
             let stranger = |place: usize| {
-                all[crate::random::Address::root(ours as u64).at(place as u64).bits() as usize % all.len()]
+                all[crate::core::random::Address::root(ours as u64).at(place as u64).bits() as usize % all.len()]
             };
             members[ours]
                 .iter()

@@ -1,12 +1,14 @@
 //! A parent's total, count or latest of its children.
 
 use super::Trial;
+use crate::core::value::Value;
+use crate::items::{
+    Privacy, {self},
+};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
-use crate::meaning::{self, Privacy};
 use crate::model::{Aggregate, Factor, Rule, Unit, position};
 use crate::schema::ColumnId;
-use crate::value::Value;
 
 const MOST_FACTORS: usize = 12;
 const PROBES: usize = 12;
@@ -72,7 +74,7 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]
 fn candidates(families: &Families) -> Vec<(Aggregate, Vec<ColumnId>)> {
     let child = families.child;
     let is_open = |id: &ColumnId| {
-        let is_personal = meaning::choose(child, *id).is_some_and(|item| item.privacy == Privacy::Personal);
+        let is_personal = items::choose(child, *id).is_some_and(|item| item.privacy == Privacy::Personal);
         !child.is_linked(*id) && !child.is_unique(&[*id]) && child.columns[*id].generated.is_none() && !is_personal
     };
     let open = || (0..child.columns.len()).filter(is_open);

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Trial;
+use crate::core::random::{Address, fingerprint};
+use crate::items;
 use crate::learn::evidence::{Evidence, key_hash};
-use crate::meaning;
 use crate::model::{Level, Shape};
-use crate::random::{Address, fingerprint};
 use crate::schema::ColumnId;
 use crate::schema::names::among;
 
@@ -54,7 +54,7 @@ fn is_identifier(evidence: &Evidence, id: ColumnId) -> bool {
     let (content, present) = (&observed.content, evidence.rows().iter().filter(|row| row[id].is_present()).count());
     let item = match &content.rest {
         Shape::MadeUp { item: Some(item), .. } => Some(&**item),
-        _ => meaning::choose(evidence.table, id).map(|item| item.name),
+        _ => items::choose(evidence.table, id).map(|item| item.name),
     };
     // Points that are all different though crowded, as a calendar's days are.
     let is_crowded = content

@@ -1,9 +1,9 @@
 //! One table's column lines.
 
 use super::Compiler;
-use crate::error::Result;
+use crate::core::error::Result;
 use crate::profile::vocabulary::generator;
-use crate::profile::{ColumnDirections, Node, Recipe, Sampling, TableLines};
+use crate::profile::{ColumnProfile, Node, Recipe, Sampling, TableLines};
 use crate::schema::{ColumnId, Scope, TableId, UniqueKey};
 
 impl Compiler<'_> {
@@ -25,7 +25,7 @@ impl Compiler<'_> {
         self.share_sampling(id)
     }
 
-    fn column(&mut self, id: TableId, column: ColumnId, node: &Node) -> Result<ColumnDirections> {
+    fn column(&mut self, id: TableId, column: ColumnId, node: &Node) -> Result<ColumnProfile> {
         let (own, is_linked) =
             (self.schema.tables[id].columns[column].clone(), self.schema.tables[id].is_linked(column));
         let name = format!("{}.{}", self.schema.tables[id].name, own.name);
@@ -54,11 +54,11 @@ impl Compiler<'_> {
         }
         let table = &mut self.schema.tables[id];
         if node.is_on("unique")? && !table.is_unique(&[column]) {
-            let part = Scope::new(&crate::engine::PROFILE_SYNTAX, table).key_part(column);
+            let part = Scope::new(&crate::dialect::PROFILE_SYNTAX, table).key_part(column);
             self.tables[id].stated_keys.push(table.keys.len());
             table.keys.push(UniqueKey::new(own.name, vec![part], false));
         }
-        Ok(ColumnDirections { line: generator.unwrap_or(node).line.clone(), recipe, nulls })
+        Ok(ColumnProfile { line: generator.unwrap_or(node).line.clone(), recipe, nulls })
     }
 
     /// Columns that take the same record take it in the same way.

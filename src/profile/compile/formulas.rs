@@ -1,13 +1,13 @@
 //! A computed column cannot be changed, so a CHECK on it becomes a CHECK on what it is computed from.
 
-use crate::error::Result;
-use crate::profile::{Recipe, TableDirections};
+use crate::core::error::Result;
+use crate::profile::{Recipe, TableProfile};
 use crate::schema::{Check, ColumnId, Expr, Table};
 
 /// Formulas that each read the one before several times would otherwise grow without bound.
 const LARGEST_FORMULA: usize = 10_000;
 
-pub fn substitute(table: &mut Table, directions: &TableDirections) -> Result<()> {
+pub fn substitute(table: &mut Table, directions: &TableProfile) -> Result<()> {
     let mut order = Vec::new();
     directions.columns.keys().try_for_each(|column| visit(table, directions, *column, &mut Vec::new(), &mut order))?;
     let mut formulas: Vec<Option<Expr>> = vec![None; table.columns.len()];
@@ -44,7 +44,7 @@ fn size(expr: &Expr) -> usize {
 /// Puts a column into `order` after those that it reads. `path` are the columns that wait for it.
 fn visit(
     table: &Table,
-    directions: &TableDirections,
+    directions: &TableProfile,
     id: ColumnId,
     path: &mut Vec<ColumnId>,
     order: &mut Vec<ColumnId>,

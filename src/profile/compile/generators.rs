@@ -3,19 +3,25 @@
 use std::sync::Arc;
 
 use super::Compiler;
-use crate::error::Result;
-use crate::meaning::{self, Maker};
+use crate::core::error::Result;
+use crate::core::random::Address;
+use crate::core::value::Value;
+use crate::items::{
+    Maker, {self},
+};
 use crate::profile::arrangement::Arrangement;
 use crate::profile::binding::expanded;
-use crate::profile::law::{self, Law};
+use crate::profile::distribution::{
+    Distribution, {self},
+};
 use crate::profile::literal::{Receiver, literal};
 use crate::profile::vocabulary::generator;
 use crate::profile::{Data, Node, Part, Recipe};
-use crate::random::Address;
 use crate::schema::{ColumnId, Expr, Function, Grid, Pattern, TableId, Type};
-use crate::solve::spell::{self, Speller};
+use crate::solve::spell::{
+    Speller, {self},
+};
 use crate::solve::{Spans, static_domain};
-use crate::value::Value;
 
 /// A generator is refused if none of so many values suits its column.
 const TRIALS: u64 = 300;
@@ -80,11 +86,11 @@ impl Compiler<'_> {
             "pattern" => self.pattern(site, node)?,
             "template" => self.template(site, node)?,
             "binomial" | "poisson" | "zipf" => {
-                Recipe::Pool(law::discrete(node, |value| self.receiver(site).admit(value).ok())?)
+                Recipe::Pool(distribution::discrete(node, |value| self.receiver(site).admit(value).ok())?)
             }
             "normal" | "gamma" | "lognormal" | "exponential" => {
                 let (grid, ticks) = self.grid(site, node, node.get("mean").filter(|mean| mean.number().is_err()))?;
-                Recipe::Law(Law::continuous(node, grid, ticks)?)
+                Recipe::Distribution(Distribution::continuous(node, grid, ticks)?)
             }
             "permutation" | "combination" | "groups" => {
                 let arrangement = Arrangement::new(node, column)?;
@@ -121,15 +127,15 @@ impl Compiler<'_> {
     fn item(&self, site: &Site, node: &Node) -> Result<Recipe> {
         let name = node.text()?;
         let known =
-            || meaning::all().map(|item| item.name).chain(self.ingredients.profile.items.iter().map(|item| &*item.key));
-        let item = meaning::named(&name.to_lowercase())
+            || items::all().map(|item| item.name).chain(self.ingredients.profile.items.iter().map(|item| &*item.key));
+        let item = items::named(&name.to_lowercase())
             .ok_or_else(|| node.unknown("item", name, known()).advising("`seedbed items` lists them"))?;
         let Some(mut ty) = site.ty.as_ref() else { return Ok(Recipe::Item(item)) };
         while let Type::Array(element) = ty {
             ty = element;
         }
         let fits = |trial: Address| {
-            ty.squeeze(&(item.make)(&mut Maker::new(&mut trial.stream(), trial, ty, self.ingredients.moments.now)))
+            ty.coerce_lossy(&(item.make)(&mut Maker::new(&mut trial.stream(), trial, ty, self.ingredients.moments.now)))
                 .is_some()
         };
         if (0..TRIALS).map(Address::root).any(fits) {

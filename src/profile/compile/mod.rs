@@ -1,4 +1,4 @@
-//! A profile's lines to [`Directions`]. Rules, unique columns and extra cells go into the schema itself.
+//! A profile's lines to [`CompiledProfile`]. Rules, unique columns and extra cells go into the schema itself.
 
 mod columns;
 mod formulas;
@@ -7,19 +7,17 @@ mod pools;
 mod structures;
 mod templates;
 
-use super::Goal;
 use super::binding::column_of;
 use super::literal::Receiver;
 use super::sql::{Reader, parent_key, unknown_parent};
-use super::{Directions, Given, Node, Per, Profile, Script, TableDirections, TableLines};
-use crate::engine::Engine;
-use crate::error::Result;
+use super::{CompiledProfile, Given, Goal, Node, Per, Profile, Script, TableLines, TableProfile};
+use crate::core::error::Result;
+use crate::core::value::{Row, Value};
+use crate::dialect::Engine;
 use crate::model::Model;
-use crate::plan::{MOST_ROWS, Moments};
-use crate::schema::ColumnId;
-use crate::schema::{Check, Expr, Schema, TableId};
+use crate::profile::{MOST_ROWS, Moments};
+use crate::schema::{Check, ColumnId, Expr, Schema, TableId};
 use crate::solve::static_domain;
-use crate::value::{Row, Value};
 
 /// A query's column names and rows.
 pub type Records = (Vec<String>, Vec<Row>);
@@ -36,7 +34,7 @@ pub struct Ingredients<'a> {
 struct Compiler<'a> {
     ingredients: Ingredients<'a>,
     schema: &'a mut Schema,
-    tables: Vec<TableDirections>,
+    tables: Vec<TableProfile>,
     /// Each query's answer, so that its columns take the same records.
     answers: Vec<(String, Records)>,
     warnings: Vec<String>,
@@ -44,10 +42,14 @@ struct Compiler<'a> {
     parts: usize,
 }
 
-pub fn compile<'a>(schema: &'a mut Schema, lines: &[TableLines], ingredients: Ingredients<'a>) -> Result<Directions> {
+pub fn compile<'a>(
+    schema: &'a mut Schema,
+    lines: &[TableLines],
+    ingredients: Ingredients<'a>,
+) -> Result<CompiledProfile> {
     let (profile, widths): (_, Vec<_>) =
         (ingredients.profile, schema.tables.iter().map(|table| table.columns.len()).collect());
-    let tables = lines.iter().map(|_| TableDirections::default()).collect();
+    let tables = lines.iter().map(|_| TableProfile::default()).collect();
     let mut compiler = Compiler { ingredients, schema, tables, answers: Vec::new(), warnings: Vec::new(), parts: 0 };
     compiler.wherever_it_applies(lines, "rules", |node| Ok(node.each()), Compiler::rule)?;
     compiler.wherever_it_applies(lines, "per", Node::entries, Compiler::per)?;
@@ -69,13 +71,13 @@ pub fn compile<'a>(schema: &'a mut Schema, lines: &[TableLines], ingredients: In
         .iter()
         .map(|goal| compiler.goal(goal))
         .collect::<Result<_>>()?;
-    Ok(Directions {
+    Ok(CompiledProfile {
         goals,
         before: before?,
         after: after?,
         tables: compiler.tables,
         warnings: compiler.warnings,
-        ..Directions::default()
+        ..CompiledProfile::default()
     })
 }
 
@@ -141,7 +143,9 @@ impl Compiler<'_> {
     }
 
     fn table(&mut self, id: TableId, lines: &TableLines) -> Result<()> {
-        if let Some(node) = lines.get("rows").or(lines.get("fixed")).filter(|_| self.schema.tables[id].is_ledger()) {
+        if let Some(node) =
+            lines.get("rows").or(lines.get("fixed")).filter(|_| self.schema.tables[id].is_migration_table())
+        {
             return Err(node.error(format_args!(
                 "{} belongs to a migration tool or a framework, and is never generated",
                 self.schema.list([id])

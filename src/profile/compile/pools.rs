@@ -2,12 +2,14 @@
 
 use super::Compiler;
 use super::generators::Site;
-use crate::error::Result;
-use crate::meaning::Hashing;
-use crate::profile::resource::{self, MOST_RECORDS};
+use crate::core::error::Result;
+use crate::core::value::Value;
+use crate::items::Hashing;
+use crate::profile::resource::{
+    MOST_RECORDS, {self},
+};
 use crate::profile::{Data, Node, Pool, Sampling};
 use crate::schema::names::squashed;
-use crate::value::Value;
 
 const SAMPLINGS: [(&str, Sampling); 3] =
     [("random", Sampling::Random), ("systematic", Sampling::Systematic), ("sequential", Sampling::Sequential)];

@@ -3,15 +3,17 @@
 use super::Compiler;
 use super::generators::Site;
 use crate::choice::{Grammar, Target, tune};
-use crate::error::Result;
-use crate::meaning::{self, Maker};
+use crate::core::error::Result;
+use crate::core::random::Address;
+use crate::core::value::Value;
+use crate::items::{
+    Maker, {self},
+};
 use crate::model::{Chain, Walks};
-use crate::profile::directions::Machine;
+use crate::profile::compiled::Machine;
 use crate::profile::sql::{parent_key, unknown_parent};
 use crate::profile::{Data, Node, Pool, Recipe, Structure, TreeShape};
-use crate::random::Address;
 use crate::schema::{TableId, Type};
-use crate::value::Value;
 
 const MOST_STATES: usize = 100;
 const MOST_RULES: usize = 200;
@@ -127,7 +129,7 @@ impl Compiler<'_> {
             .first()
             .filter(|_| listed.len() <= MOST_RULES)
             .ok_or_else(|| rules.expected(&format!("a table of 1 to {MOST_RULES} rules")))?;
-        let options = |name: &str| match (listed.iter().find(|(own, _)| *own == name), meaning::named(name)) {
+        let options = |name: &str| match (listed.iter().find(|(own, _)| *own == name), items::named(name)) {
             (Some((_, options)), _) => Ok(options.clone()),
             (_, Some(item)) => {
                 let (ty, now) = (item.usual_type(), self.ingredients.moments.now);

@@ -2,11 +2,11 @@
 
 use super::Compiler;
 use super::generators::Site;
-use crate::error::Result;
-use crate::meaning;
+use crate::core::error::Result;
+use crate::core::value::Value;
+use crate::items;
 use crate::profile::binding::column_of;
 use crate::profile::{Case, Data, Node, Part, Piece, Recipe};
-use crate::value::Value;
 
 const CASES: [(&str, Case); 3] = [("lower", Case::Lower), ("upper", Case::Upper), ("slug", Case::Slug)];
 const ROW_NUMBER: &str = "row";
@@ -66,9 +66,9 @@ impl Compiler<'_> {
                 &node.beside(name, Data::Table(vec![node.beside("item", Data::Text(name.into()))])),
             )?),
             None => {
-                let items = meaning::all().map(|item| item.name).chain(profile.items.iter().map(|item| &*item.key));
+                let items = items::all().map(|item| item.name).chain(profile.items.iter().map(|item| &*item.key));
                 let known = items.chain(table.columns.iter().map(|column| &*column.name));
-                let item = meaning::named(name).ok_or_else(|| node.unknown("column or item", name, known))?;
+                let item = items::named(name).ok_or_else(|| node.unknown("column or item", name, known))?;
                 Piece::Made(Part { recipe: Recipe::Item(item), ty: None, nulls: 0.0 })
             }
         };

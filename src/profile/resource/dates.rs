@@ -4,8 +4,8 @@ use jiff::civil::Time;
 use jiff::fmt::strtime::BrokenDownTime;
 
 use super::Fault;
-use crate::value::Value;
-use crate::value::calendar::{micros, parse_timestamp};
+use crate::core::value::Value;
+use crate::core::value::calendar::{micros, parse_timestamp};
 
 const DAYS: [&str; 14] = [
     "%Y-%m-%d",

@@ -10,11 +10,11 @@ use std::path::PathBuf;
 use super::literal::Receiver;
 use super::node::read_text;
 use super::{Line, Node};
-use crate::error::Result;
+use crate::core::error::Result;
+use crate::core::value::Value;
 use crate::schema::Type;
 use crate::schema::names::squashed;
 use crate::solve::static_domain;
-use crate::value::Value;
 
 const LARGEST_FILE_MB: u64 = 100;
 const LONGEST_ROW_MB: u64 = 1;

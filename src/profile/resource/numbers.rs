@@ -1,7 +1,7 @@
 //! A column of numbers, with either decimal mark and any grouping of thousands.
 
 use super::Fault;
-use crate::value::Value;
+use crate::core::value::Value;
 
 /// The column's other cells decide what `1,234` is.
 pub fn read(texts: &[&str]) -> Result<Vec<Value>, Fault> {

@@ -1,19 +1,20 @@
 //! The model's rules, tried on one side's rows.
 
-use crate::learn::in_order_of_events;
 use std::collections::{HashMap, HashSet};
 
 use super::Tried;
-use crate::error::Result;
-use crate::learn::key_hash;
+use crate::core::error::Result;
+use crate::core::random::fingerprint;
+use crate::core::value::Value;
+use crate::learn::{in_order_of_events, key_hash};
 use crate::model::{Bound, ColumnModel, Formula, LinkModel, LinkRule, Rule, TableModel, TermId, position};
 use crate::profile::quoted;
-use crate::random::fingerprint;
 use crate::report::Subject;
 use crate::report::figures::{Origin, Tally};
 use crate::report::side::{Sample, View, column_of};
-use crate::report::spelling::{self, column_line, identifier, table_line};
-use crate::value::Value;
+use crate::report::spelling::{
+    column_line, identifier, table_line, {self},
+};
 
 struct Trial<'a> {
     model: &'a TableModel,
@@ -219,7 +220,7 @@ impl Trial<'_> {
         else {
             return Ok(());
         };
-        let holds = |(children, total): (Vec<&crate::value::Row>, &Value)| {
+        let holds = |(children, total): (Vec<&crate::core::value::Row>, &Value)| {
             let sum =
                 children.iter().fold(None, |sum, child| aggregate.with(sum, |place| position(&child[columns[place]])));
             // Each line may have been rounded before it was added.

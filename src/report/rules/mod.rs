@@ -6,7 +6,7 @@ mod stated;
 use super::Subject;
 use super::figures::{Origin, Pair, RuleFigures, Tally};
 use super::side::View;
-use crate::error::Result;
+use crate::core::error::Result;
 
 /// One rule on one side.
 struct Tried {

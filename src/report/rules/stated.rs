@@ -1,14 +1,14 @@
 //! The profile's rules and expressions and the schema's CHECKs, tried on one side's rows.
 
 use super::Tried;
-use crate::error::Result;
+use crate::core::error::Result;
+use crate::core::value::{Row, Value};
 use crate::generate::fold_rows;
-use crate::profile::{Recipe, TableDirections};
+use crate::profile::{Recipe, TableProfile};
 use crate::report::figures::Origin;
 use crate::report::side::View;
 use crate::schema::{Expr, Function, Table};
 use crate::solve::{Context, Verdict};
-use crate::value::{Row, Value};
 
 /// A sampled text is cut short at about this length.
 const LONGEST_JUDGED: usize = 3000;
@@ -97,7 +97,7 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
 }
 
 /// A cell that could not be read is unset, so that no rule is judged by it.
-fn with_extra_cells(view: &mut View, table: &Table, directions: &TableDirections) -> Result<Vec<Row>> {
+fn with_extra_cells(view: &mut View, table: &Table, directions: &TableProfile) -> Result<Vec<Row>> {
     let whole = |cell: &Value| {
         if cell.as_str().is_some_and(|text| text.len() > LONGEST_JUDGED) { Value::Unset } else { cell.clone() }
     };

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use sqlparser::ast::{
-    self, AccessExpr, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArguments, Subscript, TrimWhereField,
+    AccessExpr, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArguments, Subscript, TrimWhereField, {self},
 };
 
 use super::operators::elements;
 use super::{Scope, constant};
+use crate::core::value::Value;
 use crate::schema::{Comparison, Expr, Function, Pattern, Type};
-use crate::value::Value;
 
 impl Scope<'_> {
     /// Plain calls, and those with a syntax of their own.

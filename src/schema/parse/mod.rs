@@ -3,13 +3,15 @@
 mod calls;
 mod operators;
 
-use sqlparser::ast::{self, Expr as Sql};
+use sqlparser::ast::{
+    Expr as Sql, {self},
+};
 use sqlparser::dialect::Dialect;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::{Column, ColumnId, Comparison, Expr, Function, Table, Type};
-use crate::value::Value;
+use crate::core::value::Value;
 
 /// What an engine's expressions mean, where engines disagree.
 #[derive(Clone, Copy)]

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use sqlparser::ast::{BinaryOperator as Op, Expr as Sql, UnaryOperator};
 
 use super::{Scope, calls, constant, same};
+use crate::core::value::Value;
 use crate::schema::{Comparison, Expr, Function, Pattern, Type};
-use crate::value::Value;
 
 impl Scope<'_> {
     pub(super) fn unary(&self, op: &UnaryOperator, operand: Expr) -> Option<Expr> {

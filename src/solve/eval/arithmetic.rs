@@ -4,8 +4,10 @@ use rust_decimal::Decimal;
 use rust_decimal::RoundingStrategy::{MidpointAwayFromZero, ToNegativeInfinity, ToPositiveInfinity, ToZero};
 
 use super::{Outcome, Stop};
-use crate::schema::Function::{self, *};
-use crate::value::Value;
+use crate::core::value::Value;
+use crate::schema::Function::{
+    *, {self},
+};
 
 pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {
     let checked = |result: Option<Value>| Some(result.ok_or(Stop::Error));

@@ -1,7 +1,5 @@
 //! The three-valued evaluator. It also runs on rows that are only partly chosen.
 
-#[cfg(test)]
-mod agreement;
 mod arithmetic;
 mod containers;
 mod moments;
@@ -9,8 +7,8 @@ mod text;
 
 use std::borrow::Cow;
 
+use crate::core::value::Value;
 use crate::schema::{Expr, Function, Type};
-use crate::value::Value;
 
 /// Why an expression has no value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -163,7 +161,7 @@ impl<'a> Context<'a> {
 fn cast(value: &Value, ty: &Type) -> Outcome {
     match (value, ty) {
         (Value::Int(number), Type::Bool) => Ok(Value::Bool(*number != 0)),
-        (Value::Text(_), Type::Text(_)) => ty.squeeze(value).ok_or(Stop::Error),
+        (Value::Text(_), Type::Text(_)) => ty.coerce_lossy(value).ok_or(Stop::Error),
         _ => ty.store(value).ok_or(Stop::Error),
     }
 }

@@ -1,10 +1,14 @@
 //! Functions of dates, times and intervals.
 
 use super::{Outcome, Stop};
-use crate::schema::Function::{self, *};
+use crate::core::value::Value;
+use crate::core::value::calendar::{
+    DAY, HOUR, SECOND, civil, {self},
+};
+use crate::schema::Function::{
+    *, {self},
+};
 use crate::schema::Type;
-use crate::value::Value;
-use crate::value::calendar::{self, DAY, HOUR, SECOND, civil};
 
 pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {
     let as_text =

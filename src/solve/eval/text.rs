@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 
 use super::Outcome;
-use crate::schema::Function::{self, *};
-use crate::value::Value;
+use crate::core::value::Value;
+use crate::schema::Function::{
+    *, {self},
+};
 
 pub fn of(value: &Value) -> Cow<'_, str> {
     match value {

@@ -5,10 +5,9 @@ mod shapes;
 
 use super::Domain;
 use super::eval::{Context, Stop};
-use crate::random::Stream;
-use crate::schema::Function;
-use crate::schema::{ColumnId, Comparison, Expr, Table, Type};
-use crate::value::Value;
+use crate::core::random::Stream;
+use crate::core::value::Value;
+use crate::schema::{ColumnId, Comparison, Expr, Function, Table, Type};
 
 /// What the table's CHECKs leave of a column, whatever the other columns hold.
 pub fn static_domain(table: &Table, column: ColumnId, clock: i64) -> Domain {

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 
 use super::Narrower;
+use crate::core::value::Value;
 use crate::schema::{Comparison, Expr, Function, Grid, Type};
 use crate::solve::domain::Demand;
 use crate::solve::{Domain, Spans};
-use crate::value::Value;
 
 impl Narrower<'_> {
     pub(super) fn bound(&mut self, domain: Domain, comparison: Comparison, limit: &Value) -> Domain {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Narrower;
 use super::order::{bound, ticks_where};
+use crate::core::value::Value;
 use crate::schema::Function::*;
 use crate::schema::{Comparison, Expr, Pattern, Type};
 use crate::solve::Domain;
 use crate::solve::domain::{Demand, JsonDemand};
-use crate::value::Value;
 
 impl Narrower<'_> {
     /// A predicate other than a comparison.

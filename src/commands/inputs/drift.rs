@@ -1,0 +1,132 @@
+//! Matching a source's schema to a target's by name.
+
+use crate::core::error::some_of;
+use crate::model::{LinkModel, Model, find, place_of};
+use crate::schema::names::squashed;
+use crate::schema::{ForeignKey, Schema, Table, TableId, infer};
+
+fn counterpart<'a>(schema: &'a Schema, table: &Table) -> Option<&'a Table> {
+    find(&schema.tables, &table.name.to_string(), |table| table.name.to_string())
+}
+
+/// Where the source's address names a schema that the target has too, its tables go by their bare names on both sides.
+pub fn share_default_schema(target: &mut Schema, source: &Schema) {
+    let default =
+        source.tables.iter().find(|table| table.name.in_default_schema).and_then(|table| table.name.schema.as_ref());
+    let is_in_it = |table: &Table| default.is_some() && table.name.schema.as_ref() == default;
+    if target.confined_to.is_empty() && target.tables.iter().any(is_in_it) {
+        target.tables.iter_mut().for_each(|table| table.name.in_default_schema = is_in_it(table));
+    }
+}
+
+/// The source's tables that match `tables` of the target.
+pub fn counterparts(source: &Schema, target: &Schema, tables: &[TableId]) -> Vec<TableId> {
+    let matched = tables.iter().filter_map(|id| counterpart(source, &target.tables[*id]));
+    matched.filter(|table| !table.is_foreign).filter_map(|table| source.find(&table.name)).collect()
+}
+
+pub fn missing_tables(source: &Schema, target: &Schema) -> Vec<TableId> {
+    (0..source.tables.len())
+        .filter(|id| !source.tables[*id].is_foreign && counterpart(target, &source.tables[*id]).is_none())
+        .collect()
+}
+
+/// Adds the source's `missing` tables to the target as they will be once created, and returns their new places.
+pub fn adopt(target: &mut Schema, source: &Schema, missing: &[TableId]) -> Vec<TableId> {
+    let first = target.tables.len();
+    target.tables.extend(missing.iter().map(|id| Table {
+        has_triggers: false,
+        foreign_keys: Vec::new(),
+        ..source.tables[*id].clone()
+    }));
+    for (new, old) in (first..).zip(missing) {
+        let moved = |key: &ForeignKey| {
+            let theirs = &source.tables[key.parent];
+            let parent = counterpart(target, theirs)?;
+            let parent_columns =
+                key.parent_columns.iter().map(|id| parent.column(&theirs.columns[*id].name)).collect::<Option<_>>()?;
+            Some(ForeignKey { parent: target.find(&parent.name)?, parent_columns, ..key.clone() })
+        };
+        target.tables[new].foreign_keys = source.tables[*old].foreign_keys.iter().filter_map(moved).collect();
+        let storage = &mut target.tables[new].storage;
+        (storage.has_row_security, storage.estimated_rows) = (false, 0);
+    }
+    (first..target.tables.len()).collect()
+}
+
+/// Adds the undeclared references among `usable` tables: the source's own, and guesses where it has no rows to tell.
+pub fn infer_like(target: &mut Schema, model: &Model, usable: &[TableId]) {
+    let learned = |id: TableId| model.table(&target.tables[id].name);
+    let found = |id: TableId, link: &LinkModel| {
+        let column =
+            |table: TableId, name: &String| place_of(&target.tables[table].columns, name, |column| column.name.clone());
+        let parent = place_of(&target.tables, &link.parent.to_string(), |table| table.name.to_string())?;
+        let (own, theirs) = (column(id, link.columns.first()?)?, column(parent, link.parent_columns.first()?)?);
+        let tag = match &link.tag {
+            Some((name, label)) => Some((column(id, name)?, label.clone())),
+            None => None,
+        };
+        let key = ForeignKey {
+            name: link.columns[0].clone(),
+            columns: vec![own],
+            parent,
+            parent_columns: vec![theirs],
+            is_inferred: true,
+            tag,
+        };
+        (link.columns.len() == 1
+            && !target.tables[id].columns[own].marks.never_refers
+            && !target.tables[id].is_linked(own)
+            && target.tables[parent].is_unique(&[theirs]))
+        .then_some((id, key))
+    };
+    let links = (0..target.tables.len())
+        .flat_map(|id| learned(id).into_iter().flat_map(|table| &table.links).map(move |link| (id, link)));
+    let mut keys: Vec<_> = links.filter_map(|(id, link)| found(id, link)).collect();
+    let mut guesses = infer::references(target, &mut |_, _| Vec::new());
+    guesses.retain(|(id, key)| {
+        let name = &target.tables[*id].columns[key.columns[0]].name;
+        let is_unlinked =
+            learned(*id).and_then(|table| table.column(name)).is_some_and(|column| column.content.is_some());
+        !is_unlinked && !keys.iter().any(|(other, known)| other == id && known.columns == key.columns)
+    });
+    keys.extend(guesses);
+    keys.into_iter()
+        .filter(|(_, key)| usable.contains(&key.parent))
+        .for_each(|(id, key)| target.tables[id].foreign_keys.push(key));
+}
+
+pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<String> {
+    let (mut new_tables, mut new_columns, mut old_columns) = (Vec::new(), Vec::new(), Vec::new());
+    let lacking = |table: &Table, other: &Table| {
+        let is_missing = |name: &&String| !other.columns.iter().any(|column| squashed(&column.name) == squashed(name));
+        table
+            .columns
+            .iter()
+            .map(|column| &column.name)
+            .filter(is_missing)
+            .map(|name| format!("{}.{name}", table.name))
+            .collect::<Vec<_>>()
+    };
+    for table in chosen.iter().map(|id| &target.tables[*id]).filter(|table| !table.is_migration_table()) {
+        match counterpart(source, table) {
+            Some(theirs) => {
+                new_columns.extend(lacking(table, theirs));
+                old_columns.extend(lacking(theirs, table));
+            }
+            None => new_tables.push(table.name.to_string()),
+        }
+    }
+    let old_tables = missing_tables(source, target).into_iter().map(|id| source.list([id])).collect();
+    let findings = [
+        ("tables that only the target has are filled from their names and types", new_tables),
+        ("columns that only the target has are filled from their names and types", new_columns),
+        ("tables that only the source has are left out (--create adds them)", old_tables),
+        ("columns that only the source has are left out", old_columns),
+    ];
+    findings
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(what, names)| format!("{what}: {}", some_of(names)))
+        .collect()
+}

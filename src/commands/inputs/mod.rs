@@ -1,0 +1,147 @@
+//! Everything that is read before planning: the schemas, the counts and the model.
+
+pub mod drift;
+mod given;
+pub mod learning;
+mod overrides;
+mod references;
+#[cfg(test)]
+mod round_trip;
+pub mod source;
+
+use crate::commands::inputs::source::Source;
+use crate::commands::{ReadOptions, RowOptions};
+use crate::core::error::Result;
+use crate::core::progress::Watcher;
+use crate::core::value::calendar;
+use crate::dialect::{Definitions, Engine};
+use crate::model::Model;
+use crate::plan::{Plan, Selection, Sizing, find_tables};
+use crate::profile::{
+    CompiledProfile, Moments, Profile, TableLines, {self},
+};
+use crate::schema::graph::with_parents;
+use crate::schema::{Schema, TableId};
+use crate::sink::LoadOptions;
+
+pub struct RunInputs {
+    /// The engine that the rows are for.
+    pub engine: Engine,
+    /// The target's tables, and those that will be created.
+    pub schema: Schema,
+    pub created: Vec<TableId>,
+    pub definitions: Definitions,
+    pub emptied: Vec<TableId>,
+    /// The target's tables that the role may not read.
+    pub unreadable: Vec<TableId>,
+    /// For each table that matters to the run, the rows that it has and keeps.
+    pub existing: Vec<u64>,
+    pub sizing: Sizing,
+    pub model: Model,
+    pub profile: Profile,
+    pub lines: Vec<TableLines>,
+    pub directions: CompiledProfile,
+    pub moments: Moments,
+
+    pub warnings: Vec<String>,
+}
+
+impl RunInputs {
+    /// Nothing is learned yet, and no table has rows. `schema` has the `created` tables too.
+    pub fn new(
+        engine: Engine,
+        mut schema: Schema,
+        created: Vec<TableId>,
+        profile: Profile,
+        read: &ReadOptions,
+        rows: &RowOptions,
+    ) -> Result<Self> {
+        let lines = profile::bind(&profile, &schema)?;
+        profile::mark(&mut schema, &lines, false)?;
+        let now = rows.now.unwrap_or_else(|| calendar::start_of_day(jiff::Timestamp::now().as_microsecond()));
+        Ok(Self {
+            engine,
+            created,
+            definitions: Definitions::default(),
+            emptied: Vec::new(),
+            unreadable: Vec::new(),
+            existing: vec![0; schema.tables.len()],
+            sizing: sizing(&schema, &lines, read, rows)?,
+            model: Model::default(),
+            profile,
+            lines,
+            directions: CompiledProfile::default(),
+            moments: Moments { now, clock: now },
+            warnings: Vec::new(),
+            schema,
+        })
+    }
+
+    /// The chosen tables and their ancestors.
+    pub fn relevant(&self) -> Vec<TableId> {
+        with_parents(&self.schema, &self.sizing.selection.chosen, usize::MAX)
+    }
+
+    pub fn learn_from_source(&mut self, source: &mut Source, read: &ReadOptions, watcher: &dyn Watcher) -> Result<()> {
+        let wanted = drift::counterparts(&source.schema, &self.schema, &self.relevant());
+        let (model, warnings) =
+            source.learn(&wanted, &self.profile, read, watcher).map_err(|error| error.during("--from"))?;
+        let usable: Vec<_> = (0..self.schema.tables.len()).filter(|id| !self.unreadable.contains(id)).collect();
+        drift::infer_like(&mut self.schema, &model, &usable);
+        self.warnings.extend(warnings);
+        self.warnings.extend(drift::warnings(&source.schema, &self.schema, &self.sizing.selection.chosen));
+        (self.model, self.sizing.has_source) = (model, true);
+        Ok(())
+    }
+
+    pub fn load_options<'a>(&'a self, seed: u64, rows: &RowOptions, watcher: &'a dyn Watcher) -> LoadOptions<'a> {
+        LoadOptions { seed, edge: rows.edge, keep_going: rows.keep_going, unreadable: &self.unreadable, watcher }
+    }
+
+    /// The target's tables that the role may read.
+    pub fn readable(&self) -> impl Iterator<Item = TableId> {
+        (0..self.schema.tables.len()).filter(|id| !self.unreadable.contains(id) && !self.created.contains(id))
+    }
+
+    pub fn plan(&self) -> Result<Plan<'_>> {
+        Plan::new(&self.schema, &self.model, &self.directions, self.moments, &self.sizing, &self.existing)
+    }
+
+    /// Whether the table's rows of today will still be there when it is filled.
+    pub fn keeps_rows(&self, id: TableId) -> bool {
+        !self.created.contains(&id) && !self.emptied.contains(&id)
+    }
+}
+
+fn sizing(schema: &Schema, lines: &[TableLines], read: &ReadOptions, options: &RowOptions) -> Result<Sizing> {
+    let mut exact = Vec::new();
+    for (pattern, rows) in &options.exact {
+        let found = find_tables(schema, "--rows", pattern)?;
+        exact.extend(
+            found
+                .iter()
+                .filter(|id| found.len() == 1 || !schema.tables[**id].is_migration_table())
+                .map(|id| (*id, *rows)),
+        );
+    }
+    let counted: Vec<_> = exact.iter().map(|(id, _)| *id).collect();
+    let selection = selection(schema, lines, read, &counted)?;
+    Ok(Sizing { selection, each: options.each, exact, wished: Vec::new(), scale: options.scale, has_source: false })
+}
+
+/// A table that the command line names is chosen even if the profile skips it.
+pub fn selection(
+    schema: &Schema,
+    lines: &[TableLines],
+    options: &ReadOptions,
+    counted: &[TableId],
+) -> Result<Selection> {
+    let mut selection = Selection::new(schema, &options.only, &options.skip, counted)?;
+    for (id, skip) in lines.iter().enumerate().filter_map(|(id, lines)| Some((id, lines.get("skip")?))) {
+        if skip.flag()? && !counted.contains(&id) && !options.only.iter().any(|name| schema.matching(name) == [id]) {
+            selection.chosen.retain(|chosen| *chosen != id);
+            selection.skipped.push(id);
+        }
+    }
+    Ok(selection)
+}

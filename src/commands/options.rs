@@ -1,0 +1,53 @@
+//! The groups of options that several commands' own options are made of.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::items::Locales;
+
+/// Which tables are read, and how.
+#[derive(Clone)]
+pub struct ReadOptions {
+    pub profile: Option<PathBuf>,
+    pub only: Vec<String>,
+    pub skip: Vec<String>,
+    pub sample: u64,
+    pub source_timeout: Duration,
+    pub jobs: Option<usize>,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        let (only, skip) = (Vec::new(), Vec::new());
+        Self { profile: None, only, skip, sample: 50_000, source_timeout: Duration::from_secs(300), jobs: None }
+    }
+}
+
+/// Which rows are made, wherever they go.
+#[derive(Clone, Default)]
+pub struct RowOptions {
+    pub each: Option<u64>,
+    pub exact: Vec<(String, u64)>,
+    pub scale: Option<f64>,
+    pub seed: Option<u64>,
+    /// Microseconds since 1970.
+    pub now: Option<i64>,
+    pub locales: Option<Locales>,
+    pub strict: bool,
+    /// The share of cells that are valid but unusual.
+    pub edge: f64,
+    pub keep_going: bool,
+    pub dry_run: bool,
+}
+
+/// The database that is filled, and where its rows are learned from.
+#[derive(Clone, Default)]
+pub struct TargetOptions {
+    pub address: String,
+    /// Without one, the target's own rows are learned from.
+    pub source: Option<String>,
+    pub create: bool,
+    pub replace: bool,
+    pub yes: bool,
+    pub keep_indexes: bool,
+}

@@ -1,0 +1,276 @@
+//! `seedbed plan`: every choice as a profile that changes nothing, with the reasons as comments.
+
+use super::target::Target;
+use super::{RowOptions, TargetOptions};
+use crate::commands::inputs::RunInputs;
+use crate::commands::{ReadOptions, on_own_threads};
+use crate::core::error::Result;
+use crate::core::progress::Watcher;
+use crate::items::{
+    Locales, {self},
+};
+use crate::model::{Level, Rule, Shape};
+use crate::plan::{ColumnPlan, Plan, Relation, Step, TablePlan, usual_weights};
+use crate::profile::{Node, VERSION, quoted, quoted_key};
+use crate::schema::{ColumnId, TableId, Type};
+
+const HEADING: &str = "# What seedbed would do, and why. Save it as seedbed.toml, and change or delete any line; {} leaves a column to seedbed.";
+const MOST_VALUES: usize = 40;
+/// Where comments start, unless a line is longer.
+const MARGIN: usize = 56;
+
+/// A line of TOML and its comment.
+type Entry = (String, String);
+
+pub struct PlanOptions {
+    pub target: TargetOptions,
+    pub read: ReadOptions,
+    pub locales: Option<Locales>,
+}
+
+pub fn run(options: &PlanOptions, watcher: &dyn Watcher) -> Result<String> {
+    on_own_threads(options.read.jobs, || {
+        let rows = RowOptions { locales: options.locales.clone(), dry_run: true, ..RowOptions::default() };
+        let (_, inputs) = Target::open(&options.target, &options.read, &rows, watcher)?;
+        let plan = inputs.plan()?;
+        let mut sections = vec![vec![
+            (HEADING.into(), String::new()),
+            (format!("version = {VERSION}"), String::new()),
+            locale(&inputs, options),
+        ]];
+        sections[0].extend(
+            inputs
+                .profile
+                .keys
+                .iter()
+                .filter(|node| !matches!(&*node.key, "version" | "locale" | "tables"))
+                .map(|node| own("", node)),
+        );
+        let names: Vec<_> = plan.filled().map(|id| plan.schema.list([id])).collect();
+        for section in inputs.profile.sections().iter().filter(|section| !names.contains(&section.key)) {
+            sections.push([vec![header(&section.key)], own_lines(section)].concat());
+        }
+        sections.extend(plan.filled().map(|id| table(&plan, &inputs, id)));
+        let line = |(code, comment): &Entry| {
+            if comment.is_empty() {
+                code.clone()
+            } else {
+                format!("{code:MARGIN$} # {}", comment.replace(char::is_control, " "))
+            }
+        };
+        Ok(sections
+            .iter()
+            .map(|entries| entries.iter().map(line).collect::<Vec<_>>().join("\n"))
+            .collect::<Vec<_>>()
+            .join("\n\n"))
+    })
+}
+
+fn header(name: &str) -> Entry {
+    (format!("[tables.{}]", quoted_key(name)), String::new())
+}
+
+/// A line that the user wrote.
+fn own(prefix: &str, node: &Node) -> Entry {
+    (format!("{prefix}{} = {node}", quoted_key(&node.key)), format!("from {}", node.line))
+}
+
+fn own_lines(section: &Node) -> Vec<Entry> {
+    let lines = |node: &Node| match node.entries() {
+        Ok(columns) if node.key == "columns" => columns.iter().map(|column| own("columns.", column)).collect(),
+        _ => vec![own("", node)],
+    };
+    section.entries().unwrap_or_default().iter().flat_map(lines).collect()
+}
+
+fn locale(inputs: &RunInputs, options: &PlanOptions) -> Entry {
+    let weights: Vec<_> = inputs.directions.locales.weights().collect();
+    let value = match weights[..] {
+        [] => quoted("en"),
+        [(name, _)] => quoted(name),
+        _ => format!(
+            "{{ {} }}",
+            weights.iter().map(|(name, weight)| format!("{name} = {weight}")).collect::<Vec<_>>().join(", ")
+        ),
+    };
+    let reason = match inputs.profile.get("locale") {
+        _ if options.locales.is_some() => "from --locale".into(),
+        Some(node) => format!("from {}", node.line),
+        None if weights.is_empty() => "the default: English, with addresses in many countries".into(),
+        None => "guessed from the source's text".into(),
+    };
+    (format!("locale = {value}"), reason)
+}
+
+fn table(plan: &Plan, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
+    let (table, name) = (&plan.tables[id], plan.schema.list([id]));
+    let (section, lines) = (inputs.profile.sections().iter().find(|section| section.key == name), &inputs.lines[id]);
+    let mut entries = [vec![header(&name)], section.map(own_lines).unwrap_or_default()].concat();
+    if table.table.is_migration_table() {
+        entries.extend(
+            lines.get("keep").is_none().then(|| ("keep = true".into(), "a migration table, which is copied".into())),
+        );
+        return entries;
+    }
+    entries.extend(lines.get("rows").is_none().then(|| rows(plan, inputs, id)));
+    let extra = table.directions.borrowed.len() + table.directions.summaries.len();
+    for column in 0..table.columns.len() - extra {
+        let key = format!("columns.{}", quoted_key(&table.table.columns[column].name));
+        let is_printed = section.and_then(|section| section.get("columns")?.entries().ok()).is_some_and(|own| {
+            own.iter().any(|own| lines.columns.get(&column).is_some_and(|line| line.key == own.key))
+        });
+        match lines.columns.get(&column) {
+            _ if is_printed => {}
+            Some(line) => entries.push((format!("{key} = {{}}"), format!("from {}", line.line))),
+            None => {
+                let (settings, reason) = choice(plan, table, column);
+                entries.push((
+                    if settings.is_empty() {
+                        format!("{key} = {{}}")
+                    } else {
+                        format!("{key} = {{ {} }}", settings.join(", "))
+                    },
+                    reason,
+                ));
+            }
+        }
+    }
+    entries
+}
+
+/// A count in a profile is exact, so one that is only a best effort is written as a comment.
+fn rows(plan: &Plan, inputs: &RunInputs, id: TableId) -> Entry {
+    let (table, count) = (&plan.tables[id], &plan.tables[id].count);
+    let (is_firm, reason) = match &count.limit {
+        Some(limit) => (false, &**limit),
+        None if count.is_copy => (false, "copied from the source"),
+        None if may_fall_short(plan, id, 8) => (false, "or as many as its constraints allow"),
+        None if table.history.is_some() => (false, "as many as its walks have"),
+        None if !table.directions.per.is_empty() || plan.directions.tables.iter().any(|own| !own.per.is_empty()) => {
+            (false, "it follows from per")
+        }
+        None if inputs.sizing.has_source && table.learned.is_some() => (true, "as in the source"),
+        None if plan.schema.is_vocabulary(id) => (true, "a lookup"),
+        None if table.links.is_empty() => (true, "the default for a table with no parent"),
+        None => (true, "by the size of its parents"),
+    };
+    (format!("{}rows = {}", if is_firm { "" } else { "# " }, count.rows), reason.into())
+}
+
+fn may_fall_short(plan: &Plan, id: TableId, depth: u8) -> bool {
+    let table = &plan.tables[id];
+    let is_checked = |column: &ColumnId| table.problems.iter().any(|problem| problem.columns.contains(column));
+    let is_shared = |column: &ColumnId| table.links.iter().filter(|link| link.key.columns.contains(column)).count() > 1;
+    let is_tight = |key: &crate::schema::UniqueKey| {
+        let columns = key.columns();
+        let is_odd = key.filter.is_some()
+            || key.plain_columns().is_none()
+            || columns.iter().any(is_checked)
+            || table.links.iter().any(|link| link.key.parent == id);
+        is_odd && columns.iter().all(|column| table.columns[*column].step != Step::Counter)
+    };
+    let mut parents = table.links.iter().filter(|link| link.key.parent != id && table.table.requires(link.key));
+    table.needs_oracle()
+        || table.table.keys.iter().any(is_tight)
+        || table.links.iter().flat_map(|link| &link.key.columns).any(|column| is_shared(column) || is_checked(column))
+        || (depth > 0 && parents.any(|link| may_fall_short(plan, link.key.parent, depth / 2)))
+}
+
+/// The settings of a column's line, and the reason.
+fn choice(plan: &Plan, table: &TablePlan, id: ColumnId) -> (Vec<String>, String) {
+    let (planned, column) = (&table.columns[id], &table.table.columns[id]);
+    let approval = planned.learned.filter(|learned| learned.keeps_values()).map(|_| r#"keep = "common""#.to_owned());
+    let reason = match planned.step {
+        Step::Database => "left to the database".into(),
+        Step::Counter => "counts up".into(),
+        Step::Ordinal => "counts the rows under each parent".into(),
+        Step::Listed(_) => "copied from the source, as a lookup's".into(),
+        Step::Linked => references(plan, table, id),
+        Step::Draw if planned.content().is_some() => learned(planned),
+        Step::Draw if planned.nulls >= 1.0 => "can only be NULL".into(),
+        Step::Draw if approval.is_some() => format!("any {}", column.declared),
+        Step::Draw => return made_up(table, id),
+    };
+    (approval.into_iter().collect(), reason)
+}
+
+fn references(plan: &Plan, table: &TablePlan, id: ColumnId) -> String {
+    let keys = table.table.foreign_keys.iter().filter(|key| key.written().any(|column| column == id));
+    let described = keys.map(|key| {
+        let parent = &plan.schema.tables[key.parent];
+        format!(
+            "{}.{}{}",
+            parent.name,
+            parent.column_names(&key.parent_columns).join("+"),
+            if key.is_inferred { " (inferred; references = false denies it)" } else { "" }
+        )
+    });
+    format!("refers to {}", described.collect::<Vec<_>>().join(" or "))
+}
+
+fn learned(planned: &ColumnPlan) -> String {
+    let Some(content) = planned.content() else { return String::new() };
+    let has = |test: fn(&Level) -> bool| content.levels.iter().any(test);
+    let rest = match &content.rest {
+        Shape::MadeUp { item: Some(item), .. } => format!("made up as {item}, which its values look like"),
+        Shape::MadeUp { .. } => planned.item.map_or("made up".into(), |item| format!("made up as {}", item.name)),
+        Shape::Codes { .. } => "codes in its format".into(),
+        Shape::Array { .. } | Shape::Document(_) => "its structure".into(),
+    };
+    let rule = planned.rule().map(|rule| match rule {
+        Rule::Copies { .. } => "a copy of another column",
+        Rule::Equals(_) => "computed from other columns",
+        Rule::Follows { .. } | Rule::Names { .. } | Rule::Within { .. } => "decided by other columns",
+        Rule::Totals { .. } => "a total of its children",
+        Rule::Walks { .. } => "a walk through its states under each parent",
+        Rule::Numbers { .. } => "numbered under each parent",
+        Rule::OnePerParent { .. } => "one of a kind under each parent",
+    });
+    let parts = [
+        rule,
+        has(|level| matches!(level, Level::Kept(_))).then_some("its common values"),
+        has(|level| matches!(level, Level::Between(..))).then_some("its distribution"),
+        has(|level| matches!(level, Level::Other | Level::StandIn(_))).then_some(&rest),
+        (planned.nulls > 0.0).then_some("its NULLs"),
+    ];
+    format!("learned: {}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+}
+
+fn made_up(table: &TablePlan, id: ColumnId) -> (Vec<String>, String) {
+    let (planned, column) = (&table.columns[id], &table.table.columns[id]);
+    let nulls = (planned.nulls > 0.0).then(|| format!("nulls = {}", planned.nulls));
+    let (generator, reason) = match (&planned.domain.listed, items::weigh(table.table, id)) {
+        (Some(listed), _) if column.ty != Type::Bool => {
+            let weighted = listed
+                .iter()
+                .zip(usual_weights(listed.len()))
+                .map(|(value, weight)| format!("{} = {weight}", quoted_key(&value.to_string())));
+            let is_plain = listed.len() <= MOST_VALUES
+                && planned.relation.is_none()
+                && listed.iter().all(|value| {
+                    column.ty.receive(&crate::core::value::Value::text(value.to_string())).as_ref() == Some(value)
+                });
+            (
+                is_plain.then(|| format!("values = {{ {} }}", weighted.collect::<Vec<_>>().join(", "))),
+                "the values that its type and CHECKs allow".into(),
+            )
+        }
+        (_, Some(choice)) => {
+            let relation = match &planned.relation {
+                Some(Relation::After(earlier)) => format!("; after {}", table.table.columns[*earlier].name),
+                Some(Relation::Follows(_)) => {
+                    format!("; agrees with {}", table.table.column_names(&planned.reads).join(", "))
+                }
+                Some(Relation::AfterParents(_)) => "; after its parents".into(),
+                Some(Relation::SameAsParent(_)) => "; as its parent's".into(),
+                None => String::new(),
+            };
+            (
+                Some(format!("item = {}", quoted(choice.item.name))),
+                format!("by {} ({:.0}% sure){relation}", choice.reasons.join(", "), 100.0 * choice.confidence),
+            )
+        }
+        _ => (None, format!("any {}; nothing points to an item", column.declared)),
+    };
+    (generator.into_iter().chain(nulls).collect(), reason)
+}

@@ -1,0 +1,90 @@
+//! The database that a command fills: reading it for the plan, and then previewing or writing the rows.
+
+mod goals;
+pub mod guards;
+mod reading;
+mod transaction;
+
+use super::inputs::RunInputs;
+use super::{ReadOptions, Report, RowOptions, TargetOptions, locate, warnings, with_new_snapshots};
+use crate::core::error::Result;
+use crate::core::progress::Watcher;
+use crate::db::{
+    Access, Location, Transaction, Writer, {self},
+};
+use crate::generate::{Steering, Watched};
+use crate::plan::Plan;
+use crate::profile::Profile;
+use crate::sink::{
+    Loader, PreviewSink, {self},
+};
+
+pub struct Target<'a> {
+    pub session: Box<dyn Writer>,
+    options: &'a TargetOptions,
+    location: Location,
+    /// A file is not made until there is something to write to it.
+    is_unmade: bool,
+    /// The statements of `before` that row security policies may depend on.
+    settings: Vec<String>,
+}
+
+impl<'a> Target<'a> {
+    /// Connects, and reads what planning needs. Leaves the session in a snapshot.
+    pub fn open(
+        options: &'a TargetOptions,
+        read: &ReadOptions,
+        rows: &RowOptions,
+        watcher: &dyn Watcher,
+    ) -> Result<(Self, RunInputs)> {
+        let source = options.source.as_deref().map(|source| locate(source, watcher)).transpose();
+        let source = source.map_err(|error| error.during("--from"))?;
+        let location = locate(&options.address, watcher)?;
+        with_new_snapshots(watcher, || {
+            let profile = Profile::load(read.profile.as_deref())?;
+            guards::check_options(options, rows.dry_run, &location, source.as_ref(), watcher)?;
+            let is_unmade = options.create && location.path().is_some_and(|path| !path.exists());
+            let access = match (is_unmade, rows.dry_run) {
+                (true, _) => Access::ReadOrEmpty,
+                (_, true) => Access::Read,
+                _ => Access::Write,
+            };
+            let session = db::open_writer(&location, access)?;
+            let mut target = Self { session, options, location: location.clone(), is_unmade, settings: Vec::new() };
+            let mut inputs = target.read(source.as_ref(), profile, read, rows, watcher)?;
+            inputs.warnings.splice(0..0, [&location].into_iter().chain(&source).flat_map(|own| own.warnings.clone()));
+            Ok((target, inputs))
+        })
+    }
+
+    /// Also returns the rows of the tables that were steered.
+    pub fn fill(
+        mut self,
+        plan: &Plan,
+        steering: Steering,
+        inputs: &RunInputs,
+        rows: &RowOptions,
+        watcher: &dyn Watcher,
+    ) -> Result<(Report, Watched)> {
+        let mut report = Report::new(plan, inputs, rows)?;
+        report.created = inputs.created.iter().map(|id| plan.schema.list([*id])).collect();
+        let load = inputs.load_options(report.seed, rows, watcher);
+        if rows.dry_run {
+            report.warnings.extend(warnings::unpursued_goals(plan));
+            report.locks = sink::locks(plan, inputs.engine, &inputs.emptied, self.options.keep_indexes);
+            let cleared = [&inputs.created[..], &inputs.emptied].concat();
+            let mut sink = PreviewSink::new(plan, &steering).beside(&mut *self.session, cleared);
+            let loaded = Loader::run(plan, &steering, &mut sink, &load)?;
+            report.add(plan, &loaded);
+            report.add_previews(plan, sink);
+            return Ok((report, loaded.watched));
+        }
+        guards::before_writing(&mut *self.session, &self.location, plan, inputs, self.options, watcher, &mut report)?;
+        self.session.commit()?;
+        if self.is_unmade {
+            self.session = db::open_writer(&self.location, Access::Create)?;
+        }
+        let watched = self.all_or_nothing(plan, steering, inputs, &load, &mut report)?;
+        Ok((report, watched))
+    }
+}

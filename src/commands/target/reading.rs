@@ -1,0 +1,139 @@
+//! Reading a target, and any source, for the plan.
+
+use super::{Target, guards};
+use crate::commands::inputs::learning::{
+    Purpose, learn_from, {self},
+};
+use crate::commands::inputs::source::Source;
+use crate::commands::inputs::{RunInputs, drift};
+use crate::commands::{ReadOptions, RowOptions};
+use crate::core::error::{Error, Result};
+use crate::core::progress::Watcher;
+use crate::db::{
+    Intent, Location, Reader, Side, Transaction, {self},
+};
+use crate::dialect::Definitions;
+use crate::profile::{Node, Profile, TableLines};
+use crate::schema::graph::with_parents;
+use crate::schema::{Schema, TableId};
+
+impl Target<'_> {
+    pub(super) fn read(
+        &mut self,
+        source: Option<&Location>,
+        profile: Profile,
+        read: &ReadOptions,
+        rows: &RowOptions,
+        watcher: &dyn Watcher,
+    ) -> Result<RunInputs> {
+        self.session.begin_reading(Side::Target, read.source_timeout)?;
+        let mut schema = self.session.read_schema()?;
+        let itself = self.options.replace.then_some(&mut *self.session as _);
+        let mut source = source.map(|location| Source::with_tables(location, itself, read)).transpose()?;
+        let missing = source.as_ref().map(|source| source.missing_from(&mut schema)).unwrap_or_default();
+        let readable = learning::readable(&mut *self.session, &schema)?;
+        let unreadable = (0..schema.tables.len()).filter(|id| !readable.contains(id)).collect();
+        let (created, definitions) = match source.as_mut().filter(|_| self.options.create) {
+            Some(source) => self.adopt(&mut schema, source, &missing)?,
+            None => Default::default(),
+        };
+        self.check_has_tables(&schema)?;
+        let mut inputs = RunInputs::new(self.session.engine(), schema, created, profile, read, rows)?;
+        (inputs.definitions, inputs.unreadable) = (definitions, unreadable);
+        self.settings = make_settings(&mut *self.session, &inputs.schema, &inputs.profile, &inputs.lines)?;
+        inputs.emptied = self.check_chosen(&inputs, rows.dry_run)?;
+
+        let session = &mut *self.session;
+        let (relevant, kept) = (inputs.relevant(), inputs.readable().filter(|id| inputs.keeps_rows(*id)));
+        let kept: Vec<_> = kept.collect();
+        if let Some(source) = &mut source {
+            inputs.learn_from_source(source, read, watcher)?;
+        } else {
+            let wanted: Vec<_> = relevant.iter().copied().filter(|id| kept.contains(id)).collect();
+            (inputs.model, inputs.warnings) =
+                learn_from(session, &mut inputs.schema, &wanted, &inputs.lines, Purpose::Append, read.sample, watcher)?;
+        }
+        for id in with_parents(&inputs.schema, &relevant, 1).into_iter().filter(|id| kept.contains(id)) {
+            let table = &inputs.schema.tables[id];
+            let is_known_empty = source.is_none()
+                && inputs.model.table(&table.name).is_some_and(|own| own.rows == 0)
+                && !table.is_migration_table();
+            inputs.existing[id] = if is_known_empty { 0 } else { db::count(session, table)? };
+        }
+        inputs.moments.clock = session.clock()?;
+        // A second connection, on which the server refuses any write.
+        let read_only = &mut || {
+            let mut reader = db::open_reader(&self.location)?;
+            reader.begin_reading(Side::Source, read.source_timeout).map(|()| reader)
+        };
+        inputs.compile_profile(source.as_mut(), read_only, rows)?;
+        inputs.gather_given(Some(session), source.as_mut())?;
+        Ok(inputs)
+    }
+
+    /// Adds the source's `missing` tables to `schema`. Returns their ids there, and the statements that create them.
+    fn adopt(
+        &self,
+        schema: &mut Schema,
+        source: &mut Source,
+        missing: &[TableId],
+    ) -> Result<(Vec<TableId>, Definitions)> {
+        if source.engine != self.location.engine {
+            return Err(guards::across_engines(source.engine, self.location.engine));
+        }
+        let mut definitions = Definitions::default();
+        if !missing.is_empty() {
+            definitions = source.definitions(missing)?;
+            let views = source.schema.left_alone.iter().filter(|view| !schema.left_alone.contains(view));
+            definitions.omitted.extend(views.cloned());
+        }
+        guards::check_confinement(schema, &source.schema, missing)?;
+        Ok((drift::adopt(schema, &source.schema, missing), definitions))
+    }
+
+    fn check_has_tables(&self, schema: &Schema) -> Result<()> {
+        if schema.tables.iter().any(|table| !table.is_foreign) {
+            return Ok(());
+        }
+        let advice = if self.options.source.is_some() && !self.options.create {
+            "Add --create to copy the source's"
+        } else {
+            "Run the migrations first, or use --from SOURCE --create"
+        };
+        let place = schema.confined_to.first().map(|name| format!(" in schema {name}")).unwrap_or_default();
+        Err(Error::fatal(format!("the target has no tables{place}. {advice}")))
+    }
+
+    /// Checks that the chosen tables may be read, filled and emptied. Returns those that are to be emptied.
+    fn check_chosen(&mut self, inputs: &RunInputs, is_dry_run: bool) -> Result<Vec<TableId>> {
+        let (schema, chosen) = (&inputs.schema, inputs.sizing.selection.replaceable(&inputs.schema));
+        let old = |ids: Vec<TableId>| ids.into_iter().filter(|id| !inputs.created.contains(id)).collect::<Vec<_>>();
+        let (read, filled) = (old(with_parents(schema, &chosen, 1)), old(chosen));
+        let emptied = if self.options.replace { filled.clone() } else { Vec::new() };
+        let writes =
+            if is_dry_run { Intent::default() } else { Intent { read: Vec::new(), filled, emptied: emptied.clone() } };
+        guards::check_grants(&mut *self.session, schema, &Intent { read, ..writes })?;
+        guards::check_referrers(&mut *self.session, schema, &emptied)?;
+        Ok(emptied)
+    }
+}
+
+/// A policy may read what `before` sets, so its statements are tried before any row is read. The snapshot refuses those
+/// that write. Returns the others.
+fn make_settings(
+    target: &mut dyn Reader,
+    schema: &Schema,
+    profile: &Profile,
+    lines: &[TableLines],
+) -> Result<Vec<String>> {
+    let guarded = || schema.tables.iter().zip(lines).filter(|(table, _)| table.storage.has_row_security);
+    let scripts = profile.get("before").filter(|_| guarded().next().is_some());
+    let mut settings = Vec::new();
+    for script in scripts.into_iter().chain(guarded().filter_map(|(_, lines)| lines.get("before"))).flat_map(Node::each)
+    {
+        for sql in target.engine().possible_settings(script.text()?) {
+            settings.extend(target.attempt(|target| target.execute(&sql))?.map(|()| sql));
+        }
+    }
+    Ok(settings)
+}

@@ -1,0 +1,68 @@
+//! Warnings about a plan as a whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::commands::inputs::RunInputs;
+use crate::core::error::some_of;
+use crate::plan::Plan;
+
+pub fn of_plan(plan: &Plan, inputs: &RunInputs) -> Vec<String> {
+    let (schema, mut warnings) = (plan.schema, Vec::new());
+    let mut omitted: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for (kind, name) in &inputs.definitions.omitted {
+        omitted.entry(kind).or_default().insert(name.clone());
+    }
+    warnings.extend(
+        omitted.into_iter().map(|(kind, names)| format!("--create does not carry over any {kind}: {}", some_of(names))),
+    );
+
+    warnings.extend(stale_totals(plan));
+    let migration_tables = inputs
+        .sizing
+        .selection
+        .chosen
+        .iter()
+        .filter(|id| schema.tables[**id].is_migration_table() && plan.tables[**id].count.rows == 0);
+    let migration_tables = some_of(migration_tables.map(|id| schema.list([*id])));
+    if !migration_tables.is_empty() {
+        warnings.push(format!("a migration tool's or framework's own tables are left alone: {migration_tables}"));
+    }
+    let queues: Vec<_> =
+        plan.filled().filter(|id| schema.tables[*id].is_queue() && plan.tables[*id].count.rows > 0).collect();
+    if !queues.is_empty() {
+        let skip: Vec<_> = queues.iter().map(|id| format!("--skip {}", shell_word(&schema.list([*id])))).collect();
+        warnings.push(format!(
+            "a worker may run the made-up rows of {}. To leave them out, add: {}",
+            schema.list(queues),
+            skip.join(" ")
+        ));
+    }
+    warnings
+}
+
+/// A total is worked out only for a new parent, so an old one misses the children that it gets now.
+fn stale_totals(plan: &Plan) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for parent in plan.tables.iter().filter(|table| table.count.rows == 0 && table.existing > 0) {
+        for summary in parent.directions.summaries.iter().filter(|summary| plan.tables[summary.child].count.rows > 0) {
+            let (name, child) = (&parent.table.name, plan.schema.list([summary.child]));
+            warnings.push(format!(
+                "{}: {name} gets no new rows, so its totals will not count the new rows of {child}",
+                summary.line
+            ));
+        }
+    }
+    warnings.dedup();
+    warnings
+}
+
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|symbol| symbol.is_alphanumeric() || "_.-".contains(symbol));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// For a run whose rows reach no database.
+pub fn unpursued_goals(plan: &Plan) -> Option<String> {
+    let goal = plan.directions.goals.first()?;
+    Some(format!("{}: goals need the rows to be in a database, so they are not pursued here", goal.line))
+}

@@ -1,0 +1,7 @@
+//! Values, addressed randomness, errors, progress and statistics.
+
+pub mod error;
+pub mod progress;
+pub mod random;
+pub mod stats;
+pub mod value;

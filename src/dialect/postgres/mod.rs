@@ -1,0 +1,24 @@
+//! PostgreSQL's SQL and COPY formats.
+
+pub mod binary;
+pub mod load;
+pub mod sample;
+pub mod text;
+pub mod types;
+
+use sqlparser::dialect::PostgreSqlDialect;
+
+use super::Engine;
+use crate::schema::{Function, Syntax};
+
+pub const ENGINE: Engine = Engine::Postgres;
+
+pub const SYNTAX: Syntax = Syntax {
+    dialect: &PostgreSqlDialect {},
+    cast_type: types::named,
+    like_ignores_case: false,
+    like_escape: Some('\\'),
+    divide: Function::Divide,
+    length: Function::Length,
+    skips_nulls: true,
+};

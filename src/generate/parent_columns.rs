@@ -1,0 +1,116 @@
+//! What children read of a table: a few columns of its rows, old and new.
+
+use super::cells::Cells;
+use crate::core::random::{ByFingerprint, fingerprint};
+use crate::core::value::Value;
+use crate::plan::{ColumnPath, Slot, TablePlan};
+use crate::schema::{ColumnId, ForeignKey, TableId};
+
+#[derive(Debug, Clone, Default)]
+pub struct ParentColumns {
+    columns: Vec<(ColumnId, Cells)>,
+    len: usize,
+    indexes: Vec<Index>,
+    /// For each family in the table's model, the size that each row's is to have.
+    pub sizes: Vec<Vec<f32>>,
+}
+
+/// Places by the hash of a key. It stays empty while the key is evenly spaced.
+#[derive(Debug, Clone)]
+struct Index {
+    key: Vec<ColumnId>,
+    places: ByFingerprint<u32>,
+    filled: usize,
+}
+
+impl ParentColumns {
+    pub fn new(plan: &TablePlan) -> Self {
+        let columns = plan.kept.iter().map(|id| (*id, Cells::Run { first: 0, step: 0 })).collect();
+        let indexes = plan
+            .indexed
+            .iter()
+            .map(|key| Index { key: key.clone(), places: ByFingerprint::default(), filled: 0 })
+            .collect();
+        Self { columns, indexes, ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn push<'a>(&mut self, cell: impl Fn(ColumnId) -> &'a Value) {
+        for (id, cells) in &mut self.columns {
+            cells.push(self.len, cell(*id));
+        }
+        self.len += 1;
+        if self.indexes.iter().all(|index| self.run(&index.key).is_some()) {
+            return;
+        }
+        let mut indexes = std::mem::take(&mut self.indexes);
+        for index in indexes.iter_mut().filter(|index| self.run(&index.key).is_none()) {
+            let entry = |place| (fingerprint(index.key.iter().map(|id| self.get(*id, place))), place as u32);
+            index.places.extend((index.filled..self.len).map(entry));
+            index.filled = self.len;
+        }
+        self.indexes = indexes;
+    }
+
+    pub fn run(&self, key: &[ColumnId]) -> Option<(i64, i64)> {
+        match self.columns.iter().find(|(id, _)| [*id] == key)? {
+            (_, Cells::Run { first, step }) => Some((*first, *step)),
+            _ => None,
+        }
+    }
+
+    /// The place of the parent that a child's cells name.
+    fn find(&self, key: &ForeignKey, cell: &impl Fn(ColumnId) -> Value) -> Option<usize> {
+        let Some((first, step)) = self.run(&key.parent_columns) else {
+            let index = self.indexes.iter().find(|index| index.key == key.parent_columns)?;
+            return index.places.get(&fingerprint(key.columns.iter().map(|id| cell(*id)))).map(|place| *place as usize);
+        };
+        let distance = cell(key.columns[0]).to_int()?.checked_sub(first)?;
+        let place = if step == 1 { distance } else { distance.checked_div(step).unwrap_or(0) };
+        usize::try_from(place).ok().filter(|index| *index < self.len && place * step == distance)
+    }
+
+    pub fn get(&self, column: ColumnId, place: usize) -> Value {
+        self.columns.iter().find(|(id, _)| *id == column).map_or(Value::Unset, |(_, cells)| cells.get(place))
+    }
+}
+
+/// A term of a row. It is NULL where a key is, and unset where it cannot be told.
+pub fn read(reach: &ColumnPath, row: &[Value], kept: &[ParentColumns]) -> Value {
+    match (reach.hops.split_first(), reach.slot) {
+        (Some((key, hops)), slot) => read_through(key, hops, slot, &|id| row[id].clone(), kept),
+        (None, Slot::Column(id)) => row[id].clone(),
+        (None, Slot::Children(_)) => Value::Unset,
+    }
+}
+
+/// A term of a row that is kept.
+pub fn read_kept(hops: &[&ForeignKey], slot: Slot, table: TableId, place: usize, kept: &[ParentColumns]) -> Value {
+    let own = &kept[table];
+    match (hops.split_first(), slot) {
+        (Some((key, hops)), _) => read_through(key, hops, slot, &|id| own.get(id, place), kept),
+        (None, Slot::Column(id)) => own.get(id, place),
+        (None, Slot::Children(family)) => own
+            .sizes
+            .get(family)
+            .and_then(|sizes| sizes.get(place))
+            .map_or(Value::Unset, |size| Value::Int(size.max(0.0) as i64)),
+    }
+}
+
+fn read_through(
+    key: &ForeignKey,
+    hops: &[&ForeignKey],
+    slot: Slot,
+    cell: &impl Fn(ColumnId) -> Value,
+    kept: &[ParentColumns],
+) -> Value {
+    match kept[key.parent].find(key, cell) {
+        Some(place) => read_kept(hops, slot, key.parent, place, kept),
+        None if key.columns.iter().any(|id| cell(*id).is_null()) => Value::Null,
+        None => Value::Unset,
+    }
+}

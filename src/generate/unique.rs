@@ -1,0 +1,317 @@
+//! Making a drafted row unique, by the gentlest change that works.
+//!
+//! In turn: draw again; number the text or stray further; walk every entry of a small key; use NULL.
+
+use std::sync::Arc;
+
+use super::draft::{Draft, Editor, RowBuilder};
+use super::{Existing, Made, ParentColumns, Shortfall, keys};
+use crate::core::random::{Address, Fingerprints, Stream};
+use crate::core::value::{Row, Value};
+use crate::profile::{Recipe, SamplePoint};
+use crate::schema::{ColumnId, Type, UniqueKey};
+use crate::solve::Variables;
+
+const PLAIN_TRIES: u32 = 2;
+const TRIES_BEFORE_WALK: u32 = 16;
+const TRIES_BEFORE_NULL: u32 = 40;
+const MOST_TRIES: u32 = 200;
+
+#[derive(Clone)]
+pub struct UniqueEnforcer {
+    keys: Vec<Watched>,
+    /// A key with more entries than this is roomy enough for random tries. A scout has 0.
+    largest_walk: u64,
+}
+
+#[derive(Clone)]
+struct Watched {
+    index: usize,
+    /// Those of the rows that were there before.
+    old: Arc<Fingerprints>,
+    entries: Fingerprints,
+    /// That of the row that is being settled.
+    pending: Option<u64>,
+    /// How far the walk over the key's entries has got. It never goes back, so a key fills in linear time.
+    walked: u64,
+}
+
+enum Walk {
+    Moved,
+    Finished,
+    TooLarge,
+}
+
+impl UniqueEnforcer {
+    pub fn new(existing: &Existing, wanted: u64) -> Self {
+        let keys = existing
+            .entries
+            .iter()
+            .map(|(index, entries)| Watched {
+                index: *index,
+                old: Arc::clone(entries),
+                entries: Fingerprints::default(),
+                pending: None,
+                walked: 0,
+            })
+            .collect();
+        Self { keys, largest_walk: 16 * (existing.rows + wanted) + 4096 }
+    }
+
+    pub fn settle(&mut self, draft: Draft, builder: &RowBuilder, kept: &[ParentColumns]) -> Result<Made, Shortfall> {
+        let Draft { mut row, position, tactic } = draft;
+        let (editor, table) = (Editor { builder, position, kept }, builder.plan.table);
+        let mut stream = builder.settling_stream(position);
+        // Where texts are crowded, drawing again would seldom help.
+        let (mut tries, mut waived) = (if self.largest_walk == 0 { PLAIN_TRIES } else { 0 }, Vec::new());
+        loop {
+            let collides = |key: &mut Watched| {
+                key.pending = keys::entry(&builder.plan.keys[key.index], &row, builder.clock())
+                    .filter(|_| !waived.contains(&key.index));
+                key.pending.is_some_and(|entry| key.entries.contains(&entry) || key.old.contains(&entry))
+            };
+            let Some(place) = self.keys.iter_mut().position(collides) else {
+                self.keys.iter_mut().for_each(|key| _ = key.pending.map(|entry| key.entries.insert(entry)));
+                return Ok(Made { row, position, tactic });
+            };
+            let index = self.keys[place].index;
+            let key = &builder.plan.keys[index];
+            let variables = variables(&editor, key);
+            // A key that is not declared gives way before the run does.
+            let is_declared = index < table.keys.len();
+            if !is_declared && (variables.is_empty() || tries >= TRIES_BEFORE_NULL) {
+                waived.push(index);
+                tries = tries.min(PLAIN_TRIES);
+                continue;
+            }
+            if variables.is_empty() || tries >= MOST_TRIES {
+                let stated = builder
+                    .plan
+                    .directions
+                    .columns
+                    .iter()
+                    .filter(|(id, own)| own.recipe.is_some() && key.columns().contains(id));
+                let lines: String = stated.map(|(_, own)| format!(" (see {})", own.line)).collect();
+                return Err(Shortfall::Full(format!(
+                    "its unique key ({}) has no value left{lines}",
+                    table.column_names(&key.columns()).join(", ")
+                )));
+            }
+            let mut changed = row.clone();
+            match (is_declared && tries >= TRIES_BEFORE_WALK)
+                .then(|| self.walk(place, &variables, &editor, &mut changed, &mut stream))
+            {
+                Some(Walk::Moved) => {}
+                walk => {
+                    tries += 1;
+                    let is_stuck = matches!(walk, Some(Walk::Finished)) || tries > TRIES_BEFORE_NULL;
+                    vary(&variables, Effort { tries, is_stuck, is_declared }, &editor, &mut changed, &mut stream);
+                }
+            }
+            editor.refresh(&row, &key.columns(), &mut changed, &mut stream);
+            if editor.repair(&mut changed, &variables, &mut stream).is_ok() {
+                row = changed;
+            } else {
+                // A failed repair is slow, so it counts for more.
+                tries += 10;
+            }
+        }
+    }
+
+    /// The places in the plan of the keys that could collide.
+    pub fn keys(&self) -> impl Iterator<Item = usize> {
+        self.keys.iter().map(|key| key.index)
+    }
+
+    /// One that knows every entry so far, and with which any thread can settle a draft in advance. None unless every key is
+    /// a text, which can always be varied.
+    pub fn precheck(&mut self, builder: &RowBuilder) -> Option<Self> {
+        let is_text = |id: ColumnId| builder.plan.table.columns[id].ty.is_text() && !builder.plan.table.is_linked(id);
+        if self.keys.is_empty()
+            || !self.keys().all(|key| matches!(builder.plan.keys[key].columns()[..], [id] if is_text(id)))
+        {
+            return None;
+        }
+        self.keys.iter_mut().for_each(|key| Arc::make_mut(&mut key.old).extend(std::mem::take(&mut key.entries)));
+        Some(Self { largest_walk: 0, ..self.clone() })
+    }
+
+    /// Forgets the new rows, when no later one can collide with them.
+    pub fn clear(&mut self) {
+        for key in &mut self.keys {
+            key.entries.clear();
+            key.walked = 0;
+        }
+    }
+
+    pub fn forget(&mut self, row: &Row, builder: &RowBuilder) {
+        for key in &mut self.keys {
+            if let Some(entry) = keys::entry(&builder.plan.keys[key.index], row, builder.clock()) {
+                key.entries.remove(&entry);
+                key.walked = 0;
+            }
+        }
+    }
+
+    /// Puts the key's next entry into the row, in a shuffled order.
+    fn walk(
+        &mut self,
+        place: usize,
+        variables: &[ColumnId],
+        editor: &Editor,
+        row: &mut Row,
+        stream: &mut Stream,
+    ) -> Walk {
+        let (plan, watched) = (editor.builder.plan, &mut self.keys[place]);
+        let counts_null = |id: ColumnId| !plan.keys[watched.index].nulls_distinct && is_nullable(editor, id);
+        let values = |id: ColumnId| {
+            if editor.is_linked(id) { editor.parent_count(id) as u64 } else { plan.values(id) }
+        };
+        let sizes: Vec<_> =
+            variables.iter().map(|id| values(*id).saturating_add(counts_null(*id).into()).max(1)).collect();
+        let size = sizes.iter().copied().fold(1, u64::saturating_mul);
+        if size > self.largest_walk {
+            return Walk::TooLarge;
+        }
+        if watched.walked >= size {
+            return Walk::Finished;
+        }
+        let mut rest = Address::root(place as u64).shuffle(watched.walked, size);
+        for (id, size) in variables.iter().copied().zip(sizes) {
+            let digit = rest % size;
+            rest /= size;
+            if digit >= values(id) && is_nullable(editor, id) {
+                set_null(editor, id, row);
+            } else if editor.is_linked(id) {
+                editor.relink(id, Some(digit as usize), true, row, stream);
+            } else if plan.columns[id].is_closed {
+                editor.restate(id, SamplePoint::Index(digit), row, stream);
+            } else if let Some(value) = plan.columns[id].domain.nth(&plan.table.columns[id].ty, digit) {
+                row[id] = value;
+            }
+        }
+        watched.walked += 1;
+        Walk::Moved
+    }
+}
+
+/// One column of each variable that the key reads, the cheapest to change first and the owner last.
+fn variables(editor: &Editor, key: &UniqueKey) -> Vec<ColumnId> {
+    let (plan, mut columns) = (editor.builder.plan, key.columns());
+    for computed in plan.computed.iter().rev() {
+        if columns.contains(computed) {
+            columns.extend(&plan.columns[*computed].reads);
+        }
+    }
+    let mut variables: Vec<_> = columns.into_iter().filter_map(|id| editor.owner(id)?.first().copied()).collect();
+    let types = &editor.builder.plan.table.columns;
+    variables.sort_by_key(|id| (editor.links_of(*id).next().map(std::cmp::Reverse), !types[*id].ty.is_text(), *id));
+    variables.dedup();
+    variables
+}
+
+#[derive(Clone, Copy)]
+struct Effort {
+    tries: u32,
+    is_stuck: bool,
+    /// Only a key that the database enforces is worth a value that the source could not hold.
+    is_declared: bool,
+}
+
+fn vary(variables: &[ColumnId], effort: Effort, editor: &Editor, row: &mut Row, stream: &mut Stream) {
+    let Effort { tries, is_stuck, is_declared } = effort;
+    let nullable: Vec<_> = variables.iter().copied().filter(|id| is_nullable(editor, *id)).collect();
+    if is_stuck && !nullable.is_empty() && stream.chance(0.7) {
+        return set_null(editor, *stream.pick(&nullable), row);
+    }
+    let changeable = &variables[..variables.len().min(1 + tries as usize / 3)];
+    let spares_owner = (tries <= 10 || !is_declared)
+        && changeable.len() > 1
+        && changeable.last().is_some_and(|id| editor.links_of(*id).next() == Some(0));
+    for id in changeable[..changeable.len() - usize::from(spares_owner)].iter().copied() {
+        if editor.is_linked(id) && !(is_stuck && editor.is_free(id)) {
+            editor.relink(id, None, true, row, stream);
+            continue;
+        }
+        let planned = &editor.builder.plan.columns[id];
+        // Only a template's text can take a number and stay what was asked for.
+        if planned.is_closed
+            && !(matches!(planned.recipe, Some(Recipe::Template(_)))
+                && editor.builder.plan.table.columns[id].ty.is_text())
+        {
+            editor.restate(id, SamplePoint::Quantile(stream.unit()), row, stream);
+            continue;
+        }
+        // A guessed reference gives way before the run does, and its type column stays as it is.
+        let id = editor.links_of(id).next().map_or(id, |link| editor.builder.plan.links[link].key.columns[0]);
+        let drawn = editor.draw(id, row, stream);
+        // With other parts to change, the key is more often freed by them than by an odd value.
+        let patience = if variables.len() > 1 { 3 * PLAIN_TRIES } else { PLAIN_TRIES };
+        // A text that can take a number frees the key, which spares its other parts an absurd value.
+        let leads = id == variables[0]
+            || editor.is_linked(variables[0])
+            || !editor.builder.plan.table.columns[variables[0]].ty.is_text();
+        let may_stay_close =
+            tries > PLAIN_TRIES && (tries < if leads { TRIES_BEFORE_WALK } else { MOST_TRIES * 3 / 4 } || !is_declared);
+        row[id] = match may_stay_close.then(|| editor.neighbour(id, row, tries, stream)).flatten() {
+            Some(neighbour) => neighbour,
+            None if tries <= patience => drawn,
+            None if !is_declared && !matches!(drawn, Value::Text(_)) => drawn,
+            None => stretched(editor, id, drawn, tries - patience, stream),
+        };
+    }
+}
+
+/// A value outside the usual few.
+fn stretched(editor: &Editor, id: ColumnId, drawn: Value, effort: u32, stream: &mut Stream) -> Value {
+    let (ty, domain) = (&editor.builder.plan.table.columns[id].ty, &editor.builder.plan.columns[id].domain);
+    let number =
+        if effort == 1 { editor.serial() + 1 } else { stream.bits() % ((editor.serial() + 10) << effort.min(20)) };
+    let value = match (&drawn, ty) {
+        _ if domain.listed.is_some() => drawn,
+        (Value::Text(text), Type::Text(_)) => {
+            Value::text(numbered(text, number, domain.lengths.last().unwrap_or(0) as usize, effort, stream))
+        }
+        (Value::Json(json), _) => Value::json(serde_json::json!({ "id": number, "data": json })),
+        (Value::Array(items), Type::Array(element)) => {
+            Value::Array(items.iter().cloned().chain(element.coerce_lossy(&Value::Int(number as i64))).collect())
+        }
+        _ => drawn,
+    };
+    editor.stray(id, &value, 2 * effort, stream).unwrap_or(value)
+}
+
+/// Text with a number in it, where a reader would expect one. More effort puts it first, for keys on a prefix.
+fn numbered(text: &str, number: u64, max: usize, effort: u32, stream: &mut Stream) -> String {
+    let (head, tail) = text.split_at(text.find('@').or_else(|| text.find(".example.")).unwrap_or(text.len()));
+    let joint = if head.contains(' ') || head.starts_with(char::is_uppercase) && head.contains(char::is_lowercase) {
+        " "
+    } else {
+        ""
+    };
+    let tag = format!("{joint}{number}");
+    match max.checked_sub(tag.len() + tail.len()).filter(|room| *room > 0 && effort <= 4) {
+        Some(room) => format!("{}{tag}{tail}", head.chars().take(room).collect::<String>().trim_end()),
+        None => {
+            let alphabet = if text.contains(char::is_uppercase) {
+                "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+            } else {
+                "abcdefghijklmnopqrstuvwxyz"
+            };
+            stream
+                .chars_from(alphabet, max.min(6))
+                .chars()
+                .chain(text.chars().skip(6.min(head.len())))
+                .take(max)
+                .collect()
+        }
+    }
+}
+
+fn is_nullable(editor: &Editor, id: ColumnId) -> bool {
+    editor.owner(id).unwrap_or_default().iter().all(|id| editor.builder.plan.columns[*id].domain.allows_null)
+}
+
+fn set_null(editor: &Editor, id: ColumnId, row: &mut Row) {
+    editor.owner(id).unwrap_or_default().iter().for_each(|id| row[*id] = Value::Null);
+}

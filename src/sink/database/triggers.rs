@@ -1,0 +1,69 @@
+//! The user's own SQL that runs during a load, in triggers and in a profile's scripts, and the rows that it adds.
+
+use super::DatabaseSink;
+use crate::core::error::{Error, Result};
+use crate::profile::Script;
+use crate::schema::TableId;
+use crate::sink::Loaded;
+
+impl DatabaseSink<'_> {
+    pub(super) fn take_baseline(&mut self) -> Result<()> {
+        if self.plan.has_triggers() {
+            let mut baseline = vec![0; self.plan.tables.len()];
+            for id in self.plan.filled() {
+                baseline[id] = self.own_rows(id)?;
+            }
+            self.baseline = Some(baseline);
+        }
+        Ok(())
+    }
+
+    /// The rows that the run has added so far, with those of its triggers. None where there are no triggers.
+    pub(super) fn gained(&mut self, id: TableId) -> Result<Option<u64>> {
+        let before = self.baseline.as_ref().map(|baseline| baseline[id]);
+        before.map(|before| Ok((self.own_rows(id)? - before).max(0) as u64)).transpose()
+    }
+
+    fn own_rows(&mut self, id: TableId) -> Result<i64> {
+        Ok(self.writer.count_own_rows(self.plan.tables[id].table)? as i64)
+    }
+
+    pub(super) fn count_triggers_rows(&mut self, loaded: &mut Loaded) -> Result<()> {
+        for id in self.plan.filled() {
+            let outcome = &mut loaded.tables[id];
+            if let Some(gained) = self.gained(id)?.filter(|gained| *gained != outcome.rows) {
+                outcome.note = Some(format!("{} rows were written, and triggers made it {gained}", outcome.rows));
+                outcome.rows = gained;
+            }
+        }
+        Ok(())
+    }
+
+    /// A trigger that checks a total can only pass once both the parent and its children are there.
+    pub(super) fn defer_triggers(&mut self) -> Result<()> {
+        let plan = self.plan;
+        let keys = plan.filled().flat_map(|id| plan.tables[id].links.iter().map(move |link| (id, link.key)));
+        let tied = keys.filter(|(id, key)| plan.tables[*id].is_summed_by(key)).flat_map(|(id, key)| [id, key.parent]);
+        let tables: Vec<_> = tied.map(|id| plan.tables[id].table).filter(|table| table.has_triggers).collect();
+        if tables.is_empty() { Ok(()) } else { self.writer.defer_triggers(&tables) }
+    }
+
+    pub(super) fn run_deferred(&mut self) -> Result<()> {
+        let outcome = if self.plan.rehearsals() > 0 { self.writer.run_deferred() } else { Ok(()) };
+        outcome.map_err(|error| Error::fatal(format!("a deferred trigger refuses the rows: {error}")))
+    }
+
+    /// The rows that they add to the `watched` tables come on top of those that were asked for.
+    pub(super) fn run_scripts(&mut self, scripts: &[Script], watched: &[TableId]) -> Result<()> {
+        let watched = if self.baseline.is_some() && !scripts.is_empty() { watched } else { &[] };
+        let before = watched.iter().map(|id| self.own_rows(*id)).collect::<Result<Vec<_>>>()?;
+        for script in scripts {
+            self.writer.execute(&script.sql).map_err(|error| Error::fatal(format!("{}: {error}", script.line)))?;
+        }
+        for (id, before) in watched.iter().zip(before) {
+            let added = self.own_rows(*id)? - before;
+            self.baseline.iter_mut().for_each(|baseline| baseline[*id] += added);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! Filling a plan's phases in order, and deciding what to do when one fails.
+
+mod existing;
+mod rehearsal;
+mod tables;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Sink;
+use crate::core::error::{Error, Kind, Result, some_of};
+use crate::core::progress::Watcher;
+use crate::generate::{ParentColumns, Part, RunContext, Steering, Totals, Watched};
+use crate::plan::Plan;
+use crate::schema::{TableId, graph};
+
+pub struct LoadOptions<'a> {
+    pub seed: u64,
+    /// The share of cells that are valid but unusual.
+    pub edge: f64,
+    /// A table that cannot be filled is listed, and fails nothing else.
+    pub keep_going: bool,
+    /// The target's tables that the role may not read.
+    pub unreadable: &'a [TableId],
+    pub watcher: &'a dyn Watcher,
+}
+
+#[derive(Default)]
+pub struct Loaded {
+    /// For each table of the schema.
+    pub tables: Vec<TableOutcome>,
+    pub warnings: Vec<String>,
+    /// The rows of the tables that were steered.
+    pub watched: Watched,
+}
+
+#[derive(Clone, Default)]
+pub struct TableOutcome {
+    pub rows: u64,
+    /// Why the count is not the one that was planned.
+    pub note: Option<String>,
+    pub error: Option<String>,
+}
+
+pub struct Loader<'a> {
+    plan: &'a Plan<'a>,
+    sink: &'a mut dyn Sink,
+    options: &'a LoadOptions<'a>,
+    setting: RunContext<'a>,
+    /// Some rows of the attempt were made in a way that cannot get past a lost row.
+    took_shortcut: bool,
+    /// The totals of the rows made so far.
+    totals: Totals,
+    parents: Vec<ParentColumns>,
+    is_read: Vec<bool>,
+    /// The last key handed out under each sequence, which several tables may share.
+    sequences: HashMap<&'a str, i64>,
+    loaded: Loaded,
+}
+
+impl<'a> Loader<'a> {
+    pub fn run(
+        plan: &'a Plan<'a>,
+        steering: &'a Steering,
+        sink: &'a mut dyn Sink,
+        options: &'a LoadOptions<'a>,
+    ) -> Result<Loaded> {
+        let setting = RunContext {
+            plan,
+            seed: options.seed,
+            totals: Arc::new(if plan.rehearsals() > 0 { Totals::blank() } else { Totals::default() }),
+            is_rehearsal: false,
+            is_careful: false,
+            part: Part::WHOLE,
+            steering,
+            edge: options.edge,
+        };
+        let tables = plan.tables.len();
+        let mut loader = Self {
+            plan,
+            sink,
+            options,
+            setting,
+            took_shortcut: false,
+            totals: Totals::default(),
+            parents: vec![ParentColumns::default(); tables],
+            is_read: vec![false; tables],
+            sequences: HashMap::new(),
+            loaded: Loaded { tables: vec![TableOutcome::default(); tables], ..Loaded::default() },
+        };
+        loader.sink.begin()?;
+        (0..plan.rehearsals()).try_for_each(|_| loader.rehearse())?;
+        plan.phases.iter().try_for_each(|phase| loader.fill(phase))?;
+        loader.check_totals()?;
+        loader.sink.finish(&mut loader.loaded)?;
+        Ok(loader.loaded)
+    }
+
+    /// After an error that spares the other tables, nothing is left of the attempt.
+    fn attempt(&mut self, phase: &[TableId], is_careful: bool) -> Result<()> {
+        (self.took_shortcut, self.setting.is_careful, self.setting.part) = (false, is_careful, self.sink.part(phase));
+        let scripts = || phase.iter().map(|id| self.plan.tables[*id].directions);
+        let (has_before, has_after) =
+            (scripts().any(|own| !own.before.is_empty()), scripts().any(|own| !own.after.is_empty()));
+        self.sink.begin_attempt(phase, is_careful)?;
+        self.forget_parents_if(has_before);
+        match self.make_phase(phase) {
+            Ok(()) => {
+                self.forget_parents_if(has_after);
+                self.sink.end_attempt(phase)
+            }
+            Err(error) if error.spares_other_tables() => {
+                self.took_shortcut |= self.sink.undo_attempt(phase)?;
+                for id in phase {
+                    (self.is_read[*id], self.loaded.tables[*id]) = (false, TableOutcome::default());
+                    self.loaded.watched.remove(id);
+                }
+                Err(error)
+            }
+            fatal => fatal,
+        }
+    }
+
+    /// A script may change any table.
+    fn forget_parents_if(&mut self, has_scripts: bool) {
+        if has_scripts && self.sink.can_read_back() {
+            self.is_read.fill(false);
+        }
+    }
+
+    fn fill(&mut self, phase: &[TableId]) -> Result<()> {
+        let schema = self.plan.schema;
+        let names = || schema.list(phase.iter().copied());
+        let outcome = match self.attempt(phase, false) {
+            Err(error) if error.spares_other_tables() && self.took_shortcut && self.setting.part != Part::WHOLE => {
+                return Err(Error::fatal(format!("{} cannot be made in parts: {error}", names())));
+            }
+            Err(error) if error.spares_other_tables() && self.took_shortcut => self.attempt(phase, true),
+            other => other,
+        };
+        let error = match outcome {
+            Err(error) if error.spares_other_tables() => error,
+            other => return other,
+        };
+        // A cycle is written as a whole, so the database cannot judge its rows one by one until it is taken apart.
+        let parts = graph::required_phases(schema, phase);
+        if parts.len() > 1 {
+            let names = some_of(phase.iter().map(|id| schema.list([*id])));
+            self.loaded.warnings.push(format!(
+                "some optional keys are left NULL in the cycle of {names}, which failed as a whole: {error}"
+            ));
+            return parts.iter().try_for_each(|part| self.fill(part));
+        }
+        if !self.options.keep_going {
+            let skip = names().replace(' ', "");
+            return Err(Error::new(Kind::Fatal, error.to_string())
+                .during(format_args!("cannot fill {}", names()))
+                .advising(format_args!(
+                    "Leave it out with --skip {skip}, or fill the other tables with --keep-going"
+                )));
+        }
+        phase.iter().for_each(|id| self.loaded.tables[*id].error = Some(error.to_string()));
+        Ok(())
+    }
+}
