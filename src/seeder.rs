@@ -1,8 +1,6 @@
 //! The library's builder.
 
-use crate::commands::seed::{
-    SeedOptions, {self},
-};
+use crate::commands::seed::{self, SeedOptions};
 use crate::commands::{Summary, TargetOptions};
 use crate::core::error::Error;
 use crate::core::progress::Unwatched;

@@ -3,14 +3,10 @@
 use super::render::{cell, counted, grid};
 use crate::commands::report::ReportOptions;
 use crate::commands::seed::SeedOptions;
-use crate::commands::{
-    RowOptions, TargetOptions, {self},
-};
+use crate::commands::{self, RowOptions, TargetOptions};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Unwatched;
-use crate::db::{
-    Access, Location, {self},
-};
+use crate::db::{self, Access, Location};
 
 const SHOP: &str = include_str!("../../fixtures/demo.sql");
 

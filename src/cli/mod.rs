@@ -18,9 +18,7 @@ use clap::Parser;
 use self::arguments::{Arguments, Command, LearnArguments, PlanArguments};
 use self::terminal::Terminal;
 use crate::commands::inspect::InspectOptions;
-use crate::commands::{
-    Report, {self},
-};
+use crate::commands::{self, Report};
 use crate::core::error::{Error, Kind, Result};
 use crate::core::progress::Watcher;
 

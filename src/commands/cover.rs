@@ -11,15 +11,9 @@ use crate::commands::{ReadOptions, Report};
 use crate::core::error::{Error, Result};
 use crate::core::progress::{Unwatched, Watcher};
 use crate::core::random::fingerprint;
-use crate::db::{
-    Reader, Transaction, {self},
-};
-use crate::design::cover::{
-    Design, Outputs, {self},
-};
-use crate::design::query::{
-    Query, {self},
-};
+use crate::db::{self, Reader, Transaction};
+use crate::design::cover::{self, Design, Outputs};
+use crate::design::query::{self, Query};
 use crate::generate::{Steering, Watched};
 use crate::plan::{Plan, Step};
 use crate::schema::{ColumnId, TableId};

@@ -6,14 +6,10 @@ use crate::commands::inputs::learning;
 use crate::commands::{ReadOptions, locate, on_own_threads, with_new_snapshots};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
-use crate::db::{
-    Location, Side, {self},
-};
+use crate::db::{self, Location, Side};
 use crate::dialect::Engine;
 use crate::model::{Disclosure, Model, TableModel, file};
-use crate::profile::{
-    Profile, {self},
-};
+use crate::profile::{self, Profile};
 use crate::schema::{ForeignKey, Schema, Table, graph};
 
 pub struct InspectOptions<'a> {

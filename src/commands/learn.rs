@@ -11,13 +11,9 @@ use crate::commands::inputs::source::Source;
 use crate::commands::{ReadOptions, locate, on_own_threads, with_new_snapshots};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
-use crate::model::file::{
-    Saved, {self},
-};
+use crate::model::file::{self, Saved};
 use crate::model::{Disclosure, TableModel};
-use crate::profile::{
-    Profile, {self},
-};
+use crate::profile::{self, Profile};
 use crate::schema::graph::with_parents;
 
 pub struct LearnOptions {

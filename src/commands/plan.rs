@@ -6,9 +6,7 @@ use crate::commands::inputs::RunInputs;
 use crate::commands::{ReadOptions, on_own_threads};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
-use crate::items::{
-    Locales, {self},
-};
+use crate::items::{self, Locales};
 use crate::model::{Level, Rule, Shape};
 use crate::plan::{ColumnPlan, Plan, Relation, Step, TablePlan, usual_weights};
 use crate::profile::{Node, VERSION, quoted, quoted_key};

@@ -9,12 +9,8 @@ use crate::db::Sampler;
 use crate::dialect::Engine;
 use crate::items::Locales;
 use crate::model::{Model, TableModel, place_of};
-use crate::profile::{
-    CompiledProfile, Ingredients, Moments, Profile, TableLines, {self},
-};
-use crate::report::{
-    Assessment, Kept, Side, Subject, {self},
-};
+use crate::profile::{self, CompiledProfile, Ingredients, Moments, Profile, TableLines};
+use crate::report::{self, Assessment, Kept, Side, Subject};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId, graph};
 

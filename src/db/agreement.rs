@@ -3,9 +3,7 @@
 use crate::core::error::Kind;
 use crate::core::random::{Address, Stream};
 use crate::core::value::{Row, Value};
-use crate::db::{
-    Access, Location, Writer, {self},
-};
+use crate::db::{self, Access, Location, Writer};
 use crate::dialect::Engine;
 use crate::solve::{Context, Verdict};
 

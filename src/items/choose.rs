@@ -2,9 +2,7 @@
 
 use super::item::{CUES, Cue, Item, Suits};
 use super::library::all;
-use super::phrases::{
-    Match, WHEN, is_in, {self},
-};
+use super::phrases::{self, Match, WHEN, is_in};
 use super::words::is_english_word;
 use crate::schema::names::{among, singular, subject, words};
 use crate::schema::{ColumnId, Table, Type};

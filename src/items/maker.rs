@@ -4,9 +4,7 @@ use compact_str::CompactString;
 
 use super::locale::{Locale, Locales};
 use super::person::Person;
-use super::places::{
-    Place, {self},
-};
+use super::places::{self, Place};
 use super::{CUES, Cue};
 use crate::core::random::{Address, Stream};
 use crate::core::value::Value;

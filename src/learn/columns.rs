@@ -2,13 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::content::{
-    Subject, {self},
-};
+use super::content::{self, Subject};
 use super::evidence::Evidence;
-use super::grow::{
-    LEFT_OUT, Target, {self},
-};
+use super::grow::{self, LEFT_OUT, Target};
 use super::rules::{arithmetic, bounds, copies, determination};
 use crate::core::value::Value;
 use crate::items;

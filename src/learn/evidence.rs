@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::content::{
-    Observed, Subject, {self},
-};
+use super::content::{self, Observed, Subject};
 use super::ownership::OwnerPaths;
 use super::people::People;
 use super::privacy;

@@ -4,10 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::evidence::{Evidence, Relative, key_hash};
-use super::grow::{
-    Target, {self},
-};
-use super::people::{Voices, sorted};
+use super::grow::{self, Target};
+use super::people::{Point, Voices, sorted};
 use super::privacy::GROUP;
 use super::rules::Trial;
 use super::series::Series;
@@ -80,6 +78,13 @@ impl<'a> Families<'a> {
         let (mut groups, rest) = owners.groups(&largest_first, GROUP);
         let last = groups.pop().map_or(0, <[_]>::len) + rest.len();
         for group in groups.into_iter().chain([&largest_first[largest_first.len() - last..]]) {
+            // A size that a group shares by itself lends only as many rows as the rarer ones need.
+            let is_group =
+                |points: &[Point]| points.len() >= GROUP && owners.is_group(points.iter().map(|(_, row)| *row));
+            let tied = group.chunk_by(|left, right| left.0 == right.0).next_back().unwrap_or_default();
+            let ends: Vec<_> = (group.len() - tied.len()..=group.len()).collect();
+            let enough = ends.get(ends.partition_point(|end| !is_group(&group[..*end]))).filter(|_| is_group(tied));
+            let group = &group[..enough.copied().unwrap_or(group.len())];
             let mean = rounded(-group.iter().map(|(size, _)| size).sum::<f64>() / group.len() as f64);
             group.iter().for_each(|(_, row)| self.sizes[*row as usize] = mean);
         }

@@ -6,9 +6,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::evidence::{Evidence, key_hash};
-use super::grow::{
-    LEFT_OUT, Target, {self},
-};
+use super::grow::{self, LEFT_OUT, Target};
 use super::privacy::{GROUP, may_list};
 use super::rules::{Trial, bounds, determination};
 use crate::core::value::Row;

@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Chain, TermId};
 use crate::core::value::Value;
-use crate::core::value::calendar::{
-    SECOND, {self},
-};
+use crate::core::value::calendar::{self, SECOND};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

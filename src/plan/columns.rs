@@ -3,12 +3,8 @@
 use super::{ColumnPlan, Step, TablePlan};
 use crate::core::random::Stream;
 use crate::core::value::Value;
-use crate::items::{
-    Item, Role, {self},
-};
-use crate::model::{
-    ColumnModel, Level, Rule, Shape, TableModel, {self},
-};
+use crate::items::{self, Item, Role};
+use crate::model::{self, ColumnModel, Level, Rule, Shape, TableModel};
 use crate::profile::{Distribution, Recipe, Sampling, TableProfile};
 use crate::schema::names::words;
 use crate::schema::{Column, ColumnId, Expr, Schema, Table, TableId, Type, UniqueKey};

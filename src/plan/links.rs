@@ -3,9 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{ColumnPlan, Link, Step};
-use crate::model::{
-    Model, family_name, link_name, {self},
-};
+use crate::model::{self, Model, family_name, link_name};
 use crate::profile::TableProfile;
 use crate::schema::{ForeignKey, Schema, TableId};
 

@@ -23,9 +23,7 @@ use crate::core::value::Value;
 use crate::items::{CUES, Item, Locales};
 use crate::model::{ColumnModel, Content, LinkModel, Model, Rule, TableModel};
 use crate::profile::{CompiledProfile, Moments, Per, Recipe, Summary, TableProfile};
-use crate::schema::graph::{
-    Phase, {self},
-};
+use crate::schema::graph::{self, Phase};
 use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableId, UniqueKey};
 use crate::solve::{CheckGroup, Domain};
 

@@ -2,9 +2,7 @@
 
 use super::{ColumnPath, ColumnPlan, Plan, Relation, Slot, Step, TablePlan, terms};
 use crate::core::value::Value;
-use crate::items::{
-    Cue, Role, {self},
-};
+use crate::items::{self, Cue, Role};
 use crate::profile::Recipe;
 use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, TableId};

@@ -1,9 +1,7 @@
 //! Finding the model's terms and totals in the target's schema. What has drifted away is left unresolved.
 
 use super::{Plan, Step, TablePlan};
-use crate::model::{
-    Aggregate, Field, Rule, Term, family_name, link_name, {self},
-};
+use crate::model::{self, Aggregate, Field, Rule, Term, family_name, link_name};
 use crate::schema::{ColumnId, ForeignKey, TableId};
 
 /// The way from a row to one of its terms.

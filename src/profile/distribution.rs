@@ -129,6 +129,6 @@ fn either<'a>(node: &'a Node, keys: [&str; 2]) -> Result<&'a Node> {
     node.number().map(|_| node).or_else(|_| node.get(keys[1]).map_or_else(|| node.need(keys[0]), Ok))
 }
 
-fn outside(node: &Node) -> crate::Error {
+fn outside(node: &Node) -> crate::core::error::Error {
     node.error(format_args!("this {} distribution lies outside what the column's type and constraints allow", node.key))
 }

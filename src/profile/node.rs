@@ -1,8 +1,6 @@
 //! TOML values that know their file and line.
 
-use std::fmt::{
-    Display, {self},
-};
+use std::fmt::{self, Display};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

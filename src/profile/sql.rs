@@ -67,7 +67,7 @@ impl Reader<'_> {
             .ok_or_else(|| self.fault(table, &flat))
     }
 
-    fn fault(&self, table: &Table, tokens: &[Token]) -> crate::Error {
+    fn fault(&self, table: &Table, tokens: &[Token]) -> crate::core::error::Error {
         let stranger = tokens.iter().enumerate().find_map(|(place, token)| match token {
             Token::Word(word) if word.keyword == Keyword::NoKeyword && table.column(&word.value).is_none() => {
                 (tokens.get(place + 1) != Some(&Token::LParen)).then_some(&word.value)
@@ -222,7 +222,7 @@ pub fn parent_key(schema: &Schema, id: TableId, name: &str, node: &Node) -> Resu
     }
 }
 
-pub fn unknown_parent(schema: &Schema, id: TableId, name: &str, node: &Node) -> crate::Error {
+pub fn unknown_parent(schema: &Schema, id: TableId, name: &str, node: &Node) -> crate::core::error::Error {
     node.unknown("parent table", name, schema.tables[id].foreign_keys.iter().map(|key| &schema.tables[key.parent].name))
 }
 

@@ -10,13 +10,9 @@ use super::figures::{ColumnFigures, Comparison, Pair, Shape};
 use super::side::Sample;
 use super::spelling::column_line;
 use crate::core::random::fingerprint;
-use crate::core::stats::{
-    Normality, {self},
-};
+use crate::core::stats::{self, Normality};
 use crate::core::value::Value;
-use crate::items::{
-    Privacy, {self},
-};
+use crate::items::{self, Privacy};
 use crate::learn::GROUP;
 use crate::model::{Content, Level, Scale, Unit, position};
 use crate::profile::quoted_key;

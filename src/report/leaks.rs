@@ -11,9 +11,7 @@ use super::side::{Sample, column_of};
 use crate::core::random::{Address, fingerprint};
 use crate::core::value::{Row, Value};
 use crate::generate::made_up_like;
-use crate::items::{
-    Item, Maker, Privacy, {self},
-};
+use crate::items::{self, Item, Maker, Privacy};
 use crate::model::{Content, Shape};
 use crate::schema::names::among;
 use crate::schema::{ColumnId, Type};

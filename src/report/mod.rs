@@ -25,9 +25,7 @@ use self::figures::KeyFigures;
 use self::side::View;
 use crate::core::error::Result;
 use crate::items::Locales;
-use crate::model::{
-    Model, TableModel, link_name, {self},
-};
+use crate::model::{self, Model, TableModel, link_name};
 use crate::profile::TableLines;
 use crate::schema::names::squashed;
 use crate::schema::{ColumnId, TableId};

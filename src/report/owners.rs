@@ -12,9 +12,7 @@ use super::figures::Shared;
 use super::side::{Sample, column_of};
 use crate::core::random::Address;
 use crate::core::value::Value;
-use crate::items::{
-    Maker, Privacy, {self},
-};
+use crate::items::{self, Maker, Privacy};
 use crate::learn::OwnerIds;
 use crate::schema::{Column, ColumnId, Table, Type};
 use crate::solve::static_domain;

@@ -7,9 +7,7 @@ use crate::core::error::Result;
 use crate::core::value::{Row, Value};
 use crate::db::{RowSource, Sampler};
 use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash};
-use crate::model::{
-    Field, Owner, Term, family_name, link_name, {self},
-};
+use crate::model::{self, Field, Owner, Term, family_name, link_name};
 use crate::profile::CompiledProfile;
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
 

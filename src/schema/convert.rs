@@ -5,9 +5,7 @@ use rust_decimal::RoundingStrategy::MidpointAwayFromZero;
 use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
 
 use super::Type;
-use crate::core::value::calendar::{
-    DAY, {self},
-};
+use crate::core::value::calendar::{self, DAY};
 use crate::core::value::{Value, parse_list};
 
 impl Type {

@@ -5,9 +5,7 @@ use rust_decimal::prelude::ToPrimitive;
 
 use super::Type;
 use crate::core::value::Value;
-use crate::core::value::calendar::{
-    DAY, SECOND, YEAR, {self},
-};
+use crate::core::value::calendar::{self, DAY, SECOND, YEAR};
 
 /// Finer ticks would leave too little range in 64 bits.
 const MAX_SCALE: i32 = 6;

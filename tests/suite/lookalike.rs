@@ -38,8 +38,8 @@ fn assert_like_the_clinic(made: &Database, scale: f64) {
     assert_near(made.share("patients", "plan = 'gold'"), 0.25, 0.07);
     assert_near(made.share("patients", "height_cm IS NULL"), 0.2, 0.07);
     assert_near(made.share("patients", "id IN (SELECT patient FROM visits)"), 0.5, 0.05);
-    // The status goes with the patient, so it is drawn only 200 times.
-    assert_near(made.share("visits", "status = 2"), 0.1, 0.065);
+    // The status goes with the patient, so it is drawn 200 times for each unit of scale. This is three standard errors.
+    assert_near(made.share("visits", "status = 2"), 0.1, 3.0 * (0.1 * 0.9 / (200.0 * scale)).sqrt());
     assert_near(made.number("SELECT avg(fee) FROM visits"), 100.0, 10.0);
     assert_eq!(made.column("SELECT name FROM statuses ORDER BY id"), ["Seen", "No show"]);
     assert_eq!(made.column("SELECT version FROM schema_migrations"), ["20240101"]);
@@ -60,6 +60,11 @@ fn statistics_are_kept_and_people_are_not() {
             assert_eq!(cells.iter().find(|cell| cell.to_lowercase().contains("zq")), None, "{engine:?}");
         }
     }
+}
+
+#[test]
+fn a_share_that_goes_with_the_parent_has_no_bias() {
+    assert_like_the_clinic(&clinic(Engine::Sqlite).lookalike("--scale 20"), 20.0);
 }
 
 #[test]

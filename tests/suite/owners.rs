@@ -108,7 +108,11 @@ fn a_table_that_rows_cross_or_need_not_have_is_no_owner() {
 #[test]
 fn a_tenant_column_needs_no_table() {
     let row = |id: u32| {
-        format!("{id}, {}, '{}'", if id % 2 == 0 { 0 } else { id % 7 }, if id % 4 == 0 { "heron" } else { "usual" })
+        format!(
+            "{id}, {}, '{}'",
+            if id.is_multiple_of(2) { 0 } else { id % 7 },
+            if id.is_multiple_of(4) { "heron" } else { "usual" }
+        )
     };
     let schema = "CREATE TABLE notes (id int PRIMARY KEY, tenant_id int, label text);";
     let made = Database::new(Engine::Sqlite, &format!("{schema} {}", insert("notes", (0..400).map(row)))).lookalike("");
@@ -128,4 +132,15 @@ fn an_owner_of_most_rows_leaves_the_others_format_and_not_its_count() {
     // Made-up codes start with three letters too, but not half of them with the same ones.
     let made = source.lookalike(&format!("--profile {}", source.file("denial.toml", "owner = false")));
     seedbed(&["report", &source.url, &made.url, "--min-score", "0"]).exits(3).says("ref_code");
+}
+
+#[test]
+fn a_rare_family_size_is_averaged_and_a_common_one_stays() {
+    let size = |order: u32| if order == 0 { 60 } else { 1 + order % 2 };
+    let orders = insert("orders", (0..400).map(|id| format!("{id}, {}", id % 23)));
+    let lines = insert("lines", (0..400).flat_map(|order| (0..size(order)).map(move |_| order.to_string())));
+    let schema = "CREATE TABLE orders (id int PRIMARY KEY, tenant_id int); CREATE TABLE lines (o int NOT NULL REFERENCES orders);";
+    let made = Database::new(Engine::Sqlite, &format!("{schema} {orders} {lines}")).lookalike("");
+    let families = |test: &str| made.count(&format!("(SELECT count(*) n FROM lines GROUP BY o) WHERE {test}"));
+    assert!(families("n > 30") == 0 && families("n = 2") > 180, "{}", families("n = 2"));
 }

@@ -9,9 +9,7 @@ use crate::commands::inputs::{RunInputs, drift};
 use crate::core::error::Result;
 use crate::core::random::fingerprint;
 use crate::core::value::{Row, Value};
-use crate::db::{
-    Reader, {self},
-};
+use crate::db::{self, Reader};
 use crate::model::{TableModel, place_of};
 use crate::profile::{Data, Given, Line, Node};
 use crate::schema::{ColumnId, Schema, Table, TableId, Type, UniqueKey};

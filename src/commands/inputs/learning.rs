@@ -7,12 +7,8 @@ use crate::commands::inputs::references;
 use crate::core::error::{Error, Result};
 use crate::core::progress::{Stage, Watcher};
 use crate::core::random::fingerprint;
-use crate::db::{
-    Catalog, Intent, Sampler, {self},
-};
-use crate::learn::{
-    OwnerChoice, Scope, {self},
-};
+use crate::db::{self, Catalog, Intent, Sampler};
+use crate::learn::{self, OwnerChoice, Scope};
 use crate::model::Model;
 use crate::profile::{Data, Profile, TableLines};
 use crate::schema::{Schema, TableId};

@@ -17,9 +17,7 @@ use crate::core::value::calendar;
 use crate::dialect::{Definitions, Engine};
 use crate::model::Model;
 use crate::plan::{Plan, Selection, Sizing, find_tables};
-use crate::profile::{
-    CompiledProfile, Moments, Profile, TableLines, {self},
-};
+use crate::profile::{self, CompiledProfile, Moments, Profile, TableLines};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId};
 use crate::sink::LoadOptions;

@@ -6,9 +6,7 @@ use crate::commands::inputs::source::Source;
 use crate::core::error::{Error, Result};
 use crate::db::Catalog;
 use crate::items::Locales;
-use crate::profile::{
-    Ingredients, {self},
-};
+use crate::profile::{self, Ingredients};
 
 impl RunInputs {
     /// A profile's queries go to the source, or else to the connection that `open_target` makes.

@@ -4,12 +4,8 @@ use crate::commands::ReadOptions;
 use crate::commands::inputs::source::Source;
 use crate::core::progress::Unwatched;
 use crate::core::random::{Address, Stream};
-use crate::db::{
-    Access, Location, {self},
-};
-use crate::model::file::{
-    Saved, {self},
-};
+use crate::db::{self, Access, Location};
+use crate::model::file::{self, Saved};
 use crate::profile::Profile;
 
 /// Each as its type, and SQL for its value in row `n`, which is the `k`th under parent `p`.

@@ -10,9 +10,7 @@ use crate::db::{Catalog, Location, Reader, Side};
 use crate::dialect::{Definitions, Engine};
 use crate::learn::OwnerChoice;
 use crate::model::{Model, Owner, file};
-use crate::profile::{
-    Profile, {self},
-};
+use crate::profile::{self, Profile};
 use crate::schema::{Schema, TableId};
 
 pub struct Source {

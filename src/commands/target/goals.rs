@@ -4,12 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::core::error::{Error, Result};
 use crate::core::random::Address;
-use crate::db::{
-    Reader, {self},
-};
-use crate::design::goals::{
-    World, {self},
-};
+use crate::db::{self, Reader};
+use crate::design::goals::{self, World};
 use crate::design::query::{Query, Read};
 use crate::generate::{MOST_WATCHED, Steering, Watched};
 use crate::plan::Plan;

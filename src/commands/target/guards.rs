@@ -4,9 +4,7 @@ use crate::commands::inputs::RunInputs;
 use crate::commands::{Report, TargetOptions};
 use crate::core::error::{Error, Result, some_of};
 use crate::core::progress::Watcher;
-use crate::db::{
-    Catalog, Intent, Location, Reader, {self},
-};
+use crate::db::{self, Catalog, Intent, Location, Reader};
 use crate::dialect::Engine;
 use crate::model::file;
 use crate::plan::Plan;

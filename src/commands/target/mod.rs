@@ -9,15 +9,11 @@ use super::inputs::RunInputs;
 use super::{ReadOptions, Report, RowOptions, TargetOptions, locate, warnings, with_new_snapshots};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
-use crate::db::{
-    Access, Location, Transaction, Writer, {self},
-};
+use crate::db::{self, Access, Location, Transaction, Writer};
 use crate::generate::{Steering, Watched};
 use crate::plan::Plan;
 use crate::profile::Profile;
-use crate::sink::{
-    Loader, PreviewSink, {self},
-};
+use crate::sink::{self, Loader, PreviewSink};
 
 pub struct Target<'a> {
     pub session: Box<dyn Writer>,

@@ -1,17 +1,13 @@
 //! Reading a target, and any source, for the plan.
 
 use super::{Target, guards};
-use crate::commands::inputs::learning::{
-    Purpose, learn_from, {self},
-};
+use crate::commands::inputs::learning::{self, Purpose, learn_from};
 use crate::commands::inputs::source::Source;
 use crate::commands::inputs::{RunInputs, drift};
 use crate::commands::{ReadOptions, RowOptions};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
-use crate::db::{
-    Intent, Location, Reader, Side, Transaction, {self},
-};
+use crate::db::{self, Intent, Location, Reader, Side, Transaction};
 use crate::dialect::Definitions;
 use crate::profile::{Node, Profile, TableLines};
 use crate::schema::graph::with_parents;

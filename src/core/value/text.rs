@@ -1,8 +1,6 @@
 //! A value's text form, which is the one that PostgreSQL reads.
 
-use std::fmt::{
-    Display, {self},
-};
+use std::fmt::{self, Display};
 
 use super::Value;
 use super::calendar::{DAY, SECOND, YEAR, civil};

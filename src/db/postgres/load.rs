@@ -9,9 +9,7 @@ use crate::db::reading::{Cells, first_row};
 use crate::db::{Encoder, Packet, Reader};
 use crate::dialect::dump::staging;
 use crate::dialect::postgres::ENGINE;
-use crate::dialect::postgres::binary::{
-    Field, {self},
-};
+use crate::dialect::postgres::binary::{self, Field};
 use crate::dialect::postgres::load::copy_text;
 use crate::dialect::postgres::sample::own_rows;
 use crate::dialect::postgres::text::spelt;

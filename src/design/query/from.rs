@@ -1,8 +1,6 @@
 //! SELECTs and their FROM clauses. A derived table or a view is read into the block that names it.
 
-use sqlparser::ast::{
-    Expr as Sql, JoinConstraint, JoinOperator, SelectItem, SetExpr, TableFactor, {self},
-};
+use sqlparser::ast::{self, Expr as Sql, JoinConstraint, JoinOperator, SelectItem, SetExpr, TableFactor};
 
 use super::terms::{Frame, Relation, Sight, conjuncts};
 use super::{MOST_CELLS, Read, Reader, parse};

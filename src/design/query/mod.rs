@@ -5,9 +5,7 @@
 mod from;
 mod terms;
 
-use sqlparser::ast::{
-    Statement, {self},
-};
+use sqlparser::ast::{self, Statement};
 use sqlparser::parser::Parser;
 
 use crate::profile::Fold;

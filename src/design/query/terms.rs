@@ -2,9 +2,7 @@
 
 use std::cell::RefCell;
 
-use sqlparser::ast::{
-    Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArguments, {self},
-};
+use sqlparser::ast::{self, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::from::{grouping, last_name, shown};
 use super::{Read, Reader};

@@ -10,9 +10,7 @@ use super::{ParentColumns, parent_columns};
 use crate::core::random::{Address, Stream};
 use crate::core::value::calendar::{DAY, SECOND};
 use crate::core::value::{Row, Value};
-use crate::items::{
-    Cues, Maker, Role, {self},
-};
+use crate::items::{self, Cues, Maker, Role};
 use crate::plan::{ColumnPlan, Relation, TablePlan};
 use crate::profile::{Moments, SamplePoint};
 use crate::schema::{ColumnId, Type};

@@ -5,9 +5,7 @@ use serde_json::Value as Json;
 use super::learned::{ANYWHERE, Span};
 use crate::core::random::{Address, Stream};
 use crate::core::value::Value;
-use crate::items::{
-    Item, Maker, {self},
-};
+use crate::items::{self, Item, Maker};
 use crate::model::{Content, Document, Histogram, Level, Part, Shape};
 use crate::schema::Type;
 

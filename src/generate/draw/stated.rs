@@ -7,9 +7,7 @@ use crate::items::{Maker, slug_of};
 use crate::profile::{Case, Part, Piece, Recipe, SamplePoint};
 use crate::schema::Type;
 use crate::solve::Context;
-use crate::solve::spell::{
-    Speller, {self},
-};
+use crate::solve::spell::{self, Speller};
 
 /// How often a value that the column's type refuses is drawn again.
 const TRIES: usize = 100;

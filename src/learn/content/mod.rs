@@ -11,9 +11,7 @@ use super::people::{Cell, People, Voices, sorted};
 use super::privacy::{GROUP, Treatment};
 use crate::core::random::{Address, fingerprint};
 use crate::core::value::Value;
-use crate::items::{
-    Hashing, Item, Maker, {self},
-};
+use crate::items::{self, Hashing, Item, Maker};
 use crate::model::{Content, Histogram, Level, Scale, Shape, position};
 use crate::schema::{ColumnId, Marks, Table, Type};
 

@@ -8,9 +8,7 @@ use super::{Subject, observe, smoothed};
 use crate::core::value::Value;
 use crate::items;
 use crate::learn::people::{Cell, People};
-use crate::learn::privacy::{
-    GROUP, {self},
-};
+use crate::learn::privacy::{self, GROUP};
 use crate::model::{Document, Level, Member, Part, Shape};
 use crate::schema::{Column, Table, TableName, Type};
 

@@ -5,9 +5,7 @@ mod signs;
 use self::signs::{is_label, looks_like, may_be_name};
 use super::content::{Group, Subject};
 use crate::core::value::Value;
-use crate::items::{
-    Item, Privacy, {self},
-};
+use crate::items::{self, Item, Privacy};
 use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, Marks, Table, Type};
 

@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::core::value::Value;
-use crate::items::{
-    Item, is_person_name, {self},
-};
+use crate::items::{self, Item, is_person_name};
 use crate::schema::Type;
 use crate::schema::names::{among, singular};
 

@@ -4,9 +4,7 @@ use super::Trial;
 use crate::learn::columns::Needs;
 use crate::learn::evidence::Evidence;
 use crate::learn::privacy::GROUP;
-use crate::model::Formula::{
-    Number, Term, {self},
-};
+use crate::model::Formula::{self, Number, Term};
 use crate::model::{Rule, TermId, Unit};
 use crate::schema::ColumnId;
 

@@ -4,9 +4,7 @@ use super::Trial;
 use crate::learn::evidence::Evidence;
 use crate::learn::people::sorted;
 use crate::learn::privacy::GROUP;
-use crate::model::Formula::{
-    Term, {self},
-};
+use crate::model::Formula::{self, Term};
 use crate::model::{Bound, Scale, TermId, Unit};
 use crate::schema::ColumnId;
 

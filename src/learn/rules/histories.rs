@@ -1,9 +1,7 @@
 //! Event tables: each parent's children, in order, are a walk through a few states.
 
 use crate::core::value::{Row, Value};
-use crate::items::{
-    Privacy, {self},
-};
+use crate::items::{self, Privacy};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
 use crate::learn::people::{Point, Voices, sorted};

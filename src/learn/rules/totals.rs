@@ -2,9 +2,7 @@
 
 use super::Trial;
 use crate::core::value::Value;
-use crate::items::{
-    Privacy, {self},
-};
+use crate::items::{self, Privacy};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
 use crate::model::{Aggregate, Factor, Rule, Unit, position};

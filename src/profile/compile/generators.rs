@@ -6,21 +6,15 @@ use super::Compiler;
 use crate::core::error::Result;
 use crate::core::random::Address;
 use crate::core::value::Value;
-use crate::items::{
-    Maker, {self},
-};
+use crate::items::{self, Maker};
 use crate::profile::arrangement::Arrangement;
 use crate::profile::binding::expanded;
-use crate::profile::distribution::{
-    Distribution, {self},
-};
+use crate::profile::distribution::{self, Distribution};
 use crate::profile::literal::{Receiver, literal};
 use crate::profile::vocabulary::generator;
 use crate::profile::{Data, Node, Part, Recipe};
 use crate::schema::{ColumnId, Expr, Function, Grid, Pattern, TableId, Type};
-use crate::solve::spell::{
-    Speller, {self},
-};
+use crate::solve::spell::{self, Speller};
 use crate::solve::{Spans, static_domain};
 
 /// A generator is refused if none of so many values suits its column.
@@ -256,7 +250,7 @@ impl Compiler<'_> {
         Ok(Recipe::Object(members))
     }
 
-    fn unsuited(&self, site: &Site, node: &Node) -> crate::Error {
+    fn unsuited(&self, site: &Site, node: &Node) -> crate::core::error::Error {
         let receiver = self.receiver(site);
         node.error(format_args!(
             "{} does not suit {}, which is {}",

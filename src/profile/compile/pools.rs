@@ -5,9 +5,7 @@ use super::generators::Site;
 use crate::core::error::Result;
 use crate::core::value::Value;
 use crate::items::Hashing;
-use crate::profile::resource::{
-    MOST_RECORDS, {self},
-};
+use crate::profile::resource::{self, MOST_RECORDS};
 use crate::profile::{Data, Node, Pool, Sampling};
 use crate::schema::names::squashed;
 

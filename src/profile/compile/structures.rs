@@ -6,9 +6,7 @@ use crate::choice::{Grammar, Target, tune};
 use crate::core::error::Result;
 use crate::core::random::Address;
 use crate::core::value::Value;
-use crate::items::{
-    Maker, {self},
-};
+use crate::items::{self, Maker};
 use crate::model::{Chain, Walks};
 use crate::profile::compiled::Machine;
 use crate::profile::sql::{parent_key, unknown_parent};

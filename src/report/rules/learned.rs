@@ -12,9 +12,7 @@ use crate::profile::quoted;
 use crate::report::Subject;
 use crate::report::figures::{Origin, Tally};
 use crate::report::side::{Sample, View, column_of};
-use crate::report::spelling::{
-    column_line, identifier, table_line, {self},
-};
+use crate::report::spelling::{self, column_line, identifier, table_line};
 
 struct Trial<'a> {
     model: &'a TableModel,

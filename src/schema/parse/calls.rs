@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sqlparser::ast::{
-    AccessExpr, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArguments, Subscript, TrimWhereField, {self},
+    self, AccessExpr, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionArguments, Subscript, TrimWhereField,
 };
 
 use super::operators::elements;

@@ -3,9 +3,7 @@
 mod calls;
 mod operators;
 
-use sqlparser::ast::{
-    Expr as Sql, {self},
-};
+use sqlparser::ast::{self, Expr as Sql};
 use sqlparser::dialect::Dialect;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};

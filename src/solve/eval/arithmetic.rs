@@ -5,9 +5,7 @@ use rust_decimal::RoundingStrategy::{MidpointAwayFromZero, ToNegativeInfinity, T
 
 use super::{Outcome, Stop};
 use crate::core::value::Value;
-use crate::schema::Function::{
-    *, {self},
-};
+use crate::schema::Function::{self, *};
 
 pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {
     let checked = |result: Option<Value>| Some(result.ok_or(Stop::Error));

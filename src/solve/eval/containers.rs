@@ -1,16 +1,12 @@
 //! Functions of arrays, ranges, binary strings and JSON documents.
 
-use std::cmp::Ordering::{
-    Greater, Less, {self},
-};
+use std::cmp::Ordering::{self, Greater, Less};
 
 use serde_json::Value as Json;
 
 use super::{Outcome, Stop};
 use crate::core::value::{Value, parse_list};
-use crate::schema::Function::{
-    *, {self},
-};
+use crate::schema::Function::{self, *};
 
 pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {
     use Value::{Array, Bool, Bytes, Int, Null, Range};

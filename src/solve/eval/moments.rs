@@ -2,12 +2,8 @@
 
 use super::{Outcome, Stop};
 use crate::core::value::Value;
-use crate::core::value::calendar::{
-    DAY, HOUR, SECOND, civil, {self},
-};
-use crate::schema::Function::{
-    *, {self},
-};
+use crate::core::value::calendar::{self, DAY, HOUR, SECOND, civil};
+use crate::schema::Function::{self, *};
 use crate::schema::Type;
 
 pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {

@@ -4,9 +4,7 @@ use std::borrow::Cow;
 
 use super::Outcome;
 use crate::core::value::Value;
-use crate::schema::Function::{
-    *, {self},
-};
+use crate::schema::Function::{self, *};
 
 pub fn of(value: &Value) -> Cow<'_, str> {
     match value {
