@@ -102,13 +102,14 @@ impl<'a> Loader<'a> {
         let scripts = || phase.iter().map(|id| self.plan.tables[*id].directions);
         let (has_before, has_after) =
             (scripts().any(|own| !own.before.is_empty()), scripts().any(|own| !own.after.is_empty()));
-        self.sink.begin_attempt(phase, is_careful)?;
-        self.forget_parents_if(has_before);
-        match self.make_phase(phase) {
-            Ok(()) => {
-                self.forget_parents_if(has_after);
-                self.sink.end_attempt(phase)
-            }
+        let mut make = || {
+            self.sink.begin_attempt(phase, is_careful)?;
+            self.forget_parents_if(has_before);
+            self.make_phase(phase)?;
+            self.forget_parents_if(has_after);
+            self.sink.end_attempt(phase)
+        };
+        match make() {
             Err(error) if error.spares_other_tables() => {
                 self.took_shortcut |= self.sink.undo_attempt(phase)?;
                 for id in phase {
@@ -117,7 +118,7 @@ impl<'a> Loader<'a> {
                 }
                 Err(error)
             }
-            fatal => fatal,
+            other => other,
         }
     }
 
