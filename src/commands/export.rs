@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use super::inputs::RunInputs;
 use super::inputs::source::Source;
+use super::inputs::{RunInputs, drift};
 use super::{ReadOptions, Report, RowOptions, locate, on_own_threads, seconds_since, warnings, with_new_snapshots};
 use crate::core::error::{Error, Result, some_of};
 use crate::core::progress::{Stage, Watcher};
@@ -50,13 +50,12 @@ pub fn run(options: &ExportOptions, watcher: &dyn Watcher) -> Result<Report> {
 fn read(location: &Location, options: &ExportOptions, watcher: &dyn Watcher) -> Result<RunInputs> {
     let profile = Profile::load(options.read.profile.as_deref())?;
     let mut source = Source::with_tables(location, None, &options.read)?;
-    let mut schema = Schema::default();
-    let missing = source.missing_from(&mut schema);
-    let created = super::inputs::drift::adopt(&mut schema, &source.schema, &missing);
+    let missing = drift::missing_tables(&source.schema, &Schema::default());
+    let (schema, created) = drift::with_created(&Schema::default(), &source.schema, &missing);
     if schema.tables.iter().all(|table| table.is_foreign) {
         return Err(Error::fatal(format!("--from: {location} has no tables of its own")));
     }
-    let mut inputs = RunInputs::new(source.engine, schema, created, profile, &options.read, &options.rows)?;
+    let mut inputs = RunInputs::new(source.engine, &schema, created, profile, &options.read, &options.rows)?;
     inputs.warnings.clone_from(&location.warnings);
     inputs.learn_from_source(&mut source, &options.read, watcher)?;
     let triggered = source.schema.tables.iter().filter(|table| table.has_triggers);

@@ -96,22 +96,25 @@ pub fn run(options: &InspectOptions, watcher: &dyn Watcher) -> Result<Inspection
 /// The schema has the undeclared references too.
 fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result<(Engine, Schema, Model)> {
     if let Some(path) = location.path().filter(|path| file::is_meant(path)) {
-        let mut saved = file::read(path)?;
+        let saved = file::read(path)?;
         let all: Vec<_> = (0..saved.schema.tables.len()).collect();
-        crate::commands::inputs::drift::infer_like(&mut saved.schema, &saved.model, &all);
-        return Ok((saved.engine, saved.schema, saved.model));
+        return Ok((
+            saved.engine,
+            crate::commands::inputs::drift::infer_like(&saved.schema, &saved.model, &all),
+            saved.model,
+        ));
     }
     let options = ReadOptions::default();
     let mut session = db::open_reader(location)?;
     session.begin_reading(Side::Target, options.source_timeout)?;
-    let mut schema = session.read_schema()?;
+    let schema = session.read_schema()?;
     let mut readable = learning::readable(&mut *session, &schema)?;
     readable.retain(|id| !schema.tables[*id].is_foreign);
     let (lines, owner) = (profile::bind_source(profile, &schema)?, learning::owner_choice(profile, &schema)?);
-    profile::mark(&mut schema, &lines, true)?;
-    let (model, warnings) = learning::learn_from(
+    let schema = profile::mark(&schema, &lines, true)?;
+    let learning::Learned { schema, model, warnings } = learning::learn_from(
         &mut *session,
-        &mut schema,
+        &schema,
         &readable,
         &lines,
         learning::Purpose::Lookalike(owner),

@@ -37,13 +37,12 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
         let profile = Profile::load(options.profile.as_deref())?;
         let mut source = Source::open(&source_location, None, options).map_err(|error| error.during("the source"))?;
         let mut target = Source::open(&target_location, None, options).map_err(|error| error.during("the target"))?;
-        let (engine, mut schema) = (target.engine, target.schema.clone());
-        drift::share_default_schema(&mut schema, &source.schema);
+        let (engine, schema) = (target.engine, drift::share_default_schema(&target.schema, &source.schema));
         let (session, _) = target.database().ok_or_else(|| {
             Error::usage("the target is a model, and must be a database. Are the two the wrong way round?")
         })?;
         let lines = profile::bind(&profile, &schema)?;
-        profile::mark(&mut schema, &lines, false)?;
+        let schema = profile::mark(&schema, &lines, false)?;
         let (chosen, readable) =
             (selection(&schema, &lines, options, &[])?.chosen, learning::readable(session, &schema)?);
         let wanted = drift::counterparts(&source.schema, &schema, &with_parents(&schema, &chosen, usize::MAX));
@@ -54,7 +53,7 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
         let (model, mut warnings) = source
             .learn(&wanted, &profile.without_kept_columns(), options, watcher)
             .map_err(|error| error.during("the source"))?;
-        drift::infer_like(&mut schema, &model, &readable);
+        let schema = drift::infer_like(&schema, &model, &readable);
         warnings.extend(drift::warnings(&source.schema, &schema, &chosen).iter().map(|warning| {
             warning
                 .replace("are filled from their names and types", "are not compared")
@@ -154,15 +153,14 @@ fn rules(
     model: &Model,
     engine: Engine,
     clock: i64,
-) -> Result<(Schema, CompiledProfile)> {
-    let (mut schema, lines): (_, Vec<_>) = (schema.clone(), lines.iter().map(TableLines::only_rules).collect());
+) -> Result<CompiledProfile> {
+    let lines: Vec<_> = lines.iter().map(TableLines::only_rules).collect();
     let query = &mut |_: &str, _| Err(Error::usage("a report runs no query of a profile"));
-    let directions = profile::compile(
-        &mut schema,
+    profile::compile(
+        schema,
         &lines,
         Ingredients { profile, model, engine, moments: Moments { now: clock, clock }, query },
-    )?;
-    Ok((schema, directions))
+    )
 }
 
 fn disclosed(schema: &Schema, subject: &Subject) -> Vec<Kept> {

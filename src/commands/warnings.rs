@@ -44,8 +44,10 @@ pub fn of_plan(plan: &Plan, inputs: &RunInputs) -> Vec<String> {
 fn stale_totals(plan: &Plan) -> Vec<String> {
     let mut warnings = Vec::new();
     for parent in plan.tables.iter().filter(|table| table.count.rows == 0 && table.existing > 0) {
-        for summary in parent.directions.summaries.iter().filter(|summary| plan.tables[summary.child].count.rows > 0) {
-            let (name, child) = (&parent.table.name, plan.schema.list([summary.child]));
+        for summary in
+            parent.directions.summaries.iter().filter(|summary| plan.tables[summary.key.table].count.rows > 0)
+        {
+            let (name, child) = (&parent.table.name, plan.schema.list([summary.key.table]));
             warnings.push(format!(
                 "{}: {name} gets no new rows, so its totals will not count the new rows of {child}",
                 summary.line

@@ -114,7 +114,7 @@ fn assert_agreement(session: &mut dyn Writer) {
         session.execute(&format!("CREATE TABLE t{case} ({COLUMNS}, CHECK ({check}))")).expect(&check);
     }
     let (mut judged, mut open, mut disagreements) = (0, 0, Vec::new());
-    for table in session.read_schema().unwrap().tables {
+    for table in session.read_schema().unwrap().tables.iter().cloned() {
         let mut stream = Address::root(0).named(&table.name.name).stream();
         for row in (0..ROWS_PER_CHECK).map(|_| row(&mut stream)) {
             let theirs = match session.insert(&table, &Vec::from_iter(0..row.len()), &[&row]) {

@@ -3,7 +3,7 @@
 use crate::core::error::{Error, Result};
 use crate::db::Reader;
 use crate::db::reading::{Cells, first_row};
-use crate::schema::{ForeignKey, Schema, Table, TableId, TableName};
+use crate::schema::{ForeignKey, Schema, SchemaBuilder, Table, TableId, TableName};
 
 /// A foreign key as a catalogue gives it.
 pub struct NamedKey {
@@ -17,11 +17,11 @@ pub struct NamedKey {
 
 impl NamedKey {
     /// Adds the key to its table. A key to a table that does not exist is dropped, as no row could be checked against it.
-    pub fn attach(self, schema: &mut Schema) {
+    pub fn attach(self, schema: &mut SchemaBuilder) {
         let same_but_for_case =
             |name: &TableName| name.schema == self.parent.schema && name.name.eq_ignore_ascii_case(&self.parent.name);
-        let parent =
-            schema.find(&self.parent).or_else(|| schema.tables.iter().position(|table| same_but_for_case(&table.name)));
+        let names = || schema.tables.iter().map(|table| &table.name);
+        let parent = names().position(|name| *name == self.parent).or_else(|| names().position(same_but_for_case));
         let resolve = |table: TableId, names: &[String]| {
             names.iter().map(|name| schema.tables[table].column(name)).collect::<Option<Vec<_>>>()
         };
@@ -30,7 +30,7 @@ impl NamedKey {
             let named = resolve(parent, &self.parent_columns).filter(|named| !named.is_empty());
             let parent_columns =
                 named.or_else(|| schema.tables[parent].primary_key()).filter(|theirs| theirs.len() == columns.len())?;
-            Some(ForeignKey { name: self.name.clone(), columns, parent, parent_columns, is_inferred: false, tag: None })
+            Some(ForeignKey { name: self.name.clone(), columns, parent, parent_columns, ..ForeignKey::default() })
         });
         let keys = &mut schema.tables[self.table].foreign_keys;
         let is_known =

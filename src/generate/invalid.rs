@@ -14,7 +14,8 @@ const LONGEST_TEXT: usize = 5000;
 
 #[derive(Clone, Copy)]
 enum Constraint<'a> {
-    Check(&'a Check),
+    /// By its place among the table's.
+    Check(usize),
     Unique(usize),
     Reference(&'a ForeignKey),
     Required(ColumnId),
@@ -41,18 +42,11 @@ impl Generator<'_> {
         let (breaker, table) = (Breaker { plan, kept, examples: &examples, clock: self.builder.clock() }, plan.table);
         let (mut constraints, written) = (Vec::new(), plan.written_columns());
         // A profile's rules and keys are not the database's.
-        constraints.extend(table.checks.iter().filter(|check| !check.name.starts_with("from ")).map(Constraint::Check));
+        constraints
+            .extend((0..table.checks.len()).filter(|check| !table.checks[*check].is_stated).map(Constraint::Check));
+        constraints.extend((0..table.keys.len()).filter(|key| !table.keys[*key].is_stated).map(Constraint::Unique));
         constraints.extend(
-            (0..table.keys.len()).filter(|key| !plan.directions.stated_keys.contains(key)).map(Constraint::Unique),
-        );
-        constraints.extend(
-            table
-                .foreign_keys
-                .iter()
-                .filter(|key| {
-                    !key.is_inferred && !key.columns.iter().any(|id| table.columns[*id].marks.is_stated_reference)
-                })
-                .map(Constraint::Reference),
+            table.foreign_keys.iter().filter(|key| !key.is_inferred && !key.is_stated).map(Constraint::Reference),
         );
         constraints
             .extend(written.iter().copied().filter(|id| engine.refuses_null(table, *id)).map(Constraint::Required));
@@ -110,7 +104,7 @@ impl Breaker<'_> {
             format!("{kind}{name} ({})", table.column_names(columns).join(", "))
         };
         match constraint {
-            Constraint::Check(check) => format!("CHECK {}", check.name),
+            Constraint::Check(check) => format!("CHECK {}", table.checks[check].name),
             Constraint::Unique(key) => named("UNIQUE", &table.keys[key].name, &table.keys[key].columns()),
             Constraint::Reference(key) => named("FOREIGN KEY", &key.name, &key.columns),
             Constraint::Required(id) => named("NOT NULL", "", &[id]),
@@ -127,6 +121,7 @@ impl Breaker<'_> {
         };
         let mut candidates: Box<dyn Iterator<Item = Row>> = match constraint {
             Constraint::Check(check) => {
+                let check = &table.checks[check];
                 let columns =
                     check.expr.columns().into_iter().filter(|id| self.plan.columns[*id].step != Step::Database);
                 Box::new(
@@ -171,8 +166,8 @@ impl Breaker<'_> {
     fn breaks_only(&self, constraint: Constraint, valid: &Row, row: &Row) -> bool {
         let (table, context) = (self.plan.table, Context { row, clock: self.clock });
         let is_changed = |columns: &[ColumnId]| columns.iter().any(|id| row[*id] != valid[*id]);
-        let of_check = |check: &Check| match constraint {
-            Constraint::Check(broken) if std::ptr::eq(broken, check) => context.truth(&check.expr) == Ok(Some(false)),
+        let of_check = |(place, check): (usize, &Check)| match constraint {
+            Constraint::Check(broken) if broken == place => context.truth(&check.expr) == Ok(Some(false)),
             _ => !is_changed(&check.expr.columns()) || context.judge(&check.expr) == Verdict::Passes,
         };
         let of_key = |(place, key)| {
@@ -194,7 +189,7 @@ impl Breaker<'_> {
             }
         };
         let of_reference = |key: &ForeignKey| match constraint {
-            Constraint::Reference(broken) if std::ptr::eq(broken, key) => true,
+            Constraint::Reference(broken) if broken.id == key.id => true,
             Constraint::Unique(_) => true,
             _ => !is_changed(&key.columns) || key.columns.iter().any(|id| row[*id].is_null()),
         };
@@ -202,7 +197,7 @@ impl Breaker<'_> {
             || table.storage.partitions.iter().all(|bound| !is_changed(&bound.columns()))
             || table.storage.partitions.iter().any(|bound| context.truth(bound) == Ok(Some(true)));
         is_routed
-            && table.checks.iter().all(of_check)
+            && table.checks.iter().enumerate().all(of_check)
             && table.keys.iter().enumerate().all(of_key)
             && table.foreign_keys.iter().all(of_reference)
     }

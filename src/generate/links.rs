@@ -87,7 +87,7 @@ impl<'a> ParentPicker<'a> {
     ) {
         let key = self.link.key;
         let borrowed = plan.borrowed.iter().filter_map(|(cell, reach)| match (&reach.hops[..], reach.slot) {
-            ([hop], Slot::Column(theirs)) if std::ptr::eq(*hop, key) => Some((*cell, theirs)),
+            ([hop], Slot::Column(theirs)) if hop.id == key.id => Some((*cell, theirs)),
             _ => None,
         });
         let borrowed: Vec<_> = borrowed.collect();

@@ -41,7 +41,7 @@ impl Totals {
 
     pub fn add_stated(&mut self, child: &TablePlan, row: &Row, now: i64) {
         for (table, summary) in &child.summed {
-            let parent = fingerprint(child.table.foreign_keys[summary.key].columns.iter().map(|id| &row[*id]));
+            let parent = fingerprint(child.table.foreign_keys[summary.key.index].columns.iter().map(|id| &row[*id]));
             match (Context { row, clock: now }).value(&summary.expr) {
                 Ok(Value::Null) => {}
                 Ok(value) => {

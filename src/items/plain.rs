@@ -68,7 +68,7 @@ fn of(maker: &mut Maker, ty: &Type) -> Option<Value> {
 }
 
 fn within_domain(maker: &mut Maker, base: &Type, checks: &[Expr]) -> Option<Value> {
-    let check = |expr: &Expr| Check { name: String::new(), text: String::new(), expr: expr.clone() };
+    let check = |expr: &Expr| Check::new("", "", expr.clone());
     let columns = vec![Column { nullable: false, ..Column::new("value", base.clone(), "") }];
     let table = Table { columns, checks: checks.iter().map(check).collect(), ..Table::default() };
     let (domain, clock, drawn) = (static_domain(&table, 0, maker.now), maker.now, of(maker, base)?);

@@ -117,7 +117,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub fn is_via(&self, term: TermId, key: &ForeignKey) -> bool {
-        self.first_key(term).is_some_and(|first| std::ptr::eq(first, key))
+        self.first_key(term).is_some_and(|first| first.id == key.id)
     }
 
     pub fn inherited(&self) -> impl Iterator<Item = TermId> + Clone {

@@ -20,11 +20,11 @@ const MOST_CONDITIONS: usize = 6;
 pub fn learn(evidence: &Evidence, generations: Option<(&ForeignKey, Vec<Generation>)>) -> Vec<LinkModel> {
     let (schema, table) = (evidence.schema, evidence.table);
     let (layered, generations) = generations.filter(|(_, generations)| !generations.is_empty()).unzip();
-    let is_layered = |key: &ForeignKey| layered.is_some_and(|layered| std::ptr::eq(layered, key));
+    let is_layered = |key: &ForeignKey| layered.is_some_and(|layered| layered.id == key.id);
     let primary = table.primary_key().unwrap_or_default();
     let ancestors = |key: &ForeignKey| -> Vec<TableId> {
         let beyond =
-            evidence.relatives.iter().filter(|relative| relative.path.len() > 1 && std::ptr::eq(relative.path[0], key));
+            evidence.relatives.iter().filter(|relative| relative.path.len() > 1 && relative.path[0].id == key.id);
         beyond.map(|relative| relative.table).collect()
     };
     let mut keys: Vec<_> = table.foreign_keys.iter().collect();

@@ -121,13 +121,15 @@ pub fn read(path: &Path) -> Result<Saved> {
 
 /// Version 1 did not say which times are instants.
 fn upgrade_from_1(saved: &mut Saved) {
-    for column in saved.schema.tables.iter_mut().flat_map(|table| &mut table.columns) {
+    let mut tables = saved.schema.tables.to_vec();
+    for column in tables.iter_mut().flat_map(|table| &mut table.columns) {
         column.is_zoned = match saved.engine {
             Engine::Postgres => column.declared.contains(" with time zone") || column.declared.starts_with("tstz"),
             Engine::MySql => column.declared.starts_with("timestamp"),
             Engine::Sqlite => false,
         };
     }
+    saved.schema = saved.schema.with_tables(tables);
 }
 
 fn depth(json: &str) -> i32 {

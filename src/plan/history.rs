@@ -26,8 +26,7 @@ pub fn plan<'a>(schema: &Schema, plan: &mut TablePlan<'a>) {
     };
     let others = || plan.links.iter().enumerate().filter(|(_, link)| schema.tables[link.key.parent].name != table.name);
     let stated = plan.directions.machine.as_ref().and_then(|machine| {
-        let (link, _) = others()
-            .find(|(_, link)| machine.key.is_none_or(|key| std::ptr::eq(link.key, &table.foreign_keys[key])))?;
+        let (link, _) = others().find(|(_, link)| machine.key.is_none_or(|key| link.key.id == key))?;
         let time = machine
             .time
             .or_else(|| (0..columns.len()).filter(is_time).min_by_key(|id| columns[*id].domain.allows_null));

@@ -45,10 +45,8 @@ pub fn plan<'a>(
         Some(place) if !is_entangled || !learned[place].generations.is_empty() => place,
         _ => usize::MAX,
     });
-    let per = |key: &ForeignKey| directions.per.iter().find(|per| std::ptr::eq(&table.foreign_keys[per.key], key));
-    let is_tree = |key: &ForeignKey| {
-        directions.tree.as_ref().is_some_and(|tree| std::ptr::eq(&table.foreign_keys[tree.key], key))
-    };
+    let per = |key: &ForeignKey| directions.per.iter().find(|per| per.key == key.id);
+    let is_tree = |key: &ForeignKey| directions.tree.as_ref().is_some_and(|tree| tree.key == key.id);
     keys.sort_by_key(|key| (!is_tree(key), per(key).is_none()));
     let link = |key: &&'a ForeignKey| {
         let learned = place(key).map(|place| &learned[place]);

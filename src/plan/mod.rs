@@ -235,8 +235,8 @@ impl TablePlan<'_> {
 
     /// Whether a parent's column sums up the rows under `key`.
     pub fn is_summed_by(&self, key: &ForeignKey) -> bool {
-        let stated = self.summed.iter().map(|(_, summary)| &self.table.foreign_keys[summary.key]);
-        self.feeds.iter().map(|feed| feed.key).chain(stated).any(|own| std::ptr::eq(own, key))
+        let stated = self.summed.iter().map(|(_, summary)| summary.key);
+        self.feeds.iter().map(|feed| feed.key.id).chain(stated).any(|own| own == key.id)
     }
 
     pub fn is_summed(&self) -> bool {

@@ -7,13 +7,10 @@ use crate::schema::TableId;
 pub fn plan(plan: &mut Plan, id: TableId) -> Result<()> {
     let (schema, directions) = (plan.schema, plan.tables[id].directions);
     for borrowed in &directions.borrowed {
-        let mut owner = id;
-        let hop = |place: &usize| {
-            let key = &schema.tables[owner].foreign_keys[*place];
-            owner = key.parent;
-            key
+        let reach = ColumnPath {
+            hops: borrowed.path.iter().map(|key| schema.key(*key)).collect(),
+            slot: Slot::Column(borrowed.theirs),
         };
-        let reach = ColumnPath { hops: borrowed.path.iter().map(hop).collect(), slot: Slot::Column(borrowed.theirs) };
         if !terms::keep(plan, id, &reach, terms::Need::Stated) {
             let name = &schema.tables[id].columns[borrowed.column].name;
             return Err(borrowed.line.error(format_args!(
@@ -23,11 +20,11 @@ pub fn plan(plan: &mut Plan, id: TableId) -> Result<()> {
         plan.tables[id].borrowed.push((borrowed.column, reach));
     }
     for summary in &directions.summaries {
-        let key = &schema.tables[summary.child].foreign_keys[summary.key];
+        let key = schema.key(summary.key);
         if key.parent_columns.iter().any(|column| plan.tables[id].columns[*column].step == super::Step::Database) {
             return Err(summary.line.error("a row's children cannot be summed up while the database sets its key"));
         }
-        plan.tables[summary.child].summed.push((id, summary));
+        plan.tables[summary.key.table].summed.push((id, summary));
     }
     // What reads an extra cell waits for the key that leads to it.
     let table = &mut plan.tables[id];

@@ -6,10 +6,12 @@ use super::{Line, Recipe};
 use crate::core::value::Row;
 use crate::items::Locales;
 use crate::model::Chain;
-use crate::schema::{ColumnId, Expr, TableId};
+use crate::schema::{ColumnId, Expr, ForeignKeyId, Schema};
 
 #[derive(Default)]
 pub struct CompiledProfile {
+    /// The database's, with the profile's rules as CHECKs, its unique keys, and the hidden columns that they read.
+    pub schema: Schema,
     pub locales: Locales,
     /// One for every table of the schema.
     pub tables: Vec<TableProfile>,
@@ -24,8 +26,7 @@ pub struct TableProfile {
     pub columns: BTreeMap<ColumnId, ColumnProfile>,
     pub rows: Option<(u64, Line)>,
     pub per: Vec<Per>,
-    /// The places of the unique keys that the profile adds to the table.
-    pub stated_keys: Vec<usize>,
+
     pub machine: Option<Machine>,
     pub tree: Option<TreeShape>,
     /// The columns that each of the application's outputs depends on.
@@ -48,8 +49,7 @@ pub struct ColumnProfile {
 
 /// How many rows each parent under one foreign key gets.
 pub struct Per {
-    /// Its place among the table's foreign keys.
-    pub key: usize,
+    pub key: ForeignKeyId,
     pub least: u64,
     pub most: u64,
     pub line: Line,
@@ -58,8 +58,7 @@ pub struct Per {
 /// An ancestor's column that a rule or an expression reads. The row gets an extra cell for it, which is never written.
 pub struct Borrowed {
     pub column: ColumnId,
-    /// The place of each foreign key on the way, in its own table.
-    pub path: Vec<usize>,
+    pub path: Vec<ForeignKeyId>,
     pub theirs: ColumnId,
     pub line: Line,
 }
@@ -67,8 +66,8 @@ pub struct Borrowed {
 /// An aggregate of the row's children, likewise in an extra cell.
 pub struct Summary {
     pub column: ColumnId,
-    pub child: TableId,
-    pub key: usize,
+    /// From the children to the row.
+    pub key: ForeignKeyId,
     pub fold: Fold,
     /// Over the child's row.
     pub expr: Expr,
@@ -105,15 +104,14 @@ pub struct Goal {
 pub struct Machine {
     pub column: ColumnId,
     pub chain: Chain,
-    /// Its place among the table's foreign keys, if the profile names it.
-    pub key: Option<usize>,
+    /// None unless the profile names it.
+    pub key: Option<ForeignKeyId>,
     pub time: Option<ColumnId>,
     pub line: Line,
 }
 
 pub struct TreeShape {
-    /// Its place among the table's foreign keys.
-    pub key: usize,
+    pub key: ForeignKeyId,
     pub size: u32,
     pub height: u32,
     pub line: Line,

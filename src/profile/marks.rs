@@ -1,4 +1,4 @@
-//! The lines that must be in the schema before anything is learned: references, and overruling the privacy filter.
+//! The lines that count before anything is learned: references, and overruling the privacy filter.
 
 use super::binding::column_of;
 use super::vocabulary::generator;
@@ -7,7 +7,8 @@ use crate::core::error::Result;
 use crate::schema::{ColumnId, ForeignKey, Marks, Schema, TableId, Type};
 
 /// A source need not have what a reference names.
-pub fn mark(schema: &mut Schema, lines: &[TableLines], is_source: bool) -> Result<()> {
+pub fn mark(schema: &Schema, lines: &[TableLines], is_source: bool) -> Result<Schema> {
+    let mut tables = schema.tables.to_vec();
     for (id, column, node) in lines
         .iter()
         .enumerate()
@@ -24,19 +25,18 @@ pub fn mark(schema: &mut Schema, lines: &[TableLines], is_source: bool) -> Resul
             return Err(node.error(format_args!("{} cannot be both personal and kept", node.key)));
         }
         let never_refers = references.is_some() || generator(node).is_some();
-        schema.tables[id].columns[column].marks = Marks {
-            is_public,
-            is_personal,
-            never_refers,
-            is_stated_reference: references.is_some() && !schema.tables[id].is_linked(column),
-        };
-        let outcome = references.map_or(Ok(()), |references| refer(schema, id, column, references));
-        outcome.or_else(|error| if is_source { Ok(()) } else { Err(error) })?;
+        tables[id].columns[column].marks = Marks { is_public, is_personal, never_refers };
+        match references.map_or(Ok(None), |references| refer(schema, id, column, references)) {
+            Ok(key) => tables[id].foreign_keys.extend(key),
+            Err(_) if is_source => {}
+            Err(error) => return Err(error),
+        }
     }
-    Ok(())
+    Ok(schema.with_tables(tables))
 }
 
-fn refer(schema: &mut Schema, id: TableId, column: ColumnId, node: &Node) -> Result<()> {
+/// None if the line adds no key.
+fn refer(schema: &Schema, id: TableId, column: ColumnId, node: &Node) -> Result<Option<ForeignKey>> {
     let (table, own) = (&schema.tables[id], &schema.tables[id].columns[column]);
     let name = match &node.data {
         Data::Bool(false) if table.is_linked(column) => {
@@ -44,7 +44,7 @@ fn refer(schema: &mut Schema, id: TableId, column: ColumnId, node: &Node) -> Res
                 node.error(format_args!("the database declares the key on {}, so it cannot be denied", own.name))
             );
         }
-        Data::Bool(false) => return Ok(()),
+        Data::Bool(false) => return Ok(None),
         Data::Text(name) => name,
         _ => return Err(node.expected(r#"a column, as in "users.id", or false"#)),
     };
@@ -66,16 +66,7 @@ fn refer(schema: &mut Schema, id: TableId, column: ColumnId, node: &Node) -> Res
             own.name, own.declared, parent_table.columns[theirs].declared
         )));
     }
-    let key = ForeignKey {
-        name: own.name.clone(),
-        columns: vec![column],
-        parent,
-        parent_columns: vec![theirs],
-        is_inferred: false,
-        tag: None,
-    };
-    if !table.foreign_keys.iter().any(|known| (&known.columns, known.parent) == (&key.columns, parent)) {
-        schema.tables[id].foreign_keys.push(key);
-    }
-    Ok(())
+    let key = ForeignKey { is_inferred: false, is_stated: true, ..ForeignKey::inferred(table, column, parent, theirs) };
+    Ok(Some(key)
+        .filter(|key| !table.foreign_keys.iter().any(|known| (&known.columns, known.parent) == (&key.columns, parent))))
 }

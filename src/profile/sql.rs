@@ -10,7 +10,7 @@ use crate::core::error::Result;
 use crate::core::value::Value;
 use crate::dialect::PROFILE_SYNTAX;
 use crate::schema::names::{squashed, subject, words};
-use crate::schema::{Column, ColumnId, Expr, Schema, Scope, Table, TableId, Type};
+use crate::schema::{Column, ColumnId, Expr, ForeignKeyId, Schema, Scope, Table, TableId, Type};
 
 const FARTHEST_ANCESTOR: usize = 4;
 const LONGEST_EXPRESSION: usize = 2000;
@@ -24,7 +24,9 @@ const FOLDS: [(&str, Fold); 6] = [
 ];
 
 pub struct Reader<'a> {
-    pub schema: &'a mut Schema,
+    pub schema: &'a Schema,
+    /// Its tables, which get the hidden columns.
+    pub extended: &'a mut [Table],
     pub tables: &'a mut [TableProfile],
     /// The line that is being read.
     pub node: &'a Node,
@@ -57,11 +59,11 @@ impl Reader<'_> {
                 _ => (None, 1),
             };
             flat.push(cell.map_or(first.clone(), |cell| {
-                Token::make_word(&self.schema.tables[id].columns[cell].name.replace('"', "\"\""), Some('"'))
+                Token::make_word(&self.extended[id].columns[cell].name.replace('"', "\"\""), Some('"'))
             }));
             tokens = &tokens[if cell.is_some() { used } else { 1 }..];
         }
-        let (table, text) = (&self.schema.tables[id], flat.iter().map(Token::to_string).collect::<Vec<_>>().join(" "));
+        let (table, text) = (&self.extended[id], flat.iter().map(Token::to_string).collect::<Vec<_>>().join(" "));
         Some(Scope::new(&PROFILE_SYNTAX, table).parse(&text))
             .filter(|expr| !expr.is_opaque())
             .ok_or_else(|| self.fault(table, &flat))
@@ -83,17 +85,17 @@ impl Reader<'_> {
     /// `names` end in a column's, after those of the table itself or of its ancestors.
     pub fn column(&mut self, id: TableId, names: &[&str]) -> Result<ColumnId> {
         let (name, mut qualifiers) = (names[names.len() - 1], &names[..names.len() - 1]);
-        if qualifiers.first().is_some_and(|first| squashed(first) == squashed(&self.schema.tables[id].name.name)) {
+        if qualifiers.first().is_some_and(|first| squashed(first) == squashed(&self.extended[id].name.name)) {
             qualifiers = &qualifiers[1..];
         }
         let (mut path, mut owner) = (Vec::new(), id);
         for qualifier in qualifiers {
             for key in self.way_to(owner, qualifier)? {
                 path.push(key);
-                owner = self.schema.tables[owner].foreign_keys[key].parent;
+                owner = self.schema.key(key).parent;
             }
         }
-        let table = &self.schema.tables[owner];
+        let table = &self.extended[owner];
         let theirs = column_of(table, name)
             .ok_or_else(|| self.node.unknown("column", name, table.columns.iter().map(|column| &column.name)))?;
         if path.is_empty() {
@@ -110,7 +112,7 @@ impl Reader<'_> {
     }
 
     /// The keys that lead to the nearest ancestor of this name.
-    fn way_to(&self, id: TableId, name: &str) -> Result<Vec<usize>> {
+    fn way_to(&self, id: TableId, name: &str) -> Result<Vec<ForeignKeyId>> {
         let mut ways = vec![(id, Vec::new())];
         for _ in 0..FARTHEST_ANCESTOR {
             for (table, way) in &ways {
@@ -118,10 +120,9 @@ impl Reader<'_> {
                     return Ok([&way[..], &[key]].concat());
                 }
             }
-            let onward = |(table, way): &(TableId, Vec<usize>)| {
-                let keys =
-                    self.schema.tables[*table].foreign_keys.iter().enumerate().filter(|(_, key)| key.tag.is_none());
-                keys.map(|(place, key)| (key.parent, [&way[..], &[place]].concat())).collect::<Vec<_>>()
+            let onward = |(table, way): &(TableId, Vec<ForeignKeyId>)| {
+                let keys = self.schema.tables[*table].foreign_keys.iter().filter(|key| key.tag.is_none());
+                keys.map(|key| (key.parent, [&way[..], &[key.id]].concat())).collect::<Vec<_>>()
             };
             ways = ways.iter().flat_map(onward).collect();
             ways.sort_by_key(|(table, _)| *table);
@@ -135,18 +136,12 @@ impl Reader<'_> {
         Err(unknown_parent(self.schema, id, name, self.node))
     }
 
-    fn children(&self, id: TableId, name: &str) -> impl Iterator<Item = (TableId, usize)> {
-        let named = self
-            .schema
-            .tables
-            .iter()
-            .enumerate()
-            .filter(move |(_, table)| squashed(&table.name.name) == squashed(name));
-        named.flat_map(move |(child, table)| {
-            let keys =
-                table.foreign_keys.iter().enumerate().filter(move |(_, key)| key.parent == id && key.tag.is_none());
-            keys.map(move |(place, _)| (child, place))
-        })
+    fn children(&self, id: TableId, name: &str) -> impl Iterator<Item = ForeignKeyId> {
+        let is_named = move |child: TableId| squashed(&self.schema.tables[child].name.name) == squashed(name);
+        self.schema
+            .referrers(id)
+            .filter(move |(child, key)| key.tag.is_none() && is_named(*child))
+            .map(|(_, key)| key.id)
     }
 
     /// None for a `min` or a `max` of the row's own columns.
@@ -162,20 +157,20 @@ impl Reader<'_> {
             .map(|names| self.children(id, names[0]).collect::<Vec<_>>())
             .find(|keys| !keys.is_empty())
             .unwrap_or_default();
-        let is_mentioned = |(child, key): &(TableId, usize)| {
-            let table = &self.schema.tables[*child];
+        let is_mentioned = |key: &ForeignKeyId| {
+            let table = &self.schema.tables[key.table];
             mentioned
                 .iter()
-                .any(|names| column_of(table, names[names.len() - 1]) == Some(table.foreign_keys[*key].columns[0]))
+                .any(|names| column_of(table, names[names.len() - 1]) == Some(self.schema.key(*key).columns[0]))
         };
         if keys.len() > 1 && keys.iter().filter(|key| is_mentioned(key)).count() == 1 {
             keys.retain(is_mentioned);
         }
-        let (child, key) = match keys[..] {
+        let key = match keys[..] {
             [found] => found,
             [] if inner.contains(&Token::Comma) && matches!(fold, Fold::Least | Fold::Greatest) => return Ok(None),
             [] => {
-                let known = self.schema.referrers(id).map(|(child, _)| &self.schema.tables[child].name.name);
+                let known = self.schema.referrers(id).map(|(child, _)| &self.extended[child].name.name);
                 return Err(match mentioned.first() {
                     Some(names) => self.node.unknown("child table", names[0], known),
                     None => self.node.error("an aggregate names a child table, as in count(items) or sum(items.price)"),
@@ -183,22 +178,22 @@ impl Reader<'_> {
             }
             _ => return Err(self.node.error("the child table has several keys to this one. Name one in the aggregate, as in count(transfers.sender_id)")),
         };
-        let expr = if is_whole_row { Expr::Literal(Value::Int(1)) } else { self.parse(child, inner)? };
+        let expr = if is_whole_row { Expr::Literal(Value::Int(1)) } else { self.parse(key.table, inner)? };
         let name = format!("{fold:?}({})", inner.iter().map(Token::to_string).collect::<String>()).to_lowercase();
         let column = self.add_cell(id, name, Type::Unknown);
-        self.tables[id].summaries.push(Summary { column, child, key, fold, expr, line: self.node.line.clone() });
+        self.tables[id].summaries.push(Summary { column, key, fold, expr, line: self.node.line.clone() });
         Ok(Some(column))
     }
 
     fn add_cell(&mut self, id: TableId, name: String, ty: Type) -> ColumnId {
-        let columns = &mut self.schema.tables[id].columns;
+        let columns = &mut self.extended[id].columns;
         columns.push(Column::new(name, ty, ""));
         columns.len() - 1
     }
 }
 
 /// The foreign key that `name` stands for, as its column or as its parent table.
-pub fn parent_key(schema: &Schema, id: TableId, name: &str, node: &Node) -> Result<Option<usize>> {
+pub fn parent_key(schema: &Schema, id: TableId, name: &str, node: &Node) -> Result<Option<ForeignKeyId>> {
     let (table, wanted) = (&schema.tables[id], squashed(name));
     let keys = || (0..table.foreign_keys.len()).filter(|key| table.foreign_keys[*key].tag.is_none());
     let column =
@@ -218,7 +213,9 @@ pub fn parent_key(schema: &Schema, id: TableId, name: &str, node: &Node) -> Resu
                 columns.join(" or ")
             )))
         }
-        (by_column, by_parent) => Ok(by_column.or(by_parent.first().copied())),
+        (by_column, by_parent) => {
+            Ok(by_column.or(by_parent.first().copied()).map(|index| ForeignKeyId { table: id, index }))
+        }
     }
 }
 

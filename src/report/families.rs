@@ -38,9 +38,8 @@ pub fn compare(subject: &Subject, mut source: Option<&mut View>, target: &mut Vi
         if real.len() < crate::learn::GROUP {
             comparison.chart.labels = vec!["fewer".into(), "more".into()];
         }
-        let is_stated = target.side.stated.is_some_and(|(_, directions)| {
-            directions.tables[id].per.iter().any(|per| std::ptr::eq(&child.foreign_keys[per.key], key))
-        });
+        let is_stated =
+            target.side.stated.is_some_and(|stated| stated.tables[id].per.iter().any(|per| per.key == key.id));
         let (columns, ends) =
             (child.column_names(&key.columns), modelled.map(|sizes| [0.05, 0.95].map(|share| sizes.at(share))));
         figures.push(FamilyFigures {

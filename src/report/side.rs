@@ -9,13 +9,12 @@ use crate::db::{RowSource, Sampler};
 use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash};
 use crate::model::{self, Field, Owner, Term, family_name, link_name};
 use crate::profile::CompiledProfile;
-use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
+use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId};
 
 pub struct Side<'a> {
     pub schema: &'a Schema,
     pub sampler: Sampler<'a>,
-    /// The profile's rules, and the schema that they have been added to.
-    pub stated: Option<&'a (Schema, CompiledProfile)>,
+    pub stated: Option<&'a CompiledProfile>,
     pub clock: i64,
     pub readable: &'a [TableId],
     pub is_owner_stated: bool,
@@ -76,24 +75,21 @@ impl<'v, 'a> View<'v, 'a> {
     pub fn term(&mut self, term: &Term) -> Result<Option<Vec<Value>>> {
         let (schema, mut table) = (self.side.schema, self.table);
         let hop = |name: &String| {
-            let place = model::place_of(&table.foreign_keys, name, |key| link_name(schema, table, key))?;
-            table = &schema.tables[table.foreign_keys[place].parent];
-            Some(place)
+            let key = model::find(&table.foreign_keys, name, |key| link_name(schema, table, key))?;
+            table = &schema.tables[key.parent];
+            Some(key.id)
         };
         let path: Option<Vec<_>> = term.via.iter().map(hop).collect();
         let column = if let Field::Column(name) = &term.field { column_of(table, name) } else { None };
         path.zip(column).map_or(Ok(None), |(path, column)| self.cells(&path, column))
     }
 
-    /// An ancestor's column. `path` has the place of each foreign key in its own table.
-    pub fn cells(&mut self, path: &[usize], column: ColumnId) -> Result<Option<Vec<Value>>> {
+    /// An ancestor's column.
+    pub fn cells(&mut self, path: &[ForeignKeyId], column: ColumnId) -> Result<Option<Vec<Value>>> {
         let (schema, mut reached) = (self.side.schema, 0);
-        for (depth, place) in path.iter().enumerate() {
-            let (from, key) =
-                (&self.relatives[reached], &schema.tables[self.relatives[reached].table].foreign_keys[*place]);
-            let is_next = |known: &Relative| {
-                known.via.len() == depth + 1 && known.via[..depth] == from.via && std::ptr::eq(known.path[depth], key)
-            };
+        for (depth, key) in path.iter().enumerate() {
+            let (from, key) = (&self.relatives[reached], schema.key(*key));
+            let is_next = |known: &Relative| known.path.iter().map(|key| &key.id).eq(&path[..=depth]);
             reached = match self.relatives.iter().position(is_next) {
                 Some(known) => known,
                 None => {

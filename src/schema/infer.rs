@@ -116,14 +116,7 @@ impl Guesser<'_> {
             }
             (own, theirs) => own.is_whole_number() && theirs.is_whole_number(),
         };
-        let key = ForeignKey {
-            name: own.name.clone(),
-            columns: vec![column],
-            parent,
-            parent_columns: key,
-            is_inferred: true,
-            tag,
-        };
+        let key = ForeignKey { tag, ..ForeignKey::inferred(&self.schema.tables[child], column, parent, key[0]) };
         (is_alike && !theirs.is_migration_table()).then_some((child, key))
     }
 }

@@ -1,5 +1,6 @@
 //! One engine-neutral description of a database: tables, types, keys, and constraints as expression trees.
 
+mod builder;
 mod convert;
 mod expr;
 pub mod graph;
@@ -12,7 +13,9 @@ pub mod role;
 mod types;
 
 use std::fmt;
+use std::sync::Arc;
 
+pub use builder::SchemaBuilder;
 pub use expr::{Comparison, Expr, Function};
 pub use grid::{Grid, Unit};
 pub use parse::{Scope, Syntax};
@@ -26,9 +29,19 @@ pub type TableId = usize;
 /// A column's place in [`Table::columns`], and in a row.
 pub type ColumnId = usize;
 
+/// It holds in every schema that is derived from the one that gave it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct ForeignKeyId {
+    pub table: TableId,
+    /// Its place in [`Table::foreign_keys`].
+    pub index: usize,
+}
+
+/// Its tables cannot be changed. Inferred references and a profile's rules give another schema, with the same ids.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(from = "SchemaBuilder")]
 pub struct Schema {
-    pub tables: Vec<Table>,
+    pub tables: Arc<[Table]>,
     /// Views and the like, as (kind, name).
     pub left_alone: Vec<(String, String)>,
     /// The schemas that the database's address names, if any.
@@ -110,8 +123,6 @@ pub struct Marks {
     pub is_personal: bool,
     /// No reference is to be guessed for it.
     pub never_refers: bool,
-    /// Its foreign key is the profile's, and not the database's.
-    pub is_stated_reference: bool,
 }
 
 /// The counter behind a serial, identity or auto-increment column.
@@ -131,16 +142,25 @@ pub struct UniqueKey {
     pub filter: Option<Expr>,
     pub nulls_distinct: bool,
     pub is_primary: bool,
+    /// It is the profile's, and not the database's.
+    #[serde(skip)]
+    pub is_stated: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ForeignKey {
+    /// Given when the schema is built.
+    #[serde(skip)]
+    pub id: ForeignKeyId,
     pub name: String,
     pub columns: Vec<ColumnId>,
     pub parent: TableId,
     pub parent_columns: Vec<ColumnId>,
     /// Guessed from names; the database does not enforce it.
     pub is_inferred: bool,
+    /// It is the profile's, and not the database's.
+    #[serde(skip)]
+    pub is_stated: bool,
     /// For one of a column's several possible parents: the column that says which, and what it says.
     pub tag: Option<(ColumnId, String)>,
 }
@@ -151,6 +171,9 @@ pub struct Check {
     /// The constraint as the engine prints it.
     pub text: String,
     pub expr: Expr,
+    /// It is the profile's, and not the database's.
+    #[serde(skip)]
+    pub is_stated: bool,
 }
 
 impl fmt::Display for TableName {
@@ -169,6 +192,10 @@ impl TableName {
 }
 
 impl Schema {
+    pub fn key(&self, id: ForeignKeyId) -> &ForeignKey {
+        &self.tables[id.table].foreign_keys[id.index]
+    }
+
     pub fn find(&self, name: &TableName) -> Option<TableId> {
         self.tables.iter().position(|table| table.name == *name)
     }
@@ -274,6 +301,12 @@ impl Column {
 }
 
 impl ForeignKey {
+    /// From one column to another, and not enforced.
+    pub fn inferred(table: &Table, column: ColumnId, parent: TableId, parent_column: ColumnId) -> Self {
+        let (name, columns, parent_columns) = (table.columns[column].name.clone(), vec![column], vec![parent_column]);
+        Self { name, columns, parent, parent_columns, is_inferred: true, ..Self::default() }
+    }
+
     /// The columns that choosing a parent fills.
     pub fn written(&self) -> impl Iterator<Item = ColumnId> {
         self.columns.iter().copied().chain(self.tag.as_ref().map(|(column, _)| *column))
@@ -284,9 +317,15 @@ impl Sequence {
     pub const BUILT_IN: Self = Self { name: None, start: 1, step: 1 };
 }
 
+impl Check {
+    pub fn new(name: impl Into<String>, text: impl Into<String>, expr: Expr) -> Self {
+        Self { name: name.into(), text: text.into(), expr, is_stated: false }
+    }
+}
+
 impl UniqueKey {
     pub fn new(name: impl Into<String>, parts: Vec<Expr>, is_primary: bool) -> Self {
-        Self { name: name.into(), parts, filter: None, nulls_distinct: true, is_primary }
+        Self { name: name.into(), parts, filter: None, nulls_distinct: true, is_primary, is_stated: false }
     }
 
     /// The columns, if every part is one whole column.

@@ -3,20 +3,22 @@
 use crate::core::error::some_of;
 use crate::model::{LinkModel, Model, find, place_of};
 use crate::schema::names::squashed;
-use crate::schema::{ForeignKey, Schema, Table, TableId, infer};
+use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, infer};
 
 fn counterpart<'a>(schema: &'a Schema, table: &Table) -> Option<&'a Table> {
     find(&schema.tables, &table.name.to_string(), |table| table.name.to_string())
 }
 
 /// Where the source's address names a schema that the target has too, its tables go by their bare names on both sides.
-pub fn share_default_schema(target: &mut Schema, source: &Schema) {
+pub fn share_default_schema(target: &Schema, source: &Schema) -> Schema {
     let default =
         source.tables.iter().find(|table| table.name.in_default_schema).and_then(|table| table.name.schema.as_ref());
     let is_in_it = |table: &Table| default.is_some() && table.name.schema.as_ref() == default;
-    if target.confined_to.is_empty() && target.tables.iter().any(is_in_it) {
-        target.tables.iter_mut().for_each(|table| table.name.in_default_schema = is_in_it(table));
+    let mut tables = target.tables.to_vec();
+    if target.confined_to.is_empty() && tables.iter().any(is_in_it) {
+        tables.iter_mut().for_each(|table| table.name.in_default_schema = is_in_it(table));
     }
+    target.with_tables(tables)
 }
 
 /// The source's tables that match `tables` of the target.
@@ -31,31 +33,31 @@ pub fn missing_tables(source: &Schema, target: &Schema) -> Vec<TableId> {
         .collect()
 }
 
-/// Adds the source's `missing` tables to the target as they will be once created, and returns their new places.
-pub fn adopt(target: &mut Schema, source: &Schema, missing: &[TableId]) -> Vec<TableId> {
-    let first = target.tables.len();
-    target.tables.extend(missing.iter().map(|id| Table {
-        has_triggers: false,
-        foreign_keys: Vec::new(),
-        ..source.tables[*id].clone()
-    }));
-    for (new, old) in (first..).zip(missing) {
-        let moved = |key: &ForeignKey| {
-            let theirs = &source.tables[key.parent];
-            let parent = counterpart(target, theirs)?;
-            let parent_columns =
-                key.parent_columns.iter().map(|id| parent.column(&theirs.columns[*id].name)).collect::<Option<_>>()?;
-            Some(ForeignKey { parent: target.find(&parent.name)?, parent_columns, ..key.clone() })
-        };
-        target.tables[new].foreign_keys = source.tables[*old].foreign_keys.iter().filter_map(moved).collect();
-        let storage = &mut target.tables[new].storage;
-        (storage.has_row_security, storage.estimated_rows) = (false, 0);
-    }
-    (first..target.tables.len()).collect()
+/// The target as it will be once the source's `missing` tables are created, and their ids there.
+pub fn with_created(target: &Schema, source: &Schema, missing: &[TableId]) -> (Schema, Vec<TableId>) {
+    let created = |id: &TableId| {
+        let table = source.tables[*id].clone();
+        let storage = Storage { has_row_security: false, estimated_rows: 0, ..table.storage };
+        Table { has_triggers: false, foreign_keys: Vec::new(), storage, ..table }
+    };
+    let whole = target.with_tables(target.tables.iter().cloned().chain(missing.iter().map(created)).collect());
+    let moved = |key: &ForeignKey| {
+        let theirs = &source.tables[key.parent];
+        let parent = counterpart(&whole, theirs)?;
+        let parent_columns =
+            key.parent_columns.iter().map(|id| parent.column(&theirs.columns[*id].name)).collect::<Option<_>>()?;
+        Some(ForeignKey { parent: whole.find(&parent.name)?, parent_columns, ..key.clone() })
+    };
+    let ids = target.tables.len()..whole.tables.len();
+    let keys = ids
+        .clone()
+        .zip(missing)
+        .flat_map(|(new, old)| source.tables[*old].foreign_keys.iter().filter_map(moved).map(move |key| (new, key)));
+    (whole.with_references(keys), ids.collect())
 }
 
-/// Adds the undeclared references among `usable` tables: the source's own, and guesses where it has no rows to tell.
-pub fn infer_like(target: &mut Schema, model: &Model, usable: &[TableId]) {
+/// With the undeclared references among `usable` tables: the source's own, and guesses where it has no rows to tell.
+pub fn infer_like(target: &Schema, model: &Model, usable: &[TableId]) -> Schema {
     let learned = |id: TableId| model.table(&target.tables[id].name);
     let found = |id: TableId, link: &LinkModel| {
         let column =
@@ -68,11 +70,8 @@ pub fn infer_like(target: &mut Schema, model: &Model, usable: &[TableId]) {
         };
         let key = ForeignKey {
             name: link.columns[0].clone(),
-            columns: vec![own],
-            parent,
-            parent_columns: vec![theirs],
-            is_inferred: true,
             tag,
+            ..ForeignKey::inferred(&target.tables[id], own, parent, theirs)
         };
         (link.columns.len() == 1
             && !target.tables[id].columns[own].marks.never_refers
@@ -91,9 +90,7 @@ pub fn infer_like(target: &mut Schema, model: &Model, usable: &[TableId]) {
         !is_unlinked && !keys.iter().any(|(other, known)| other == id && known.columns == key.columns)
     });
     keys.extend(guesses);
-    keys.into_iter()
-        .filter(|(_, key)| usable.contains(&key.parent))
-        .for_each(|(id, key)| target.tables[id].foreign_keys.push(key));
+    target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent)))
 }
 
 pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<String> {

@@ -75,7 +75,8 @@ impl RunInputs {
                 .then(|| format!("keep also copies the real rows that it needs as parents: {}", needed.join(", "))),
         );
         for id in (0..self.schema.tables.len()).filter(|id| !self.sizing.selection.skipped.contains(id)) {
-            let ([theirs], table) = (&drift::counterparts(source, &self.schema, &[id])[..], &self.schema.tables[id])
+            let ([theirs], table) =
+                (&drift::counterparts(source, &self.schema, &[id])[..], &self.directions.schema.tables[id])
             else {
                 continue;
             };
@@ -150,7 +151,7 @@ impl RunInputs {
 
     /// A lookup that would have been copied still gets its other rows.
     fn complete_lookup(&mut self, id: TableId) {
-        let (table, own) = (&self.schema.tables[id], &mut self.directions.tables[id]);
+        let (table, own) = (&self.directions.schema.tables[id], &mut self.directions.tables[id]);
         let is_sized = self.sizing.each.is_some() || self.sizing.exact.iter().any(|(exact, _)| *exact == id);
         let is_wanted = |model: &&TableModel| model.is_copied && self.sizing.has_source && !is_sized && !own.is_copy;
         let Some(model) = self.model.table(&table.name).filter(is_wanted) else { return };

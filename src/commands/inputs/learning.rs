@@ -33,16 +33,22 @@ pub fn readable(session: &mut dyn Catalog, schema: &Schema) -> Result<Vec<TableI
     all.into_iter().filter_map(|id| may_read(vec![id]).map(|may| may.then_some(id)).transpose()).collect()
 }
 
-/// Adds the undeclared references to `schema`. Also returns warnings.
+pub struct Learned {
+    /// With the references that were inferred.
+    pub schema: Schema,
+    pub model: Model,
+    pub warnings: Vec<String>,
+}
+
 pub fn learn_from(
     session: &mut dyn Catalog,
-    schema: &mut Schema,
+    schema: &Schema,
     tables: &[TableId],
     lines: &[TableLines],
     purpose: Purpose,
     sample: u64,
     watcher: &dyn Watcher,
-) -> Result<(Model, Vec<String>)> {
+) -> Result<Learned> {
     let missing = session.missing_grants(schema, &Intent { read: tables.to_vec(), ..Intent::default() })?;
     if !missing.is_empty() {
         return Err(Error::fatal(format!(
@@ -52,9 +58,9 @@ pub fn learn_from(
     }
     let readable = readable(session, schema)?;
     let mut sampler = Sampler::new(session, sample);
-    references::infer(&mut sampler, schema, &readable, tables)?;
-    let (mut filtered, mut warnings) = (schema.clone(), std::mem::take(&mut sampler.warnings));
-    let totals = filter(&mut sampler, &mut filtered, tables, lines)?;
+    let schema = references::infer(&mut sampler, schema, &readable, tables)?;
+    let mut warnings = std::mem::take(&mut sampler.warnings);
+    let (filtered, totals) = filter(&mut sampler, &schema, tables, lines)?;
     watcher.begin(Stage::Learning, tables.len() as u64);
     let (owner, copies_migration_tables) = match purpose {
         Purpose::Lookalike(owner) => (owner, true),
@@ -69,7 +75,7 @@ pub fn learn_from(
         learned.rows = totals.get(id).copied().filter(|_| !learned.is_copied).unwrap_or(learned.rows);
     }
     warnings.extend(sampler.warnings.into_iter().chain(of_owners));
-    Ok((model, warnings))
+    Ok(Learned { schema, model, warnings })
 }
 
 /// The profile's `owner`: a table of the source, or `false` for none.
@@ -89,14 +95,14 @@ pub fn filter_hash(lines: Option<&TableLines>) -> Option<u32> {
     lines?.get("where").map(|condition| fingerprint([condition.to_string()]) as u32)
 }
 
-/// Hides the rows that a `where` line leaves out, and their descendants. Returns each such table's whole count.
+/// A schema that hides the rows that a `where` line leaves out, and their descendants. Also returns each such table's whole count.
 fn filter(
     sampler: &mut Sampler,
-    schema: &mut Schema,
+    schema: &Schema,
     tables: &[TableId],
     lines: &[TableLines],
-) -> Result<HashMap<TableId, u64>> {
-    let (engine, mut totals) = (sampler.session().engine(), HashMap::new());
+) -> Result<(Schema, HashMap<TableId, u64>)> {
+    let (engine, mut filtered, mut totals) = (sampler.session().engine(), schema.tables.to_vec(), HashMap::new());
     for (root, node) in tables.iter().filter_map(|id| Some((*id, lines.get(*id)?.get("where")?))) {
         let condition = engine.condition(node.text()?).map_err(|fault| node.error(fault))?;
         let mut alone = schema.tables[root].clone();
@@ -121,10 +127,10 @@ fn filter(
             if let Entry::Vacant(total) = totals.entry(id) {
                 total.insert(sampler.rows(&schema.tables[id])?);
             }
-            let filter = &mut schema.tables[id].storage.filter;
+            let filter = &mut filtered[id].storage.filter;
             *filter = Some(filter.take().map_or(condition.clone(), |earlier| format!("{earlier} AND {condition}")));
         }
     }
     totals.keys().for_each(|id| sampler.forget(&schema.tables[*id]));
-    Ok(totals)
+    Ok((schema.with_tables(filtered), totals))
 }

@@ -48,14 +48,14 @@ impl RunInputs {
     /// Nothing is learned yet, and no table has rows. `schema` has the `created` tables too.
     pub fn new(
         engine: Engine,
-        mut schema: Schema,
+        schema: &Schema,
         created: Vec<TableId>,
         profile: Profile,
         read: &ReadOptions,
         rows: &RowOptions,
     ) -> Result<Self> {
-        let lines = profile::bind(&profile, &schema)?;
-        profile::mark(&mut schema, &lines, false)?;
+        let lines = profile::bind(&profile, schema)?;
+        let schema = profile::mark(schema, &lines, false)?;
         let now = rows.now.unwrap_or_else(|| calendar::start_of_day(jiff::Timestamp::now().as_microsecond()));
         Ok(Self {
             engine,
@@ -85,7 +85,7 @@ impl RunInputs {
         let (model, warnings) =
             source.learn(&wanted, &self.profile, read, watcher).map_err(|error| error.during("--from"))?;
         let usable: Vec<_> = (0..self.schema.tables.len()).filter(|id| !self.unreadable.contains(id)).collect();
-        drift::infer_like(&mut self.schema, &model, &usable);
+        self.schema = drift::infer_like(&self.schema, &model, &usable);
         self.warnings.extend(warnings);
         self.warnings.extend(drift::warnings(&source.schema, &self.schema, &self.sizing.selection.chosen));
         (self.model, self.sizing.has_source) = (model, true);
@@ -102,7 +102,7 @@ impl RunInputs {
     }
 
     pub fn plan(&self) -> Result<Plan<'_>> {
-        Plan::new(&self.schema, &self.model, &self.directions, self.moments, &self.sizing, &self.existing)
+        Plan::new(&self.directions.schema, &self.model, &self.directions, self.moments, &self.sizing, &self.existing)
     }
 
     /// Whether the table's rows of today will still be there when it is filled.

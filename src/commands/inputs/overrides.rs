@@ -33,7 +33,7 @@ impl RunInputs {
             moments: self.moments,
             query: &mut query,
         };
-        self.directions = profile::compile(&mut self.schema, &self.lines, ingredients)?;
+        self.directions = profile::compile(&self.schema, &self.lines, ingredients)?;
         self.warnings.append(&mut self.directions.warnings);
         self.directions.locales =
             options.locales.clone().or(self.profile.locales()?).unwrap_or_else(|| Locales::mixed(&self.model.locales));

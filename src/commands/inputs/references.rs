@@ -24,8 +24,8 @@ struct Loose {
     probes: Vec<Value>,
 }
 
-/// Adds those that the rows of `evidence` do not contradict. Only `readable` tables become parents.
-pub fn infer(sampler: &mut Sampler, schema: &mut Schema, readable: &[TableId], evidence: &[TableId]) -> Result<()> {
+/// The schema with those that the rows of `evidence` do not contradict. Only `readable` tables become parents.
+pub fn infer(sampler: &mut Sampler, schema: &Schema, readable: &[TableId], evidence: &[TableId]) -> Result<Schema> {
     let mut failure = None;
     let guesses = infer::references(schema, &mut |id, column| {
         let rows = evidence.contains(&id).then(|| sampler.draw(&schema.tables[id], &[column], SAMPLED));
@@ -33,14 +33,19 @@ pub fn infer(sampler: &mut Sampler, schema: &mut Schema, readable: &[TableId], e
         BTreeSet::from_iter(rows.iter().filter_map(|row| row[0].as_str().map(String::from))).into_iter().collect()
     });
     failure.map_or(Ok(()), Err)?;
+    let mut keys = Vec::new();
     for (id, key) in guesses.into_iter().filter(|(_, key)| readable.contains(&key.parent)) {
         if !evidence.contains(&id) || share_found(sampler, schema, id, &key)? >= 0.9 {
-            schema.tables[id].foreign_keys.push(key);
+            keys.push((id, key));
         }
     }
-    let loose = evidence.iter().map(|id| loose_columns(sampler, schema, *id)).collect::<Result<Vec<_>>>()?;
+    let schema = schema.with_references(keys);
+    let loose = evidence.iter().map(|id| loose_columns(sampler, &schema, *id)).collect::<Result<Vec<_>>>()?;
     let loose: Vec<_> = loose.into_iter().flatten().collect();
-    evidence.iter().try_for_each(|parent| adopt(sampler, schema, *parent, &loose))
+    evidence.iter().try_fold(schema, |schema, parent| {
+        let keys = to_parent(sampler, &schema, *parent, &loose)?;
+        Ok(if keys.is_empty() { schema } else { schema.with_references(keys) })
+    })
 }
 
 /// The share of a sample of the key's values that its parent has; 1 if there are none.
@@ -82,14 +87,19 @@ fn loose_columns(sampler: &mut Sampler, schema: &Schema, id: TableId) -> Result<
     Ok(columns.iter().enumerate().filter_map(loose).collect())
 }
 
-/// Makes `parent` the parent of each loose column that holds its keys.
-fn adopt(sampler: &mut Sampler, schema: &mut Schema, parent: TableId, loose: &[Loose]) -> Result<()> {
+/// A reference for each loose column that holds the keys of `parent`.
+fn to_parent(
+    sampler: &mut Sampler,
+    schema: &Schema,
+    parent: TableId,
+    loose: &[Loose],
+) -> Result<Vec<(TableId, ForeignKey)>> {
     let theirs = &schema.tables[parent];
     let rows = sampler.rows(theirs)?;
     let Some(key) = theirs.primary_key().filter(|key| {
         key.len() == 1 && rows >= FEWEST_VALUES as u64 && !theirs.is_migration_table() && !theirs.is_linked(key[0])
     }) else {
-        return Ok(());
+        return Ok(Vec::new());
     };
     let target = &theirs.columns[key[0]];
     let is_candidate = |loose: &&Loose| {
@@ -107,26 +117,19 @@ fn adopt(sampler: &mut Sampler, schema: &mut Schema, parent: TableId, loose: &[L
     let probes: Vec<_> = candidates.iter().flat_map(|loose| &loose.probes).map(|probe| vec![probe.clone()]).collect();
     let found: HashSet<_> =
         sampler.look_up(theirs, &key, &key, &probes, probes.len() as u64)?.iter().map(fingerprint).collect();
+    let mut keys = Vec::new();
     for loose in candidates
         .into_iter()
         .filter(|loose| loose.probes.iter().filter(|probe| !found.contains(&fingerprint([probe]))).count() <= 1)
     {
-        let name = schema.tables[loose.table].columns[loose.column].name.clone();
-        let key = ForeignKey {
-            name,
-            columns: vec![loose.column],
-            parent,
-            parent_columns: key.clone(),
-            is_inferred: true,
-            tag: None,
-        };
+        let key = ForeignKey::inferred(&schema.tables[loose.table], loose.column, parent, key[0]);
         if !schema.tables[loose.table].is_linked(loose.column)
             && share_found(sampler, schema, loose.table, &key)? >= 0.99
         {
-            schema.tables[loose.table].foreign_keys.push(key);
+            keys.push((loose.table, key));
         }
     }
-    Ok(())
+    Ok(keys)
 }
 
 /// Columns of one kind can hold one another's keys.

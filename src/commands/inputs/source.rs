@@ -59,12 +59,6 @@ impl Source {
         Ok(source)
     }
 
-    /// Its tables that `target` lacks, once the two name their default schema alike.
-    pub fn missing_from(&self, target: &mut Schema) -> Vec<TableId> {
-        super::drift::share_default_schema(target, &self.schema);
-        super::drift::missing_tables(&self.schema, target)
-    }
-
     pub fn definitions(&mut self, tables: &[TableId]) -> Result<Definitions> {
         match &mut self.origin {
             Origin::Database(session) => session.definitions(&self.schema, tables),
@@ -90,12 +84,15 @@ impl Source {
         watcher: &dyn Watcher,
     ) -> Result<(Model, Vec<String>)> {
         let lines = profile::bind_source(profile, &self.schema)?;
-        profile::mark(&mut self.schema, &lines, true)?;
+        self.schema = profile::mark(&self.schema, &lines, true)?;
         let owner = owner_choice(profile, &self.schema)?;
         match &mut self.origin {
             Origin::Database(session) => {
                 let purpose = Purpose::Lookalike(owner);
-                learn_from(&mut **session, &mut self.schema, tables, &lines, purpose, options.sample, watcher)
+                let learned =
+                    learn_from(&mut **session, &self.schema, tables, &lines, purpose, options.sample, watcher)?;
+                self.schema = learned.schema;
+                Ok((learned.model, learned.warnings))
             }
             Origin::File(model, _) => {
                 if let (OwnerChoice::Table(id), Some(node)) = (owner, profile.get("owner"))

@@ -1,7 +1,7 @@
 //! Reading a target, and any source, for the plan.
 
 use super::{Target, guards};
-use crate::commands::inputs::learning::{self, Purpose, learn_from};
+use crate::commands::inputs::learning::{self, Learned, Purpose, learn_from};
 use crate::commands::inputs::source::Source;
 use crate::commands::inputs::{RunInputs, drift};
 use crate::commands::{ReadOptions, RowOptions};
@@ -26,15 +26,19 @@ impl Target<'_> {
         let mut schema = self.session.read_schema()?;
         let itself = self.options.replace.then_some(&mut *self.session as _);
         let mut source = source.map(|location| Source::with_tables(location, itself, read)).transpose()?;
-        let missing = source.as_ref().map(|source| source.missing_from(&mut schema)).unwrap_or_default();
+        if let Some(source) = &source {
+            schema = drift::share_default_schema(&schema, &source.schema);
+        }
         let readable = learning::readable(&mut *self.session, &schema)?;
         let unreadable = (0..schema.tables.len()).filter(|id| !readable.contains(id)).collect();
-        let (created, definitions) = match source.as_mut().filter(|_| self.options.create) {
-            Some(source) => self.adopt(&mut schema, source, &missing)?,
-            None => Default::default(),
-        };
+        let (mut created, mut definitions) = Default::default();
+        if let Some(source) = source.as_mut().filter(|_| self.options.create) {
+            let missing = drift::missing_tables(&source.schema, &schema);
+            definitions = self.definitions(&schema, source, &missing)?;
+            (schema, created) = drift::with_created(&schema, &source.schema, &missing);
+        }
         self.check_has_tables(&schema)?;
-        let mut inputs = RunInputs::new(self.session.engine(), schema, created, profile, read, rows)?;
+        let mut inputs = RunInputs::new(self.session.engine(), &schema, created, profile, read, rows)?;
         (inputs.definitions, inputs.unreadable) = (definitions, unreadable);
         self.settings = make_settings(&mut *self.session, &inputs.schema, &inputs.profile, &inputs.lines)?;
         inputs.emptied = self.check_chosen(&inputs, rows.dry_run)?;
@@ -46,8 +50,8 @@ impl Target<'_> {
             inputs.learn_from_source(source, read, watcher)?;
         } else {
             let wanted: Vec<_> = relevant.iter().copied().filter(|id| kept.contains(id)).collect();
-            (inputs.model, inputs.warnings) =
-                learn_from(session, &mut inputs.schema, &wanted, &inputs.lines, Purpose::Append, read.sample, watcher)?;
+            Learned { schema: inputs.schema, model: inputs.model, warnings: inputs.warnings } =
+                learn_from(session, &inputs.schema, &wanted, &inputs.lines, Purpose::Append, read.sample, watcher)?;
         }
         for id in with_parents(&inputs.schema, &relevant, 1).into_iter().filter(|id| kept.contains(id)) {
             let table = &inputs.schema.tables[id];
@@ -67,13 +71,8 @@ impl Target<'_> {
         Ok(inputs)
     }
 
-    /// Adds the source's `missing` tables to `schema`. Returns their ids there, and the statements that create them.
-    fn adopt(
-        &self,
-        schema: &mut Schema,
-        source: &mut Source,
-        missing: &[TableId],
-    ) -> Result<(Vec<TableId>, Definitions)> {
+    /// The statements that create the source's `missing` tables.
+    fn definitions(&self, schema: &Schema, source: &mut Source, missing: &[TableId]) -> Result<Definitions> {
         if source.engine != self.location.engine {
             return Err(guards::across_engines(source.engine, self.location.engine));
         }
@@ -84,7 +83,7 @@ impl Target<'_> {
             definitions.omitted.extend(views.cloned());
         }
         guards::check_confinement(schema, &source.schema, missing)?;
-        Ok((drift::adopt(schema, &source.schema, missing), definitions))
+        Ok(definitions)
     }
 
     fn check_has_tables(&self, schema: &Schema) -> Result<()> {

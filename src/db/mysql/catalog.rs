@@ -7,7 +7,7 @@ use crate::db::mysql::{constraints, ddl, sequences};
 use crate::db::reading::{Cells, first_row};
 use crate::db::references::NamedKey;
 use crate::dialect::mysql::{ENGINE, types};
-use crate::schema::{Column, Schema, Sequence, Storage, Table, TableName, Type};
+use crate::schema::{Column, Schema, SchemaBuilder, Sequence, Storage, Table, TableName, Type};
 
 const TABLES: &str = "
     SELECT t.TABLE_NAME, t.TABLE_TYPE, e.TRANSACTIONS = 'YES', t.TABLE_ROWS
@@ -24,7 +24,7 @@ const TRIGGERED: &str = "
     WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_MANIPULATION = 'INSERT'";
 
 pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
-    let (mut schema, mut keys) = (Schema::default(), Vec::new());
+    let (mut schema, mut keys) = (SchemaBuilder::default(), Vec::new());
     let columns = session.query(&COLUMNS.replace(":database", "DATABASE()"))?;
     let triggered = session.query(TRIGGERED)?;
     for row in session.query(TABLES)? {
@@ -62,7 +62,7 @@ pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
         .filter_map(|column| column.sequence.clone()?.name)
         .collect();
     schema.left_alone.retain(|(kind, name)| kind != "sequence" || !used.contains(&ENGINE.quote(name)));
-    Ok(schema)
+    Ok(schema.into())
 }
 
 /// The catalogue prints a question mark for each character of a label that takes four bytes, such as an emoji.
@@ -99,8 +99,10 @@ fn with_columns(name: TableName, all_columns: &[Row]) -> Table {
 }
 
 /// A parent in another database is read, and never written.
-fn add_foreign_parent(session: &mut dyn Reader, schema: &mut Schema, key: &NamedKey) -> Result<()> {
-    if let Some(database) = key.parent.schema.as_ref().filter(|_| schema.find(&key.parent).is_none()) {
+fn add_foreign_parent(session: &mut dyn Reader, schema: &mut SchemaBuilder, key: &NamedKey) -> Result<()> {
+    if let Some(database) =
+        key.parent.schema.as_ref().filter(|_| schema.tables.iter().all(|table| table.name != key.parent))
+    {
         let columns = session.query(&COLUMNS.replace(":database", &ENGINE.string(database)))?;
         schema.tables.push(Table { is_foreign: true, ..with_columns(key.parent.clone(), &columns) });
     }

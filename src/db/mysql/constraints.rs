@@ -54,7 +54,7 @@ fn add_check(table: &mut Table, name: String, text: String) {
     };
     match expr.columns().into_iter().find(is_json) {
         Some(id) => table.columns[id].ty = Type::Json,
-        None => table.checks.push(Check { name, text, expr }),
+        None => table.checks.push(Check::new(name, text, expr)),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::db::postgres::constraints;
 use crate::db::postgres::types::Types;
 use crate::db::reading::Cells;
 use crate::dialect::postgres::SYNTAX;
-use crate::schema::{Check, Column, Schema, Scope, Sequence, Storage, Table, TableId, TableName, Type};
+use crate::schema::{Check, Column, Schema, SchemaBuilder, Scope, Sequence, Storage, Table, TableId, TableName, Type};
 
 /// A partition's triggers count as its root's, since rows are written through the root. The last cell has the schemas
 /// that a foreign key ties the table to.
@@ -54,7 +54,7 @@ const COLUMNS: &str = "
 /// Where an address confines the run to some `schemas`, a table of another one is known only if a key ties it to them.
 pub fn read(session: &mut dyn Reader, schemas: &[String]) -> Result<Schema> {
     let (mut schema, mut ids) =
-        (Schema { confined_to: schemas.into(), ..Schema::default() }, HashMap::<i64, TableId>::new());
+        (SchemaBuilder { confined_to: schemas.into(), ..SchemaBuilder::default() }, HashMap::<i64, TableId>::new());
     let relations = session.query(&RELATIONS.replace(":confined", &(!schemas.is_empty()).to_string()))?;
     let holds = |space: &String, name: Option<&Value>| {
         relations.iter().any(|row| row[1].as_str() == Some(space) && name.is_none_or(|name| *name == row[2]))
@@ -86,7 +86,7 @@ pub fn read(session: &mut dyn Reader, schemas: &[String]) -> Result<Schema> {
         add_columns(&mut schema.tables[ids[&rows[0].int(0)]], rows, &types);
     }
     constraints::read(session, &mut schema, &ids)?;
-    Ok(schema)
+    Ok(schema.into())
 }
 
 fn unwritable_kind(relkind: &str) -> Option<&'static str> {
@@ -121,6 +121,6 @@ fn add_columns(table: &mut Table, rows: &[Row], types: &Types) {
     }
     for (id, (name, text)) in domain_checks {
         let expr = Scope { value: Some(id), ..Scope::new(&SYNTAX, table) }.parse(&text);
-        table.checks.push(Check { name, text, expr });
+        table.checks.push(Check::new(name, text, expr));
     }
 }

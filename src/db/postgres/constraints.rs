@@ -8,7 +8,7 @@ use crate::db::Reader;
 use crate::db::reading::Cells;
 use crate::db::references::NamedKey;
 use crate::dialect::postgres::SYNTAX;
-use crate::schema::{Check, Expr, ForeignKey, Schema, Scope, Table, TableId, UniqueKey};
+use crate::schema::{Check, Expr, ForeignKey, SchemaBuilder, Scope, Table, TableId, UniqueKey};
 
 const UNIQUE_INDEXES: &str = "
     SELECT coalesce(pg_partition_root(i.indrelid), i.indrelid)::oid, c.relname, i.indisprimary AND NOT t.relispartition,
@@ -47,7 +47,7 @@ const PARTITIONS: &str = "
 
 const HEIRS: &str = "SELECT inhrelid, inhparent FROM pg_inherits ORDER BY inhrelid, inhseqno";
 
-pub fn read(session: &mut dyn Reader, schema: &mut Schema, ids: &HashMap<i64, TableId>) -> Result<()> {
+pub fn read(session: &mut dyn Reader, schema: &mut SchemaBuilder, ids: &HashMap<i64, TableId>) -> Result<()> {
     let of_known_tables = |rows: Vec<Row>| rows.into_iter().filter_map(|row| Some((*ids.get(&row.int(0))?, row)));
     for (id, row) in of_known_tables(session.query(UNIQUE_INDEXES)?) {
         add_key(&mut schema.tables[id], &row);
@@ -75,7 +75,7 @@ pub fn read(session: &mut dyn Reader, schema: &mut Schema, ids: &HashMap<i64, Ta
             continue;
         }
         let expr = Expr::Or(bounds.iter().map(|bound| Scope::new(&SYNTAX, table).parse(bound)).collect());
-        table.checks.push(Check { name: "partition".into(), text: bounds.join(" OR "), expr });
+        table.checks.push(Check::new("partition", bounds.join(" OR "), expr));
     }
     for (id, row) in of_known_tables(session.query(HEIRS)?) {
         ids.get(&row.int(1)).into_iter().for_each(|ancestor| inherit_references(schema, id, *ancestor));
@@ -84,7 +84,7 @@ pub fn read(session: &mut dyn Reader, schema: &mut Schema, ids: &HashMap<i64, Ta
 }
 
 /// An heir is not held to its ancestor's foreign keys, but its rows are read through the ancestor as if it were.
-fn inherit_references(schema: &mut Schema, heir: TableId, ancestor: TableId) {
+fn inherit_references(schema: &mut SchemaBuilder, heir: TableId, ancestor: TableId) {
     for key in schema.tables[ancestor].foreign_keys.clone() {
         let (names, table) = (schema.tables[ancestor].column_names(&key.columns), &mut schema.tables[heir]);
         let columns: Vec<_> = names.iter().filter_map(|name| table.column(name)).collect();
@@ -128,5 +128,5 @@ fn add_check(table: &mut Table, row: &Row) {
         }
         _ => return,
     };
-    table.checks.push(Check { name: row.text(1), text: row.text(3), expr });
+    table.checks.push(Check::new(row.text(1), row.text(3), expr));
 }

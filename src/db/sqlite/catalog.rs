@@ -13,7 +13,8 @@ use crate::db::references::NamedKey;
 use crate::dialect::sqlite::{ENGINE, SYNTAX, types};
 use crate::dialect::tokens::Clause;
 use crate::schema::{
-    Check, Column, Expr, Function, Schema, Scope, Sequence, Storage, Table, TableId, TableName, Type, UniqueKey,
+    Check, Column, Expr, Function, Schema, SchemaBuilder, Scope, Sequence, Storage, Table, TableId, TableName, Type,
+    UniqueKey,
 };
 
 const TABLES: &str = r"
@@ -34,7 +35,7 @@ const FOREIGN_KEYS: &str =
     r#"SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(:table) ORDER BY id DESC, seq"#;
 
 pub fn read(session: &mut dyn Reader) -> Result<Schema> {
-    let (mut schema, mut keys) = (Schema::default(), Vec::new());
+    let (mut schema, mut keys) = (SchemaBuilder::default(), Vec::new());
     for row in session.query(TABLES)? {
         if row.text(1) != "table" {
             schema.left_alone.push((row.text(1).replace("virtual", "virtual table"), row.text(0)));
@@ -58,7 +59,7 @@ pub fn read(session: &mut dyn Reader) -> Result<Schema> {
         schema.tables.push(table);
     }
     keys.into_iter().for_each(|key| key.attach(&mut schema));
-    Ok(schema)
+    Ok(schema.into())
 }
 
 fn add_columns(table: &mut Table, rows: &[Row], items: &[Clause]) {
@@ -73,7 +74,7 @@ fn add_columns(table: &mut Table, rows: &[Row], items: &[Clause]) {
     }
     for (name, text) in items.iter().flat_map(Clause::checks) {
         let expr = in_floats(table, &Scope::new(&SYNTAX, table).parse(&without_not_glob(&text)));
-        table.checks.push(Check { name: name.unwrap_or_else(|| text.clone()), text, expr });
+        table.checks.push(Check::new(name.unwrap_or_else(|| text.clone()), text, expr));
     }
 }
 

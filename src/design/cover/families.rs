@@ -74,7 +74,7 @@ pub fn arrange(
         for (_, link) in
             table.links.iter().enumerate().filter(|(place, link)| !links.contains(place) && link.key.parent != *id)
         {
-            let needed = if !course.walks.is_empty() && std::ptr::eq(link, &table.links[0]) {
+            let needed = if !course.walks.is_empty() && link.key.id == table.links[0].key.id {
                 course.walks.len() as u64
             } else if table.table.keys.iter().any(|key| key.columns().contains(&link.key.columns[0]))
                 && course.walks.is_empty()

@@ -38,11 +38,7 @@ impl<'a> Oracle<'a> {
                 column.ty.clone(),
             )
             .null_test();
-            Some(Check {
-                name: column.name.clone(),
-                text: column.name.clone(),
-                expr: Expr::Or(vec![value.clone(), value.negated()]),
-            })
+            Some(Check::new(&column.name, &column.name, Expr::Or(vec![value.clone(), value.negated()])))
         };
         let computable: Vec<_> = plan.table.columns.iter().filter_map(fits).collect();
         // A link counts as one more column, which ties the classes that ask for its parent.

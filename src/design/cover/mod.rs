@@ -143,9 +143,7 @@ impl Pin {
     fn add(&mut self, label: &str, test: &Test) {
         match test {
             Test::Is(column, value) => drop(self.cells.insert(*column, value.clone())),
-            Test::Meets(expr) => {
-                self.checks.push(crate::schema::Check { name: label.into(), text: label.into(), expr: expr.strictly() })
-            }
+            Test::Meets(expr) => self.checks.push(crate::schema::Check::new(label, label, expr.strictly())),
             Test::Under(..) => {}
         }
     }

@@ -44,14 +44,13 @@ fn formula(query: &mut Query, plan: &Plan, cell: ColumnId) -> Option<Expr> {
         return Some(expr.shifted(first));
     }
     if let Some(summary) = table.directions.summaries.iter().find(|summary| summary.column == column) {
-        let key = &plan.schema.tables[summary.child].foreign_keys[summary.key];
+        let key = plan.schema.key(summary.key);
         return (summary.fold != Fold::Last)
-            .then(|| total(query, plan, first, summary.child, key, summary.fold, &summary.expr));
+            .then(|| total(query, plan, first, summary.key.table, key, summary.fold, &summary.expr));
     }
     let (key, Rule::Totals { aggregate, .. }) = planned.totalled_by.zip(planned.rule())? else { return None };
-    let (child, _) = plan.schema.referrers(id).find(|(_, own)| std::ptr::eq(*own, key))?;
-    let columns =
-        &plan.tables[child].feeds.iter().find(|feed| feed.total == column && std::ptr::eq(feed.key, key))?.columns;
+    let (child, _) = plan.schema.referrers(id).find(|(_, own)| own.id == key.id)?;
+    let columns = &plan.tables[child].feeds.iter().find(|feed| feed.total == column && feed.key.id == key.id)?.columns;
     let one = Expr::Literal(Value::Int(1));
     let (fold, expr) = match aggregate {
         Aggregate::Sum(factors) => {

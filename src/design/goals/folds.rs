@@ -13,7 +13,7 @@ const MOST_STEPS: usize = 5000;
 const HALVINGS: usize = 10;
 
 fn condition(expr: Expr) -> Check {
-    Check { name: String::new(), text: "the aggregate".into(), expr }
+    Check::new("", "the aggregate", expr)
 }
 
 impl Pursuit<'_, '_> {

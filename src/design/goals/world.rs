@@ -64,7 +64,7 @@ impl<'a> World<'a> {
         let is_laid_out = |link: &crate::plan::Link| {
             link.key.columns.contains(&column)
                 && (link.per.is_some()
-                    || (std::ptr::eq(link, &table.links[0])
+                    || (link.key.id == table.links[0].key.id
                         && (table.history.is_some() || table.directions.tree.is_some())))
         };
         let is_walked =

@@ -101,11 +101,7 @@ impl Query {
     }
 
     pub fn add_condition(&mut self, block: usize, text: String, expr: &Expr) {
-        let parts = expr.conjuncts().into_iter().map(|part| Check {
-            name: String::new(),
-            text: text.clone(),
-            expr: part.clone(),
-        });
+        let parts = expr.conjuncts().into_iter().map(|part| Check::new("", &text, part.clone()));
         self.blocks[block].conditions.extend(parts);
     }
 

@@ -120,7 +120,7 @@ impl Editor<'_> {
         let (builder, plan) = (self.builder, self.builder.plan);
         self.borrow(row);
         for summary in &plan.directions.summaries {
-            let key = &builder.schema.tables[summary.child].foreign_keys[summary.key];
+            let key = builder.schema.key(summary.key);
             let parent = fingerprint(key.parent_columns.iter().map(|id| &row[*id]));
             row[summary.column] = builder.totals.summary(builder.id, summary, parent);
         }

@@ -101,7 +101,7 @@ impl<'a> Editor<'a> {
                 left -= share(rival);
                 left <= 0.0
             });
-            chosen.is_some_and(|chosen| std::ptr::eq(chosen, parent_picker))
+            chosen.is_some_and(|chosen| chosen.link.key.id == key.id)
         }
     }
 

@@ -124,7 +124,7 @@ impl<'a> OwnerPaths<'a> {
         let mut ids = if self.identity(&self.schema.tables[key.parent]).as_ref() == Some(&key.parent_columns) {
             rows.places.iter().map(|place| key_hash(&rows.rows[(*place)? as usize], &key.columns)).collect()
         } else if let Some(parents) =
-            known.iter().find(|known| known.path.iter().map(|key| &raw const **key).eq(path().map(std::ptr::from_ref)))
+            known.iter().find(|known| known.path.iter().map(|key| key.id).eq(path().map(|key| key.id)))
         {
             self.ids(parents, known, reader)?
         } else if self.readable.contains(&key.parent)

@@ -13,7 +13,7 @@ impl Compiler<'_> {
                 Ok(directions) => drop(self.tables[id].columns.insert(*column, directions)),
                 // A name alone is weak evidence that an item suits a column.
                 Err(error) if lines.implied.contains(column) => {
-                    let table = &self.schema.tables[id];
+                    let table = &self.extended[id];
                     self.warnings.push(format!(
                         "{}.{} does not get the profile's item: {error}",
                         table.name, table.columns[*column].name
@@ -26,9 +26,8 @@ impl Compiler<'_> {
     }
 
     fn column(&mut self, id: TableId, column: ColumnId, node: &Node) -> Result<ColumnProfile> {
-        let (own, is_linked) =
-            (self.schema.tables[id].columns[column].clone(), self.schema.tables[id].is_linked(column));
-        let name = format!("{}.{}", self.schema.tables[id].name, own.name);
+        let (own, is_linked) = (self.extended[id].columns[column].clone(), self.extended[id].is_linked(column));
+        let name = format!("{}.{}", self.extended[id].name, own.name);
         let (generator, nulls) = (generator(node), node.get("nulls").map(Node::share).transpose()?);
         let recipe = match generator {
             Some(generator) if own.generated.is_some() => {
@@ -52,11 +51,10 @@ impl Compiler<'_> {
         if nulls > Some(0.0) && !own.nullable {
             return Err(node.need("nulls")?.error(format_args!("{name} is NOT NULL")));
         }
-        let table = &mut self.schema.tables[id];
+        let table = &mut self.extended[id];
         if node.is_on("unique")? && !table.is_unique(&[column]) {
             let part = Scope::new(&crate::dialect::PROFILE_SYNTAX, table).key_part(column);
-            self.tables[id].stated_keys.push(table.keys.len());
-            table.keys.push(UniqueKey::new(own.name, vec![part], false));
+            table.keys.push(UniqueKey { is_stated: true, ..UniqueKey::new(own.name, vec![part], false) });
         }
         Ok(ColumnProfile { line: generator.unwrap_or(node).line.clone(), recipe, nulls })
     }

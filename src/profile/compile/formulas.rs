@@ -24,11 +24,8 @@ pub fn substitute(table: &mut Table, directions: &TableProfile) -> Result<()> {
         formulas[id] = Some(formula);
         if !column.nullable {
             let text = format!("{} is not NULL and fits {}", column.name, column.declared);
-            table.checks.push(Check {
-                name: format!("from {line}"),
-                text,
-                expr: Expr::Column(id).null_test().negated(),
-            });
+            let check = Check::new(format!("from {line}"), text, Expr::Column(id).null_test().negated());
+            table.checks.push(Check { is_stated: true, ..check });
         }
     }
     if formulas.iter().any(Option::is_some) {

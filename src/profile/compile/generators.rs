@@ -44,7 +44,7 @@ impl Site {
 
 impl Compiler<'_> {
     pub(super) fn whole_column(&mut self, table: TableId, column: ColumnId, node: &Node) -> Result<Recipe> {
-        let ty = Some(self.schema.tables[table].columns[column].ty.clone());
+        let ty = Some(self.extended[table].columns[column].ty.clone());
         self.parts = 0;
         self.recipe(&Site { table, column, ty, depth: 0, copies: 1 }, node)
     }
@@ -66,7 +66,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn receiver<'r>(&'r self, site: &'r Site) -> Receiver<'r> {
-        let whole = Receiver::column(&self.schema.tables[site.table], site.column, self.ingredients.moments.clock);
+        let whole = Receiver::column(&self.extended[site.table], site.column, self.ingredients.moments.clock);
         Receiver { ty: site.ty.as_ref(), is_whole: site.depth == 0, ..whole }
     }
 

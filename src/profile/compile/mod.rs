@@ -1,4 +1,4 @@
-//! A profile's lines to [`CompiledProfile`]. Rules, unique columns and extra cells go into the schema itself.
+//! A profile's lines to [`CompiledProfile`].
 
 mod columns;
 mod formulas;
@@ -16,7 +16,7 @@ use crate::core::value::{Row, Value};
 use crate::dialect::Engine;
 use crate::model::Model;
 use crate::profile::{MOST_ROWS, Moments};
-use crate::schema::{Check, ColumnId, Expr, Schema, TableId};
+use crate::schema::{Check, ColumnId, Expr, Schema, Table, TableId};
 use crate::solve::static_domain;
 
 /// A query's column names and rows.
@@ -33,7 +33,9 @@ pub struct Ingredients<'a> {
 
 struct Compiler<'a> {
     ingredients: Ingredients<'a>,
-    schema: &'a mut Schema,
+    schema: &'a Schema,
+    /// The schema's tables, with the profile's rules, unique keys and hidden columns so far.
+    extended: Vec<Table>,
     tables: Vec<TableProfile>,
     /// Each query's answer, so that its columns take the same records.
     answers: Vec<(String, Records)>,
@@ -42,15 +44,19 @@ struct Compiler<'a> {
     parts: usize,
 }
 
-pub fn compile<'a>(
-    schema: &'a mut Schema,
-    lines: &[TableLines],
-    ingredients: Ingredients<'a>,
-) -> Result<CompiledProfile> {
+pub fn compile<'a>(schema: &'a Schema, lines: &[TableLines], ingredients: Ingredients<'a>) -> Result<CompiledProfile> {
     let (profile, widths): (_, Vec<_>) =
         (ingredients.profile, schema.tables.iter().map(|table| table.columns.len()).collect());
     let tables = lines.iter().map(|_| TableProfile::default()).collect();
-    let mut compiler = Compiler { ingredients, schema, tables, answers: Vec::new(), warnings: Vec::new(), parts: 0 };
+    let mut compiler = Compiler {
+        ingredients,
+        schema,
+        extended: schema.tables.to_vec(),
+        tables,
+        answers: Vec::new(),
+        warnings: Vec::new(),
+        parts: 0,
+    };
     compiler.wherever_it_applies(lines, "rules", |node| Ok(node.each()), Compiler::rule)?;
     compiler.wherever_it_applies(lines, "per", Node::entries, Compiler::per)?;
     for (id, lines) in lines.iter().enumerate() {
@@ -58,9 +64,9 @@ pub fn compile<'a>(
     }
     for (id, lines) in lines.iter().enumerate() {
         compiler.table(id, lines)?;
-        formulas::substitute(&mut compiler.schema.tables[id], &compiler.tables[id])?;
+        formulas::substitute(&mut compiler.extended[id], &compiler.tables[id])?;
         // As far as loading goes, an extra cell is a column that is not written.
-        compiler.schema.tables[id].columns[widths[id]..]
+        compiler.extended[id].columns[widths[id]..]
             .iter_mut()
             .for_each(|cell| cell.generated = Some(Expr::Opaque(Vec::new())));
     }
@@ -72,6 +78,7 @@ pub fn compile<'a>(
         .map(|goal| compiler.goal(goal))
         .collect::<Result<_>>()?;
     Ok(CompiledProfile {
+        schema: schema.with_tables(compiler.extended),
         goals,
         before: before?,
         after: after?,
@@ -107,7 +114,7 @@ impl Compiler<'_> {
     }
 
     fn reader<'r>(&'r mut self, node: &'r Node) -> Reader<'r> {
-        Reader { schema: self.schema, tables: &mut self.tables, node }
+        Reader { schema: self.schema, extended: &mut self.extended, tables: &mut self.tables, node }
     }
 
     fn rule(&mut self, id: TableId, node: &Node) -> Result<()> {
@@ -118,9 +125,9 @@ impl Compiler<'_> {
                 node.error("a rule cannot read a row's children. Use per for their number, or expr for a total")
             );
         }
-        let (table, clock) = (&mut self.schema.tables[id], self.ingredients.moments.clock);
+        let (table, clock) = (&mut self.extended[id], self.ingredients.moments.clock);
         let columns = expr.columns();
-        table.checks.push(Check { name: format!("from {}", node.line), text: node.text()?.into(), expr });
+        table.checks.push(Check { is_stated: true, ..Check::new(format!("from {}", node.line), node.text()?, expr) });
         match columns.into_iter().find(|column| static_domain(table, *column, clock).is_empty()) {
             Some(column) => Err(node.error(format_args!(
                 "no value of {}.{} meets this rule and its other constraints",
@@ -133,7 +140,7 @@ impl Compiler<'_> {
     fn per(&mut self, id: TableId, node: &Node) -> Result<()> {
         let key = parent_key(self.schema, id, &node.key, node)?
             .ok_or_else(|| unknown_parent(self.schema, id, &node.key, node))?;
-        if self.schema.tables[id].foreign_keys[key].parent == id {
+        if self.schema.key(key).parent == id {
             return Err(node.error("per cannot count a table's rows under its own"));
         }
         let (least, most) = node.counts(MOST_ROWS)?;
@@ -143,8 +150,7 @@ impl Compiler<'_> {
     }
 
     fn table(&mut self, id: TableId, lines: &TableLines) -> Result<()> {
-        if let Some(node) =
-            lines.get("rows").or(lines.get("fixed")).filter(|_| self.schema.tables[id].is_migration_table())
+        if let Some(node) = lines.get("rows").or(lines.get("fixed")).filter(|_| self.extended[id].is_migration_table())
         {
             return Err(node.error(format_args!(
                 "{} belongs to a migration tool or a framework, and is never generated",
@@ -172,7 +178,7 @@ impl Compiler<'_> {
     }
 
     fn fixed(&self, id: TableId, node: &Node) -> Result<Given> {
-        let table = &self.schema.tables[id];
+        let table = &self.extended[id];
         let mut row = vec![Value::Unset; table.columns.len()];
         for cell in node.entries()? {
             let column = column_of(table, &cell.key)
@@ -188,7 +194,7 @@ impl Compiler<'_> {
     }
 
     fn named_column(&self, id: TableId, node: &Node) -> Result<ColumnId> {
-        let (table, name) = (&self.schema.tables[id], node.text()?);
+        let (table, name) = (&self.extended[id], node.text()?);
         column_of(table, name)
             .ok_or_else(|| node.unknown("column", name, table.columns.iter().map(|column| &column.name)))
     }

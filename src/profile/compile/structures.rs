@@ -11,7 +11,7 @@ use crate::model::{Chain, Walks};
 use crate::profile::compiled::Machine;
 use crate::profile::sql::{parent_key, unknown_parent};
 use crate::profile::{Data, Node, Pool, Recipe, Structure, TreeShape};
-use crate::schema::{TableId, Type};
+use crate::schema::{ForeignKeyId, TableId, Type};
 
 const MOST_STATES: usize = 100;
 const MOST_RULES: usize = 200;
@@ -37,7 +37,7 @@ fn weighted(node: &Node) -> Result<Vec<(String, f64)>> {
 }
 
 impl Compiler<'_> {
-    fn named_parent(&self, id: TableId, node: &Node) -> Result<usize> {
+    fn named_parent(&self, id: TableId, node: &Node) -> Result<ForeignKeyId> {
         let name = node.text()?;
         parent_key(self.schema, id, name, node)?.ok_or_else(|| unknown_parent(self.schema, id, name, node))
     }
@@ -103,7 +103,7 @@ impl Compiler<'_> {
         }
         let key = node.get("parent").map(|parent| self.named_parent(site.table, parent)).transpose()?;
         let time = node.get("time").map(|time| self.named_column(site.table, time)).transpose()?;
-        let table = &self.schema.tables[site.table];
+        let table = &self.extended[site.table];
         let fault = match (&self.tables[site.table], table.foreign_keys.iter().any(|key| key.parent != site.table)) {
             (_, false) => Some("a machine needs a table with a parent, whose children are the walk"),
             (own, _) if own.machine.is_some() => Some("a table can have only one machine"),
@@ -185,18 +185,17 @@ impl Compiler<'_> {
     }
 
     pub(super) fn tree(&self, id: TableId, node: &Node) -> Result<TreeShape> {
-        let (table, size, height) = (
-            &self.schema.tables[id],
-            node.need("size")?.count(LARGEST_TREE)?,
-            node.need("height")?.count(TALLEST_TREE)?,
-        );
+        let (table, size, height) =
+            (&self.extended[id], node.need("size")?.count(LARGEST_TREE)?, node.need("height")?.count(TALLEST_TREE)?);
         let named = node.get("parent").map(|parent| self.named_parent(id, parent)).transpose()?;
-        let key = (0..table.foreign_keys.len())
-            .find(|key| table.foreign_keys[*key].parent == id && named.is_none_or(|named| named == *key));
+        let key = table.foreign_keys.iter().find(|key| key.parent == id && named.is_none_or(|named| named == key.id));
         let key = key.ok_or_else(|| node.error(format_args!("a tree needs a key from {} to itself", table.name)))?;
+        if self.tables[id].machine.is_some() {
+            return Err(node.error("a table can have a tree or a machine, and not both"));
+        }
         if height == 0 || height > size || (height == 1 && size > 1) {
             return Err(node.error(format_args!("no tree has size {size} and height {height}")));
         }
-        Ok(TreeShape { key, size: size as u32, height: height as u32, line: node.line.clone() })
+        Ok(TreeShape { key: key.id, size: size as u32, height: height as u32, line: node.line.clone() })
     }
 }

@@ -49,7 +49,7 @@ impl Compiler<'_> {
             }
             None => (inside.trim(), Case::AsItIs),
         };
-        let (table, profile) = (&self.schema.tables[site.table], self.ingredients.profile);
+        let (table, profile) = (&self.extended[site.table], self.ingredients.profile);
         // Inside its own definition, a name is the library's.
         let is_own = profile
             .item(name)

@@ -15,7 +15,7 @@ const LONGEST_JUDGED: usize = 3000;
 
 pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
     let Some((table, directions)) =
-        view.side.stated.map(|(schema, directions)| (&schema.tables[view.id], &directions.tables[view.id]))
+        view.side.stated.map(|stated| (&stated.schema.tables[view.id], &stated.tables[view.id]))
     else {
         return Ok(Vec::new());
     };
@@ -30,13 +30,8 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
     };
     // What held when the row was made need not hold today.
     let is_timeless = |expr: &Expr| !expr.any(&|part| matches!(part, Expr::Call(Function::Now, _)));
-    let checks = table
-        .checks
-        .iter()
-        .enumerate()
-        .map(|(place, check)| (check, place < view.table.checks.len()))
-        .filter(|(check, _)| is_timeless(&check.expr));
-    let checks = checks.map(|(check, is_declared)| {
+
+    let checks = table.checks.iter().filter(|check| is_timeless(&check.expr)).map(|check| {
         let holds = |row: &Row| {
             Some(Context { row, clock }.judge(&check.expr))
                 .filter(|verdict| *verdict != Verdict::Open)
@@ -44,7 +39,7 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
         };
         tried(
             check.text.clone(),
-            if is_declared { Origin::Schema } else { Origin::Profile },
+            if check.is_stated { Origin::Profile } else { Origin::Schema },
             true,
             rows.iter().map(holds).collect(),
         )
@@ -73,10 +68,9 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
         ));
     }
     let schema = view.side.schema;
-    for (child, own) in
-        view.side.stated.iter().flat_map(|(_, directions)| directions.tables.iter().enumerate()).collect::<Vec<_>>()
+    for (child, own) in view.side.stated.iter().flat_map(|stated| stated.tables.iter().enumerate()).collect::<Vec<_>>()
     {
-        for (per, key) in own.per.iter().map(|per| (per, &schema.tables[child].foreign_keys[per.key])) {
+        for (per, key) in own.per.iter().map(|per| (per, schema.key(per.key))) {
             if key.parent == view.id
                 && let Some(families) = view.families(child, key)?
             {
@@ -112,10 +106,9 @@ fn with_extra_cells(view: &mut View, table: &Table, directions: &TableProfile) -
     let schema = view.side.schema;
     for summary in directions.summaries.iter().filter(|summary| {
         summary.fold != crate::profile::Fold::Last
-            && summary.expr.columns().iter().all(|id| *id < schema.tables[summary.child].columns.len())
+            && summary.expr.columns().iter().all(|id| *id < schema.tables[summary.key.table].columns.len())
     }) {
-        let Some(families) = view.families(summary.child, &schema.tables[summary.child].foreign_keys[summary.key])?
-        else {
+        let Some(families) = view.families(summary.key.table, schema.key(summary.key))? else {
             continue;
         };
         rows.iter_mut()

@@ -32,7 +32,7 @@ impl Loader<'_> {
         for id in plan.filled().filter(|id| self.loaded.tables[*id].rows > 0 && self.sink.part(&[*id]) == Part::WHOLE) {
             let mut summaries = plan.tables[id].directions.summaries.iter();
             if let Some(summary) = summaries.find(|own| !self.totals.agrees_with(&self.setting.totals, id, own)) {
-                let child = plan.schema.list([summary.child]);
+                let child = plan.schema.list([summary.key.table]);
                 return Err(Error::fatal(format!(
                     "{}: the rows of {child} changed after they were summed up, because the database refused some or they depend on the total",
                     summary.line
