@@ -282,6 +282,9 @@ pub struct PlanArguments {
     /// The language and country of made-up values
     #[arg(long, value_name = "LOCALE", value_parser = parse_locales)]
     locale: Option<Locales>,
+    /// Print the steps that make each table's rows, instead of a profile
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -332,9 +335,9 @@ impl ReportArguments {
 
 impl PlanArguments {
     pub fn into_options(self) -> PlanOptions {
-        let Self { target, from, create, only, skip, locale, reading } = self;
+        let Self { target, from, create, only, skip, locale, explain, reading } = self;
         let target = TargetOptions { address: target, source: from, create, ..TargetOptions::default() };
-        PlanOptions { target, read: reading.options(&only, &skip), locales: locale }
+        PlanOptions { target, read: reading.options(&only, &skip), locales: locale, explain }
     }
 }
 

@@ -14,10 +14,10 @@ use crate::core::random::fingerprint;
 use crate::db::{self, Reader, Transaction};
 use crate::design::cover::{self, Design, Outputs};
 use crate::design::query::{self, Query};
-use crate::generate::{Steering, Watched};
-use crate::plan::{Plan, Step};
-use crate::schema::{ColumnId, TableId};
-use crate::sink::{DatabaseSink, Loader};
+
+use crate::plan::{Program, Sizing, Step, Watched};
+use crate::schema::{ColumnId, Table, TableId};
+use crate::sink::{DatabaseSink, Loader, Reservations};
 
 const LARGEST_FILE: u64 = 1 << 20;
 const PROBED_VALUES: usize = 6;
@@ -44,17 +44,27 @@ pub fn run(options: &CoverOptions, watcher: &dyn Watcher) -> Result<Report> {
     on_own_threads(options.read.jobs, || {
         let started = Instant::now();
         let (mut target, mut inputs) = Target::open(&options.target, &options.read, &options.rows, watcher)?;
-        let (design, steering) = prepare(&mut target, &mut inputs, options)?;
-        let plan = inputs.plan()?;
-        let (mut report, watched) = target.fill(&plan, steering, &inputs, &options.rows, watcher)?;
-        let mut coverage = cover::tally(&plan, &design, &watched);
-        plan.filled().zip(&mut report.tables).for_each(|(id, table)| table.coverage = coverage.remove(&id));
+        let mut design = prepare(&mut target, &mut inputs, options)?;
+        let mut program = compile(&design, &inputs.program()?, &inputs)?;
+        let revise = &mut |loaded: &Program, watched: &Watched| {
+            design.revise(loaded, watched).then(|| compile(&design, loaded, &inputs)).transpose()
+        };
+        let (mut report, watched) = target.fill(&mut program, revise, &inputs, &options.rows, watcher)?;
+        let mut coverage = cover::tally(&program, &design, &watched);
+        program.filled().zip(&mut report.tables).for_each(|(id, table)| table.coverage = coverage.remove(&id));
         Ok(Report { seconds: seconds_since(started), ..report })
     })
 }
 
-/// Leaves the inputs sized for the design, and the target in a snapshot.
-fn prepare(target: &mut Target, inputs: &mut RunInputs, options: &CoverOptions) -> Result<(Design, Steering)> {
+/// `earlier` is any program of the same tables.
+fn compile(design: &Design, earlier: &Program, inputs: &RunInputs) -> Result<Program> {
+    let mut requests = inputs.requests.clone();
+    let wished = design.request(earlier, &mut requests);
+    inputs.program_with(&Sizing { wished, ..inputs.sizing.clone() }, &requests)
+}
+
+/// Leaves the target in a snapshot.
+fn prepare(target: &mut Target, inputs: &mut RunInputs, options: &CoverOptions) -> Result<Design> {
     let session = &mut *target.session;
     let (mut outputs, mut opaque, mut read) = (Outputs::default(), Vec::new(), BTreeSet::<TableId>::new());
     for (name, sql) in
@@ -86,33 +96,25 @@ fn prepare(target: &mut Target, inputs: &mut RunInputs, options: &CoverOptions) 
         inputs.sizing.selection.chosen.retain(|id| read.contains(id));
     }
     inputs.sizing.exact.clear();
-    let design = |inputs: &mut RunInputs, outputs: &Outputs| {
-        inputs.sizing.wished.clear();
-        let plan = inputs.plan()?;
-        let chosen: Vec<_> = plan
-            .filled()
-            .filter(|id| {
-                inputs.sizing.selection.chosen.contains(id)
-                    && !plan.tables[*id].table.is_migration_table()
-                    && plan.tables[*id].table.closed.is_none()
-            })
-            .collect();
-        let (design, steering) = cover::design(&plan, &chosen, options.strength, outputs)?;
-        inputs.sizing.wished.clone_from(&design.rows);
-        Ok::<_, Error>((design, steering))
-    };
+    let program = inputs.program()?;
+    let is_open = |table: &Table| !table.is_migration_table() && table.closed.is_none();
+    let chosen = program
+        .filled()
+        .filter(|id| inputs.sizing.selection.chosen.contains(id) && is_open(&program.schema.tables[*id]));
+    let chosen: Vec<_> = chosen.collect();
+    let design = |outputs: &Outputs| cover::design(&program, chosen.clone(), options.strength, outputs);
     let can_undo =
         inputs.created.is_empty() && inputs.schema.tables.iter().all(|table| !table.storage.lacks_transactions);
     if !opaque.is_empty() && can_undo && !options.rows.dry_run {
-        let (_, steering) = design(inputs, &Outputs::default())?;
-        probe(target, inputs, &steering, options, &opaque, &mut outputs)?;
+        let trial = compile(&design(&Outputs::default())?, &program, inputs)?;
+        probe(target, inputs, &trial, options, &opaque, &mut outputs)?;
     } else if !opaque.is_empty() {
         inputs.warnings.push(
             "nothing can be tried out in this run, so what a query calls is taken to depend on all of its arguments"
                 .into(),
         );
     }
-    design(inputs, &outputs)
+    design(&outputs)
 }
 
 /// Each with the name that it came under. A file may hold queries, or the names of views.
@@ -154,17 +156,17 @@ fn statements(session: &mut dyn Reader, name: &str) -> Result<Vec<(String, Strin
 fn probe(
     target: &mut Target,
     inputs: &RunInputs,
-    steering: &Steering,
+    program: &Program,
     options: &CoverOptions,
     queries: &[Opaque],
     outputs: &mut Outputs,
 ) -> Result<()> {
-    let plan = inputs.plan()?;
     target.session.commit()?;
-    target.begin(&plan, inputs, &Unwatched)?;
+    target.begin(program, inputs, &Unwatched)?;
     let (session, trial) = (&mut *target.session, RowOptions { keep_going: true, ..RowOptions::default() });
     let load = inputs.load_options(0, &trial, &Unwatched);
-    let rows = Loader::run(&plan, steering, &mut DatabaseSink::new(session, &plan, false), &load)?.watched;
+    let rows =
+        Loader::run(program, &mut DatabaseSink::new(session, program, false, &mut Reservations::new()), &load)?.watched;
     for query in queries {
         // A query that fails on the trial's rows tells nothing.
         let Some(usual) = results(session, &query.sql, None)?.filter(|usual| !usual.is_empty()) else { continue };
@@ -176,10 +178,12 @@ fn probe(
         for (id, column) in query
             .tables
             .iter()
-            .flat_map(|id| (0..plan.tables[*id].columns.len()).map(|column| (*id, column)))
+            .flat_map(|id| (0..program.tables[*id].columns.len()).map(|column| (*id, column)))
             .collect::<BTreeSet<_>>()
         {
-            let Some(moved) = moved_outputs(session, &plan, &rows, &query.sql, (id, column), &usual)? else { continue };
+            let Some(moved) = moved_outputs(session, program, &rows, &query.sql, (id, column), &usual)? else {
+                continue;
+            };
             for place in &doubted {
                 let inputs = &mut outputs.all[*place].1;
                 if moved.contains(&(place - first)) {
@@ -197,21 +201,20 @@ fn probe(
 /// None if the column could not be changed, which leaves it as the SQL suggests.
 fn moved_outputs(
     session: &mut dyn Reader,
-    plan: &Plan,
+    program: &Program,
     rows: &Watched,
     sql: &str,
     (id, column): (TableId, ColumnId),
     usual: &[u64],
 ) -> Result<Option<BTreeSet<usize>>> {
-    let (table, mut seen, mut moved) = (&plan.tables[id], BTreeSet::new(), None::<BTreeSet<usize>>);
+    let (table, mut seen, mut moved) = (&program.tables[id], BTreeSet::new(), None::<BTreeSet<usize>>);
     let values = rows
-        .get(&id)
-        .into_iter()
-        .flatten()
+        .of(id)
+        .iter()
         .map(|(_, row)| &row[column])
         .filter(|value| table.columns[column].step == Step::Draw && seen.insert(fingerprint([value])));
     for value in values.take(PROBED_VALUES) {
-        let change = session.engine().overwrite(table.table, column, value);
+        let change = session.engine().overwrite(&table.table, column, value);
         if let Some(found) = results(session, sql, Some(&change))? {
             moved
                 .get_or_insert_default()

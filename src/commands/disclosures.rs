@@ -2,7 +2,7 @@
 
 use crate::core::error::{Error, Result, some_of};
 use crate::model::{Disclosure, TableModel, place_of};
-use crate::plan::Plan;
+use crate::plan::Program;
 use crate::profile::TableLines;
 use crate::schema::{ColumnId, Table};
 
@@ -47,10 +47,10 @@ impl Tally {
     }
 }
 
-pub fn of_plan(plan: &Plan, lines: &[TableLines], is_strict: bool) -> Result<Vec<Disclosure>> {
+pub fn of_plan(program: &Program, lines: &[TableLines], is_strict: bool) -> Result<Vec<Disclosure>> {
     let mut tally = Tally::default();
-    for (id, table) in plan.filled().map(|id| (id, &plan.tables[id])).filter(|(_, table)| table.count.rows > 0) {
-        let copied = table.directions.given.iter().filter(|given| given.is_copied).count();
+    for (id, table) in program.filled().map(|id| (id, &program.tables[id])).filter(|(_, table)| table.count.rows > 0) {
+        let copied = table.requests.extra.iter().filter(|request| request.is_verbatim()).count();
         if copied > 0 {
             let values = vec![format!(
                 "every column that is not marked personal, in the {copied} that the profile keeps or needs"
@@ -62,8 +62,8 @@ pub fn of_plan(plan: &Plan, lines: &[TableLines], is_strict: bool) -> Result<Vec
                 is_quantity: false,
             });
         }
-        if let Some(model) = table.learned.filter(|_| copied as u64 != table.count.rows) {
-            tally.add(table.table, model, &lines[id], |column| table.columns[column].learned.is_some());
+        if let Some(model) = table.learned.as_ref().filter(|_| copied as u64 != table.count.rows) {
+            tally.add(&table.table, model, &lines[id], |column| table.columns[column].learned.is_some());
         }
     }
     tally.finish(is_strict)

@@ -8,8 +8,8 @@ use super::{ReadOptions, Report, RowOptions, locate, on_own_threads, seconds_sin
 use crate::core::error::{Error, Result, some_of};
 use crate::core::progress::{Stage, Watcher};
 use crate::db::Location;
-use crate::generate::{Part, Steering};
-use crate::plan::Plan;
+use crate::generate::Part;
+use crate::plan::Program;
 use crate::profile::Profile;
 use crate::schema::Schema;
 use crate::sink::files::{Export, FileSink};
@@ -27,21 +27,21 @@ pub fn run(options: &ExportOptions, watcher: &dyn Watcher) -> Result<Report> {
         let (started, location) =
             (Instant::now(), locate(&options.source, watcher).map_err(|error| error.during("--from"))?);
         let inputs = with_new_snapshots(watcher, || read(&location, options, watcher))?;
-        let (plan, steering) = (inputs.plan()?, Steering::new());
-        let mut report = Report::new(&plan, &inputs, &options.rows)?;
-        report.warnings.extend(unchecked(&plan).into_iter().chain(warnings::unpursued_goals(&plan)));
+        let program = inputs.program()?;
+        let mut report = Report::new(&program, &inputs, &options.rows)?;
+        report.warnings.extend(unchecked(&program).into_iter().chain(warnings::unpursued_goals(&program)));
         let load = inputs.load_options(report.seed, &options.rows, watcher);
         if options.rows.dry_run {
-            let mut sink = PreviewSink::new(&plan, &steering);
-            report.add(&plan, &Loader::run(&plan, &steering, &mut sink, &load)?);
-            report.add_previews(&plan, sink);
+            let mut sink = PreviewSink::new(&program);
+            report.add(&program, &Loader::run(&program, &mut sink, &load)?);
+            report.add_previews(&program, sink);
         } else {
-            let mut sink = FileSink::new(&options.files, &plan, inputs.engine)?;
-            watcher.begin(Stage::Writing, plan.rows() / options.files.part.count);
-            let loaded = Loader::run(&plan, &steering, &mut sink, &load)?;
-            report.add(&plan, &loaded);
+            let mut sink = FileSink::new(&options.files, &program, inputs.engine)?;
+            watcher.begin(Stage::Writing, program.rows() / options.files.part.count);
+            let loaded = Loader::run(&program, &mut sink, &load)?;
+            report.add(&program, &loaded);
             report.check_any_filled()?;
-            sink.publish(&plan.filled().filter(|id| loaded.tables[*id].error.is_none()).collect::<Vec<_>>())?;
+            sink.publish(&program.filled().filter(|id| loaded.tables[*id].error.is_none()).collect::<Vec<_>>())?;
         }
         Ok(Report { seconds: seconds_since(started), ..report })
     })
@@ -69,24 +69,17 @@ fn read(location: &Location, options: &ExportOptions, watcher: &dyn Watcher) -> 
     }
     let no_database = &mut || Err(Error::usage("an export from a model has no database to ask"));
     inputs.compile_profile(Some(&mut source), no_database, &options.rows)?;
-    inputs.gather_given(None, Some(&mut source))?;
+    inputs.gather_requests(None, Some(&mut source))?;
     Ok(inputs)
 }
 
 /// Warnings of what only a database would run or check.
-fn unchecked(plan: &Plan) -> Vec<String> {
+fn unchecked(program: &Program) -> Vec<String> {
     let mut warnings = Vec::new();
-    let scripts = plan
-        .directions
-        .tables
-        .iter()
-        .flat_map(|table| table.before.iter().chain(&table.after))
-        .chain(&plan.directions.before)
-        .chain(&plan.directions.after);
-    if let Some(script) = scripts.into_iter().next() {
+    if let Some(script) = program.scripts().next() {
         warnings.push(format!("{}: before and after are not run in an export", script.line));
     }
-    for table in plan.filled().filter(|id| plan.tables[*id].count.rows > 0).map(|id| plan.tables[id].table) {
+    for table in program.filled().filter(|id| program.tables[*id].count.rows > 0).map(|id| &program.tables[id].table) {
         let checks = table.checks.iter().filter(|check| check.expr.is_opaque()).map(|check| &check.name);
         let keys = table
             .keys

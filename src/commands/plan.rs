@@ -8,7 +8,7 @@ use crate::core::error::Result;
 use crate::core::progress::Watcher;
 use crate::items::{self, Locales};
 use crate::model::{Level, Rule, Shape};
-use crate::plan::{ColumnPlan, Plan, Relation, Step, TablePlan, usual_weights};
+use crate::plan::{ColumnPlan, Program, Relation, Step, TablePlan, usual_weights};
 use crate::profile::{Node, VERSION, quoted, quoted_key};
 use crate::schema::{ColumnId, TableId, Type};
 
@@ -24,13 +24,18 @@ pub struct PlanOptions {
     pub target: TargetOptions,
     pub read: ReadOptions,
     pub locales: Option<Locales>,
+    /// The compiled program is wanted, rather than a profile.
+    pub explain: bool,
 }
 
 pub fn run(options: &PlanOptions, watcher: &dyn Watcher) -> Result<String> {
     on_own_threads(options.read.jobs, || {
         let rows = RowOptions { locales: options.locales.clone(), dry_run: true, ..RowOptions::default() };
         let (_, inputs) = Target::open(&options.target, &options.read, &rows, watcher)?;
-        let plan = inputs.plan()?;
+        let program = inputs.program()?;
+        if options.explain {
+            return Ok(program.explain());
+        }
         let mut sections = vec![vec![
             (HEADING.into(), String::new()),
             (format!("version = {VERSION}"), String::new()),
@@ -44,11 +49,11 @@ pub fn run(options: &PlanOptions, watcher: &dyn Watcher) -> Result<String> {
                 .filter(|node| !matches!(&*node.key, "version" | "locale" | "tables"))
                 .map(|node| own("", node)),
         );
-        let names: Vec<_> = plan.filled().map(|id| plan.schema.list([id])).collect();
+        let names: Vec<_> = program.filled().map(|id| program.schema.list([id])).collect();
         for section in inputs.profile.sections().iter().filter(|section| !names.contains(&section.key)) {
             sections.push([vec![header(&section.key)], own_lines(section)].concat());
         }
-        sections.extend(plan.filled().map(|id| table(&plan, &inputs, id)));
+        sections.extend(program.filled().map(|id| table(&program, &inputs, id)));
         let line = |(code, comment): &Entry| {
             if comment.is_empty() {
                 code.clone()
@@ -82,7 +87,7 @@ fn own_lines(section: &Node) -> Vec<Entry> {
 }
 
 fn locale(inputs: &RunInputs, options: &PlanOptions) -> Entry {
-    let weights: Vec<_> = inputs.directions.locales.weights().collect();
+    let weights: Vec<_> = inputs.compiled.locales.weights().collect();
     let value = match weights[..] {
         [] => quoted("en"),
         [(name, _)] => quoted(name),
@@ -100,8 +105,8 @@ fn locale(inputs: &RunInputs, options: &PlanOptions) -> Entry {
     (format!("locale = {value}"), reason)
 }
 
-fn table(plan: &Plan, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
-    let (table, name) = (&plan.tables[id], plan.schema.list([id]));
+fn table(program: &Program, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
+    let (table, name) = (&program.tables[id], program.schema.list([id]));
     let (section, lines) = (inputs.profile.sections().iter().find(|section| section.key == name), &inputs.lines[id]);
     let mut entries = [vec![header(&name)], section.map(own_lines).unwrap_or_default()].concat();
     if table.table.is_migration_table() {
@@ -110,8 +115,8 @@ fn table(plan: &Plan, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
         );
         return entries;
     }
-    entries.extend(lines.get("rows").is_none().then(|| rows(plan, inputs, id)));
-    let extra = table.directions.borrowed.len() + table.directions.summaries.len();
+    entries.extend(lines.get("rows").is_none().then(|| rows(program, inputs, id)));
+    let extra = table.profile.borrowed.len() + table.profile.summaries.len();
     for column in 0..table.columns.len() - extra {
         let key = format!("columns.{}", quoted_key(&table.table.columns[column].name));
         let is_printed = section.and_then(|section| section.get("columns")?.entries().ok()).is_some_and(|own| {
@@ -121,7 +126,7 @@ fn table(plan: &Plan, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
             _ if is_printed => {}
             Some(line) => entries.push((format!("{key} = {{}}"), format!("from {}", line.line))),
             None => {
-                let (settings, reason) = choice(plan, table, column);
+                let (settings, reason) = choice(program, table, column);
                 entries.push((
                     if settings.is_empty() {
                         format!("{key} = {{}}")
@@ -137,27 +142,27 @@ fn table(plan: &Plan, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
 }
 
 /// A count in a profile is exact, so one that is only a best effort is written as a comment.
-fn rows(plan: &Plan, inputs: &RunInputs, id: TableId) -> Entry {
-    let (table, count) = (&plan.tables[id], &plan.tables[id].count);
+fn rows(program: &Program, inputs: &RunInputs, id: TableId) -> Entry {
+    let (table, count) = (&program.tables[id], &program.tables[id].count);
     let (is_firm, reason) = match &count.limit {
         Some(limit) => (false, &**limit),
         None if count.is_copy => (false, "copied from the source"),
-        None if may_fall_short(plan, id, 8) => (false, "or as many as its constraints allow"),
-        None if table.history.is_some() => (false, "as many as its walks have"),
-        None if !table.directions.per.is_empty() || plan.directions.tables.iter().any(|own| !own.per.is_empty()) => {
+        None if may_fall_short(program, id, 8) => (false, "or as many as its constraints allow"),
+        None if table.history().is_some() => (false, "as many as its walks have"),
+        None if !table.profile.per.is_empty() || program.tables.iter().any(|own| !own.profile.per.is_empty()) => {
             (false, "it follows from per")
         }
         None if inputs.sizing.has_source && table.learned.is_some() => (true, "as in the source"),
-        None if plan.schema.is_vocabulary(id) => (true, "a lookup"),
+        None if program.schema.is_vocabulary(id) => (true, "a lookup"),
         None if table.links.is_empty() => (true, "the default for a table with no parent"),
         None => (true, "by the size of its parents"),
     };
     (format!("{}rows = {}", if is_firm { "" } else { "# " }, count.rows), reason.into())
 }
 
-fn may_fall_short(plan: &Plan, id: TableId, depth: u8) -> bool {
-    let table = &plan.tables[id];
-    let is_checked = |column: &ColumnId| table.problems.iter().any(|problem| problem.columns.contains(column));
+fn may_fall_short(program: &Program, id: TableId, depth: u8) -> bool {
+    let table = &program.tables[id];
+    let is_checked = |column: &ColumnId| table.is_checked(*column);
     let is_shared = |column: &ColumnId| table.links.iter().filter(|link| link.key.columns.contains(column)).count() > 1;
     let is_tight = |key: &crate::schema::UniqueKey| {
         let columns = key.columns();
@@ -167,23 +172,24 @@ fn may_fall_short(plan: &Plan, id: TableId, depth: u8) -> bool {
             || table.links.iter().any(|link| link.key.parent == id);
         is_odd && columns.iter().all(|column| table.columns[*column].step != Step::Counter)
     };
-    let mut parents = table.links.iter().filter(|link| link.key.parent != id && table.table.requires(link.key));
+    let mut parents = table.links.iter().filter(|link| link.key.parent != id && table.table.requires(&link.key));
     table.needs_oracle()
         || table.table.keys.iter().any(is_tight)
         || table.links.iter().flat_map(|link| &link.key.columns).any(|column| is_shared(column) || is_checked(column))
-        || (depth > 0 && parents.any(|link| may_fall_short(plan, link.key.parent, depth / 2)))
+        || (depth > 0 && parents.any(|link| may_fall_short(program, link.key.parent, depth / 2)))
 }
 
 /// The settings of a column's line, and the reason.
-fn choice(plan: &Plan, table: &TablePlan, id: ColumnId) -> (Vec<String>, String) {
+fn choice(program: &Program, table: &TablePlan, id: ColumnId) -> (Vec<String>, String) {
     let (planned, column) = (&table.columns[id], &table.table.columns[id]);
-    let approval = planned.learned.filter(|learned| learned.keeps_values()).map(|_| r#"keep = "common""#.to_owned());
+    let approval =
+        planned.learned.as_ref().filter(|learned| learned.keeps_values()).map(|_| r#"keep = "common""#.to_owned());
     let reason = match planned.step {
         Step::Database => "left to the database".into(),
         Step::Counter => "counts up".into(),
         Step::Ordinal => "counts the rows under each parent".into(),
-        Step::Listed(_) => "copied from the source, as a lookup's".into(),
-        Step::Linked => references(plan, table, id),
+        Step::Requested => "copied from the source, as a lookup's".into(),
+        Step::Linked => references(program, table, id),
         Step::Draw if planned.content().is_some() => learned(planned),
         Step::Draw if planned.nulls >= 1.0 => "can only be NULL".into(),
         Step::Draw if approval.is_some() => format!("any {}", column.declared),
@@ -192,10 +198,10 @@ fn choice(plan: &Plan, table: &TablePlan, id: ColumnId) -> (Vec<String>, String)
     (approval.into_iter().collect(), reason)
 }
 
-fn references(plan: &Plan, table: &TablePlan, id: ColumnId) -> String {
+fn references(program: &Program, table: &TablePlan, id: ColumnId) -> String {
     let keys = table.table.foreign_keys.iter().filter(|key| key.written().any(|column| column == id));
     let described = keys.map(|key| {
-        let parent = &plan.schema.tables[key.parent];
+        let parent = &program.schema.tables[key.parent];
         format!(
             "{}.{}{}",
             parent.name,
@@ -237,7 +243,7 @@ fn learned(planned: &ColumnPlan) -> String {
 fn made_up(table: &TablePlan, id: ColumnId) -> (Vec<String>, String) {
     let (planned, column) = (&table.columns[id], &table.table.columns[id]);
     let nulls = (planned.nulls > 0.0).then(|| format!("nulls = {}", planned.nulls));
-    let (generator, reason) = match (&planned.domain.listed, items::weigh(table.table, id)) {
+    let (generator, reason) = match (&planned.domain.listed, items::weigh(&table.table, id)) {
         (Some(listed), _) if column.ty != Type::Bool => {
             let weighted = listed
                 .iter()

@@ -6,7 +6,6 @@ use super::target::Target;
 use super::{ReadOptions, Report, RowOptions, TargetOptions, on_own_threads, seconds_since};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
-use crate::generate::Steering;
 
 #[derive(Clone, Default)]
 pub struct SeedOptions {
@@ -19,7 +18,7 @@ pub fn run(options: &SeedOptions, watcher: &dyn Watcher) -> Result<Report> {
     on_own_threads(options.read.jobs, || {
         let started = Instant::now();
         let (target, inputs) = Target::open(&options.target, &options.read, &options.rows, watcher)?;
-        let (report, _) = target.fill(&inputs.plan()?, Steering::new(), &inputs, &options.rows, watcher)?;
+        let (report, _) = target.fill(&mut inputs.program()?, &mut |_, _| Ok(None), &inputs, &options.rows, watcher)?;
         Ok(Report { seconds: seconds_since(started), ..report })
     })
 }

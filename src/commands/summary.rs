@@ -7,7 +7,7 @@ use super::{RowOptions, disclosures, warnings};
 use crate::core::error::{Error, Result};
 use crate::core::value::Value;
 use crate::model::Disclosure;
-use crate::plan::Plan;
+use crate::plan::Program;
 use crate::sink::{Loaded, PreviewSink};
 
 /// What a run wrote.
@@ -73,22 +73,22 @@ pub struct TableReport {
 
 impl Report {
     /// Without any table yet.
-    pub(super) fn new(plan: &Plan, inputs: &RunInputs, options: &RowOptions) -> Result<Self> {
-        let kept = disclosures::of_plan(plan, &inputs.lines, options.strict)?;
+    pub(super) fn new(program: &Program, inputs: &RunInputs, options: &RowOptions) -> Result<Self> {
+        let kept = disclosures::of_plan(program, &inputs.lines, options.strict)?;
         Ok(Self {
             seed: options.seed.unwrap_or_else(|| rand::random::<u32>().into()),
-            now: Value::Timestamp(plan.moments.now).to_string().trim_end_matches(" 00:00:00").into(),
+            now: Value::Timestamp(program.moments.now).to_string().trim_end_matches(" 00:00:00").into(),
             dry_run: options.dry_run,
             kept: if options.dry_run { kept } else { Vec::new() },
-            warnings: [inputs.warnings.clone(), plan.warnings.clone(), warnings::of_plan(plan, inputs)].concat(),
+            warnings: [inputs.warnings.clone(), program.warnings.clone(), warnings::of_plan(program, inputs)].concat(),
             ..Self::default()
         })
     }
 
-    pub(super) fn add(&mut self, plan: &Plan, loaded: &Loaded) {
+    pub(super) fn add(&mut self, program: &Program, loaded: &Loaded) {
         self.warnings.extend(loaded.warnings.iter().cloned());
-        for (ids, phase) in plan.phases.iter().zip(1..) {
-            for (table, outcome) in ids.iter().map(|id| (&plan.tables[*id], loaded.tables[*id].clone())) {
+        for (ids, phase) in program.phases.iter().zip(1..) {
+            for (table, outcome) in ids.iter().map(|id| (&program.tables[*id], loaded.tables[*id].clone())) {
                 let copied = (table.count.is_copy && outcome.rows > 0).then(|| "copied from the source".into());
                 let note = outcome.note.or(table.count.limit.clone()).or(copied).filter(|_| outcome.error.is_none());
                 let (name, rows, error) = (table.table.name.to_string(), outcome.rows, outcome.error);
@@ -97,8 +97,8 @@ impl Report {
         }
     }
 
-    pub(super) fn add_previews(&mut self, plan: &Plan, mut sink: PreviewSink) {
-        for (id, table) in plan.filled().zip(&mut self.tables) {
+    pub(super) fn add_previews(&mut self, program: &Program, mut sink: PreviewSink) {
+        for (id, table) in program.filled().zip(&mut self.tables) {
             let preview = sink.tables.remove(&id).unwrap_or_default();
             (table.bytes, table.sample) = (Some(preview.bytes), preview.sample);
         }

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::commands::inputs::RunInputs;
 use crate::core::error::some_of;
-use crate::plan::Plan;
+use crate::plan::Program;
 
-pub fn of_plan(plan: &Plan, inputs: &RunInputs) -> Vec<String> {
-    let (schema, mut warnings) = (plan.schema, Vec::new());
+pub fn of_plan(program: &Program, inputs: &RunInputs) -> Vec<String> {
+    let (schema, mut warnings) = (&program.schema, Vec::new());
     let mut omitted: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
     for (kind, name) in &inputs.definitions.omitted {
         omitted.entry(kind).or_default().insert(name.clone());
@@ -16,19 +16,19 @@ pub fn of_plan(plan: &Plan, inputs: &RunInputs) -> Vec<String> {
         omitted.into_iter().map(|(kind, names)| format!("--create does not carry over any {kind}: {}", some_of(names))),
     );
 
-    warnings.extend(stale_totals(plan));
+    warnings.extend(stale_totals(program));
     let migration_tables = inputs
         .sizing
         .selection
         .chosen
         .iter()
-        .filter(|id| schema.tables[**id].is_migration_table() && plan.tables[**id].count.rows == 0);
+        .filter(|id| schema.tables[**id].is_migration_table() && program.tables[**id].count.rows == 0);
     let migration_tables = some_of(migration_tables.map(|id| schema.list([*id])));
     if !migration_tables.is_empty() {
         warnings.push(format!("a migration tool's or framework's own tables are left alone: {migration_tables}"));
     }
     let queues: Vec<_> =
-        plan.filled().filter(|id| schema.tables[*id].is_queue() && plan.tables[*id].count.rows > 0).collect();
+        program.filled().filter(|id| schema.tables[*id].is_queue() && program.tables[*id].count.rows > 0).collect();
     if !queues.is_empty() {
         let skip: Vec<_> = queues.iter().map(|id| format!("--skip {}", shell_word(&schema.list([*id])))).collect();
         warnings.push(format!(
@@ -41,13 +41,13 @@ pub fn of_plan(plan: &Plan, inputs: &RunInputs) -> Vec<String> {
 }
 
 /// A total is worked out only for a new parent, so an old one misses the children that it gets now.
-fn stale_totals(plan: &Plan) -> Vec<String> {
+fn stale_totals(program: &Program) -> Vec<String> {
     let mut warnings = Vec::new();
-    for parent in plan.tables.iter().filter(|table| table.count.rows == 0 && table.existing > 0) {
+    for parent in program.tables.iter().filter(|table| table.count.rows == 0 && table.existing > 0) {
         for summary in
-            parent.directions.summaries.iter().filter(|summary| plan.tables[summary.key.table].count.rows > 0)
+            parent.profile.summaries.iter().filter(|summary| program.tables[summary.key.table].count.rows > 0)
         {
-            let (name, child) = (&parent.table.name, plan.schema.list([summary.key.table]));
+            let (name, child) = (&parent.table.name, program.schema.list([summary.key.table]));
             warnings.push(format!(
                 "{}: {name} gets no new rows, so its totals will not count the new rows of {child}",
                 summary.line
@@ -64,7 +64,7 @@ fn shell_word(text: &str) -> String {
 }
 
 /// For a run whose rows reach no database.
-pub fn unpursued_goals(plan: &Plan) -> Option<String> {
-    let goal = plan.directions.goals.first()?;
+pub fn unpursued_goals(program: &Program) -> Option<String> {
+    let goal = program.goals.first()?;
     Some(format!("{}: goals need the rows to be in a database, so they are not pursued here", goal.line))
 }

@@ -1,5 +1,6 @@
 //! The evaluator gives each engine's own verdict on random CHECKs and rows. `tests/run.sh` starts the servers.
 
+use crate::core::batch::Batch;
 use crate::core::error::Kind;
 use crate::core::random::{Address, Stream};
 use crate::core::value::{Row, Value};
@@ -117,7 +118,11 @@ fn assert_agreement(session: &mut dyn Writer) {
     for table in session.read_schema().unwrap().tables.iter().cloned() {
         let mut stream = Address::root(0).named(&table.name.name).stream();
         for row in (0..ROWS_PER_CHECK).map(|_| row(&mut stream)) {
-            let theirs = match session.insert(&table, &Vec::from_iter(0..row.len()), &[&row]) {
+            let theirs = match session.insert(
+                &table,
+                &Vec::from_iter(0..row.len()),
+                &Batch::from_rows(vec![row.clone()]).rows(),
+            ) {
                 Ok(()) => Verdict::Passes,
                 Err(error) if error.kind == Kind::Rejected => Verdict::Fails,
                 Err(error) => panic!("{error}"),

@@ -6,8 +6,9 @@ use sqlx::error::BoxDynError;
 use sqlx::mysql::MySqlArguments;
 use sqlx::sqlite::SqliteArguments;
 
+use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result};
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Value};
 use crate::schema::{ColumnId, Table};
 
 /// SQLite's limit, which is the lower.
@@ -17,7 +18,7 @@ const MOST_ROWS: usize = 512;
 /// The last few rows take a short statement several times, so that few are ever prepared.
 const SHORTER_BY: usize = 8;
 
-pub type Encoder<'a> = Box<dyn Fn(&mut [Row]) -> Result<Packet> + Sync + 'a>;
+pub type Encoder<'a> = Box<dyn Fn(&mut [RowRef]) -> Result<Packet> + Sync + 'a>;
 
 /// Some rows, in the form that one engine takes.
 pub enum Packet {
@@ -36,13 +37,11 @@ pub enum SetAside {
 }
 
 /// A B-tree takes rows fastest in the order of its key. The rows of one batch never refer to one another.
-pub(super) fn key_order(table: &Table) -> impl Fn(&mut [Row]) + Sync + use<> {
+pub(super) fn key_order(table: &Table) -> impl Fn(&mut [RowRef]) + Sync + use<> {
     let key = table.primary_key().filter(|key| key.len() > 1).unwrap_or_default();
     move |rows| {
-        let number = |value: &Value| if let Value::Int(number) = value { *number } else { 0 };
-        rows.sort_by(|left, right| {
-            key.iter().map(|id| number(&left[*id])).cmp(key.iter().map(|id| number(&right[*id])))
-        });
+        let number = |row: &RowRef, id: &ColumnId| if let Value::Int(number) = *row.cell(*id) { number } else { 0 };
+        rows.sort_by(|left, right| key.iter().map(|id| number(left, id)).cmp(key.iter().map(|id| number(right, id))));
     }
 }
 
@@ -70,16 +69,16 @@ impl<'a> Prepared<'a> {
 
     pub fn bind<A: sqlx::Arguments>(
         &self,
-        mut rows: &[Row],
+        mut rows: &[RowRef],
         mut bind: impl FnMut(&Value, &mut A) -> Result<(), BoxDynError>,
     ) -> Result<Vec<(Arc<str>, A)>> {
         let mut bound = Vec::new();
         while let Some((size, sql)) = self.statements.iter().find(|(size, _)| *size <= rows.len()) {
             let mut arguments = A::default();
             arguments.reserve(size * self.columns.len(), 0);
-            let mut values = rows[..*size].iter().flat_map(|row| self.columns.iter().map(|id| &row[*id]));
+            let mut values = rows[..*size].iter().flat_map(|row| self.columns.iter().map(|id| row.cell(*id)));
             values
-                .try_for_each(|value| bind(value, &mut arguments))
+                .try_for_each(|value| bind(&value, &mut arguments))
                 .map_err(|error| Error::fatal(error.to_string()))?;
             bound.push((Arc::clone(sql), arguments));
             rows = &rows[*size..];

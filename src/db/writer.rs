@@ -1,8 +1,9 @@
 //! The transaction that takes the rows. The methods are in the order in which a run calls them.
 
 use super::{Catalog, Encoder, KeyRequest, KeyRun, Packet, SetAside};
+use crate::core::batch::RowRef;
 use crate::core::error::Result;
-use crate::core::value::Row;
+
 use crate::dialect::Definitions;
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
 
@@ -48,7 +49,7 @@ pub trait Writer: Catalog {
     fn encoder<'a>(&self, table: &'a Table, columns: &'a [ColumnId]) -> Option<Encoder<'a>>;
     fn send(&mut self, packets: Vec<Packet>) -> Result<()>;
     /// Writes `columns` of each row.
-    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()>;
+    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Result<()>;
     /// Rebuilds what was set aside, and verifies whatever check was suspended.
     fn end_phase(&mut self, schema: &Schema, tables: &[TableId]) -> Result<()>;
     /// Forgets a phase that is being rolled back.

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::core::value::{Row, Value};
+use crate::core::batch::RowRef;
+use crate::core::value::Value;
 use crate::dialect::statements::{multi_row, tuple};
 use crate::dialect::{Engine, mysql, postgres, sqlite};
 use crate::schema::{Column, ColumnId, Sequence, Table};
@@ -63,7 +64,7 @@ impl Engine {
     }
 
     /// `stage` is the table's place in a cycle that is loaded whole.
-    pub fn script_rows(self, (table, columns): &Written, stage: Option<usize>, rows: &[&Row]) -> String {
+    pub fn script_rows(self, (table, columns): &Written, stage: Option<usize>, rows: &[RowRef]) -> String {
         let statements = match self {
             Self::MySql => mysql::load::inserts(table, columns, rows),
             _ if columns.is_empty() => {

@@ -5,7 +5,7 @@ use sea_query::{
     SqliteQueryBuilder, TableRef,
 };
 
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Row, Value};
 use crate::dialect::Engine;
 use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableName};
 
@@ -168,8 +168,8 @@ fn reference(table: &Table) -> TableRef {
     }
 }
 
-pub fn tuple(row: &Row, columns: &[ColumnId], literal: impl Fn(ColumnId, &Value) -> String) -> String {
-    format!("({})", columns.iter().map(|id| literal(*id, &row[*id])).collect::<Vec<_>>().join(","))
+pub fn tuple(row: &impl Record, columns: &[ColumnId], literal: impl Fn(ColumnId, &Value) -> String) -> String {
+    format!("({})", columns.iter().map(|id| literal(*id, &row.cell(*id))).collect::<Vec<_>>().join(","))
 }
 
 /// `head` followed by as many tuples as fit, as many times as it takes.

@@ -1,10 +1,7 @@
-//! One kept column, in the least memory that its values allow.
+//! One column that children read, in the least memory that its values allow.
 
-use rust_decimal::Decimal;
-
+use crate::core::batch::ColumnBuffer;
 use crate::core::value::Value;
-
-const NULL: i64 = i64::MIN;
 
 #[derive(Debug, Clone)]
 pub enum Cells {
@@ -13,46 +10,25 @@ pub enum Cells {
         first: i64,
         step: i64,
     },
-    /// The kind is None while all are NULL.
-    Packed(Option<Kind>, Vec<i64>),
     Uuids(Vec<u128>),
-    Stored(Vec<Value>),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Kind {
-    Int,
-    Bool,
-    Date,
-    Timestamp,
-    Decimal { scale: u32 },
+    Buffer(ColumnBuffer),
 }
 
 impl Cells {
+    #[inline]
     pub fn get(&self, place: usize) -> Value {
         match self {
             Self::Run { first, step } => Value::Int(first.wrapping_add(step.wrapping_mul(place as i64))),
-            Self::Packed(kind, numbers) => match (kind, numbers[place]) {
-                (None, _) | (_, NULL) => Value::Null,
-                (Some(Kind::Int), number) => Value::Int(number),
-                (Some(Kind::Bool), number) => Value::Bool(number == 1),
-                (Some(Kind::Date), days) => Value::Date(days),
-                (Some(Kind::Timestamp), micros) => Value::Timestamp(micros),
-                (Some(Kind::Decimal { scale }), number) => Value::Decimal(Decimal::new(number, *scale)),
-            },
             Self::Uuids(uuids) => Value::Text(compact_str::format_compact!("{}", uuid::Uuid::from_u128(uuids[place]))),
-            Self::Stored(values) => values[place].clone(),
+            Self::Buffer(buffer) => buffer.get(place).into_owned(),
         }
     }
 
     /// `place` is the number of values so far.
     pub fn push(&mut self, place: usize, value: &Value) {
         while !self.takes(place, value) {
-            let mut roomier = match self {
-                Self::Run { .. } if place == 0 && uuid(value).is_some() => Self::Uuids(Vec::new()),
-                Self::Run { .. } => Self::Packed(None, Vec::new()),
-                _ => Self::Stored(Vec::new()),
-            };
+            let is_uuid = place == 0 && uuid(value).is_some();
+            let mut roomier = if is_uuid { Self::Uuids(Vec::new()) } else { Self::Buffer(ColumnBuffer::EMPTY) };
             (0..place).for_each(|earlier| roomier.push(earlier, &self.get(earlier)));
             *self = roomier;
         }
@@ -63,32 +39,15 @@ impl Cells {
             (Self::Run { first, .. }, Value::Int(number), 0) => *first = *number,
             (Self::Run { first, step }, Value::Int(number), 1) => *step = number.wrapping_sub(*first),
             (Self::Run { .. }, ..) => return self.get(place) == *value,
-            (Self::Packed(_, numbers), Value::Null, _) => numbers.push(NULL),
-            (Self::Packed(kind, numbers), ..) => match packed(value) {
-                Some((own, number)) if number != NULL && *kind.get_or_insert(own) == own => numbers.push(number),
-                _ => return false,
-            },
             (Self::Uuids(uuids), ..) => return uuid(value).map(|uuid| uuids.push(uuid)).is_some(),
-            (Self::Stored(values), ..) => values.push(value.clone()),
+            (Self::Buffer(buffer), ..) => buffer.set(place, value.clone(), 0),
         }
         true
     }
 }
 
-fn packed(value: &Value) -> Option<(Kind, i64)> {
-    Some(match value {
-        Value::Int(number) => (Kind::Int, *number),
-        Value::Bool(flag) => (Kind::Bool, (*flag).into()),
-        Value::Date(days) => (Kind::Date, *days),
-        Value::Timestamp(micros) => (Kind::Timestamp, *micros),
-        Value::Decimal(number) => (Kind::Decimal { scale: number.scale() }, number.mantissa().try_into().ok()?),
-        _ => return None,
-    })
-}
-
 /// Only the usual spelling, which is the one that comes back.
 fn uuid(value: &Value) -> Option<u128> {
-    // Any other spelling would not come back as it was.
     let text = value.as_str().filter(|text| text.len() == 36 && !text.bytes().any(|byte| byte.is_ascii_uppercase()))?;
     Some(uuid::Uuid::try_parse(text).ok()?.as_u128())
 }
@@ -101,7 +60,8 @@ mod tests {
     fn every_mix_of_values_comes_back() {
         let kinds = [
             Value::Int(7),
-            Value::Int(NULL),
+            Value::Int(i64::MIN),
+            Value::Unset,
             Value::Null,
             Value::Date(7),
             Value::rounded(1.5, 1),

@@ -16,6 +16,8 @@ pub struct Counter {
     pub follows_sequence: bool,
     /// Where there are any, they take the place of `keys`.
     pub reserved: ReservedKeys,
+    /// The positions of the extra rows that bring their own key.
+    skipped: Vec<u64>,
 }
 
 /// Keys that no other session will get. Those that other sessions drew meanwhile lie between the runs.
@@ -39,15 +41,22 @@ impl Counter {
         let on_sequence = own.sequence.as_ref().and_then(|sequence| past(sequence.start, sequence.step));
         let is_counter = plan.columns[column].step == Step::Counter;
         let follows_sequence = is_counter && on_sequence.as_ref().is_some_and(|(keys, _)| keys.ends().count() == 2);
-        let is_checked = plan.problems.iter().any(|problem| problem.columns.contains(&column));
+
         let found = on_sequence.or_else(|| if own.counts_down() { past(i64::MAX, -1) } else { past(i64::MIN, 1) });
-        let is_fresh = found.is_some() && is_counter && !is_checked;
+        let is_fresh = found.is_some() && is_counter && !plan.is_checked(column);
         let (keys, step) = found.unwrap_or((all, 1));
-        Self { keys, step, is_fresh, follows_sequence, reserved: ReservedKeys::default() }
+        let extra = (0..).zip(&*plan.requests.extra);
+        let skipped = extra.filter_map(|(position, request)| request.cell(column).and(Some(position))).collect();
+        Self { keys, step, is_fresh, follows_sequence, reserved: ReservedKeys::default(), skipped }
     }
 
-    pub fn at(&self, index: u64) -> Value {
-        self.key(index).map_or(Value::Null, Value::Int)
+    /// How many keys the rows before this position take.
+    pub fn keys_before(&self, position: u64) -> u64 {
+        position - self.skipped.partition_point(|skipped| *skipped < position) as u64
+    }
+
+    pub fn at(&self, position: u64) -> Value {
+        self.key(self.keys_before(position)).map_or(Value::Null, Value::Int)
     }
 
     pub fn key(&self, index: u64) -> Option<i64> {

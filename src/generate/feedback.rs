@@ -58,7 +58,7 @@ impl Feedback {
         self.refusals_running = 0;
         self.record[made.tactic as usize].0 += 1;
         if self.examples.len() < MOST_EXAMPLES && made.tactic != Tactic::Imitate {
-            self.examples.push(made.row.clone());
+            self.examples.push(made.row.to_row());
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::core::random::{ByFingerprint, fingerprint};
 use crate::core::stats;
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Value};
 use crate::plan::TablePlan;
 use crate::profile::{Distribution, Line, Pool, Recipe};
 use crate::schema::ColumnId;
@@ -28,24 +28,24 @@ enum Sorter<'a> {
 }
 
 impl<'a> Fit<'a> {
-    pub fn all_of(plan: &TablePlan<'a>) -> Vec<Self> {
+    pub fn all_of(plan: &'a TablePlan) -> Vec<Self> {
         let fit = |(column, own): (&ColumnId, &'a crate::profile::ColumnProfile)| {
-            let (sorter, mut shares) = match own.recipe.as_ref()? {
-                Recipe::Distribution(law) => of_law(law),
+            let (sorter, mut shares) = match own.recipe()? {
+                Recipe::Distribution(distribution) => of_distribution(distribution),
                 Recipe::Pool(pool) if pool.sampling != crate::profile::Sampling::Sequential => of_pool(pool)?,
                 _ => return None,
             };
             shares.push((1.0 - shares.iter().sum::<f64>()).max(0.0));
             Some(Self { column: *column, line: &own.line, sorter, counts: vec![0; shares.len()], shares })
         };
-        plan.directions.columns.iter().filter_map(fit).collect()
+        plan.profile.columns.iter().filter_map(fit).collect()
     }
 
-    pub fn add(&mut self, row: &Row) {
-        let class = match (&self.sorter, &row[self.column]) {
+    pub fn add(&mut self, row: &impl Record) {
+        let class = match (&self.sorter, &*row.cell(self.column)) {
             (_, Value::Null | Value::Unset) => None,
-            (Sorter::Ticks(law, ends), value) => {
-                law.grid.tick(value).map(|tick| ends.partition_point(|end| *end < tick))
+            (Sorter::Ticks(distribution, ends), value) => {
+                distribution.grid.tick(value).map(|tick| ends.partition_point(|end| *end < tick))
             }
             (Sorter::Values(classes), value) => classes.get(&fingerprint([value])).copied(),
         };
@@ -69,19 +69,19 @@ self.line, plan.table.name, plan.table.columns[self.column].name, 100.0 * astray
 }
 
 /// Classes of about equal probability under the whole distribution, not only the part that the column allows.
-fn of_law(law: &Distribution) -> (Sorter<'_>, Vec<f64>) {
+fn of_distribution(distribution: &Distribution) -> (Sorter<'_>, Vec<f64>) {
     let mut ends: Vec<_> =
-        (1..CLASSES).map(|class| law.uncut_tick(class as f64 / CLASSES as f64)).chain([i64::MAX]).collect();
+        (1..CLASSES).map(|class| distribution.uncut_tick(class as f64 / CLASSES as f64)).chain([i64::MAX]).collect();
     ends.dedup();
     let mut below = 0.0;
     let shares = ends
         .iter()
         .map(|end| {
-            let reached = law.uncut_share(*end);
+            let reached = distribution.uncut_share(*end);
             reached - std::mem::replace(&mut below, reached)
         })
         .collect();
-    (Sorter::Ticks(law, ends), shares)
+    (Sorter::Ticks(distribution, ends), shares)
 }
 
 /// None for values without weights, which are a list rather than a distribution.

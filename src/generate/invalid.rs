@@ -1,7 +1,7 @@
 //! `--invalid`: rows that each break exactly one constraint, by the smallest step from a valid row.
 
-use super::draft::Editor;
-use super::{Generator, ParentColumns, keys};
+use super::operations::Pipeline;
+use super::{ParentColumns, TableGenerator, keys};
 use crate::core::value::{Row, Value};
 use crate::dialect::Engine;
 use crate::plan::{Step, TablePlan};
@@ -23,48 +23,38 @@ enum Constraint<'a> {
 }
 
 struct Breaker<'a> {
-    plan: &'a TablePlan<'a>,
-    kept: &'a [ParentColumns],
+    plan: &'a TablePlan,
+    parents: &'a [ParentColumns],
     /// Rows that are in the valid file.
     examples: &'a [Row],
     clock: i64,
 }
 
-impl Generator<'_> {
+impl TableGenerator<'_> {
     /// Each with its label, taking the constraints in turn. Also returns the labels of those that could not be broken alone.
     pub fn invalid_rows(
         &mut self,
         count: u64,
         engine: Engine,
-        kept: &[ParentColumns],
+        parents: &[ParentColumns],
     ) -> (Vec<(Row, String)>, Vec<String>) {
-        let (plan, examples) = (self.builder.plan, self.feedback.examples.clone());
-        let (breaker, table) = (Breaker { plan, kept, examples: &examples, clock: self.builder.clock() }, plan.table);
-        let (mut constraints, written) = (Vec::new(), plan.written_columns());
+        let (plan, examples) = (self.context.plan, self.feedback.examples.clone());
+        let (breaker, table) =
+            (Breaker { plan, parents, examples: &examples, clock: self.context.clock() }, &plan.table);
         // A profile's rules and keys are not the database's.
+        let checks = (0..table.checks.len()).filter(|check| !table.checks[*check].is_stated).map(Constraint::Check);
+        let keys = (0..table.keys.len()).filter(|key| !table.keys[*key].is_stated).map(Constraint::Unique);
+        let references = table.foreign_keys.iter().filter(|key| !key.is_inferred && !key.is_stated);
+        let mut constraints: Vec<_> = checks.chain(keys).chain(references.map(Constraint::Reference)).collect();
+        let written = || plan.written_columns().into_iter();
+        constraints.extend(written().filter(|id| engine.refuses_null(table, *id)).map(Constraint::Required));
+        let has_limit = |id: &ColumnId| !table.is_linked(*id) && beyond(&table.columns[*id].ty, &Value::Null).is_some();
         constraints
-            .extend((0..table.checks.len()).filter(|check| !table.checks[*check].is_stated).map(Constraint::Check));
-        constraints.extend((0..table.keys.len()).filter(|key| !table.keys[*key].is_stated).map(Constraint::Unique));
-        constraints.extend(
-            table.foreign_keys.iter().filter(|key| !key.is_inferred && !key.is_stated).map(Constraint::Reference),
-        );
-        constraints
-            .extend(written.iter().copied().filter(|id| engine.refuses_null(table, *id)).map(Constraint::Required));
-        constraints.extend(
-            written
-                .iter()
-                .copied()
-                .filter(|id| {
-                    !table.storage.is_loosely_typed
-                        && !table.is_linked(*id)
-                        && beyond(&table.columns[*id].ty, &Value::Null).is_some()
-                })
-                .map(Constraint::Fits),
-        );
+            .extend(written().filter(|id| !table.storage.is_loosely_typed && has_limit(id)).map(Constraint::Fits));
         let (mut rows, mut unbroken, mut turn) = (Vec::new(), Vec::new(), 0);
         while (rows.len() as u64) < count && !constraints.is_empty() {
             turn %= constraints.len();
-            match (0..TRIES).find_map(|_| breaker.broken(constraints[turn], self.spare_row(kept)?)) {
+            match (0..TRIES).find_map(|_| breaker.broken(constraints[turn], self.spare_row(parents)?)) {
                 Some(row) => {
                     rows.push((row, breaker.label(constraints[turn])));
                     turn += 1;
@@ -77,25 +67,17 @@ impl Generator<'_> {
     }
 
     /// One more row that the table could take.
-    fn spare_row(&mut self, kept: &[ParentColumns]) -> Option<Row> {
+    fn spare_row(&mut self, parents: &[ParentColumns]) -> Option<Row> {
         self.next_position = self.next_position.max(self.wanted) + 1;
-        let (builder, position) = (&self.builder, self.next_position - 1);
-        let mut draft = builder.draft(position, &self.feedback, kept).ok()?;
-        // A lookup's list has no entry for it.
-        for id in builder.plan.written_columns() {
-            if draft.row[id].is_unset() {
-                let drawn =
-                    || Editor { builder, position, kept }.draw(id, &draft.row, &mut builder.settling_stream(position));
-                draft.row[id] = builder.count(id, position).unwrap_or_else(drawn);
-            }
-        }
-        self.enforcer.settle(draft, builder, kept).ok().map(|made| made.row)
+        let pipeline = Pipeline { context: &self.context, feedback: &self.feedback, parents };
+        let mut chunk = pipeline.make(self.next_position - 1..self.next_position);
+        self.enforcer.enforce(&mut chunk, 0, pipeline).is_none().then(|| chunk.batch.row(0).to_row())
     }
 }
 
 impl Breaker<'_> {
     fn label(&self, constraint: Constraint) -> String {
-        let table = self.plan.table;
+        let table = &self.plan.table;
         let named = |kind: &str, name: &str, columns: &[ColumnId]| {
             let name = Some(name)
                 .filter(|name| name.contains(char::is_alphabetic) && !name.starts_with("sqlite_"))
@@ -113,7 +95,7 @@ impl Breaker<'_> {
     }
 
     fn broken(&self, constraint: Constraint, row: Row) -> Option<Row> {
-        let table = self.plan.table;
+        let table = &self.plan.table;
         let with = |id: ColumnId, value: Value| {
             let mut changed = row.clone();
             changed[id] = value;
@@ -151,7 +133,7 @@ impl Breaker<'_> {
                 Box::new(parts.filter_map(|(own, theirs)| {
                     Some(with(
                         *own,
-                        self.stranger(&table.columns[*own].ty, &row[*own], &self.kept[key.parent], *theirs)?,
+                        self.stranger(&table.columns[*own].ty, &row[*own], &self.parents[key.parent], *theirs)?,
                     ))
                 }))
             }
@@ -164,7 +146,7 @@ impl Breaker<'_> {
     }
 
     fn breaks_only(&self, constraint: Constraint, valid: &Row, row: &Row) -> bool {
-        let (table, context) = (self.plan.table, Context { row, clock: self.clock });
+        let (table, context) = (&self.plan.table, Context { row, clock: self.clock });
         let is_changed = |columns: &[ColumnId]| columns.iter().any(|id| row[*id] != valid[*id]);
         let of_check = |(place, check): (usize, &Check)| match constraint {
             Constraint::Check(broken) if broken == place => context.truth(&check.expr) == Ok(Some(false)),

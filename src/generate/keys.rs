@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::counter::Counter;
 use crate::core::random::{Address, Fingerprints};
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Row, Value};
 use crate::plan::TablePlan;
 use crate::schema::{ColumnId, Expr, UniqueKey};
 use crate::solve::Context;
@@ -50,7 +50,7 @@ impl Existing {
 }
 
 /// The hash of a row's entry in a key. None if it has no entry that could collide, or if that cannot be told.
-pub fn entry(key: &UniqueKey, row: &[Value], clock: i64) -> Option<u64> {
+pub fn entry(key: &UniqueKey, row: &impl Record, clock: i64) -> Option<u64> {
     let context = Context { row, clock };
     if key.filter.as_ref().is_some_and(|filter| context.truth(filter) != Ok(Some(true))) {
         return None;
@@ -59,16 +59,17 @@ pub fn entry(key: &UniqueKey, row: &[Value], clock: i64) -> Option<u64> {
         Ok(value) => Some(value).filter(|value| !value.is_null() || !key.nulls_distinct),
         // Equal inputs give equal entries, whatever the expression does.
         Err(_) if part.is_opaque() => {
-            let inputs = part.columns().into_iter().map(|id| row[id].is_present().then(|| row[id].folded()));
+            let inputs = part.columns().into_iter().map(|id| row.cell(id).is_present().then(|| row.cell(id).folded()));
             inputs.collect::<Option<_>>().map(Value::Array)
         }
         Err(_) => None,
     };
     let mut hash = Address::root(0);
     for own in &key.parts {
-        match own {
-            Expr::Column(id) if row[*id].is_present() => row[*id].hash(&mut hash),
-            other => part(other)?.hash(&mut hash),
+        let cell = if let Expr::Column(id) = own { Some(row.cell(*id)) } else { None };
+        match cell.filter(|cell| cell.is_present()) {
+            Some(cell) => cell.hash(&mut hash),
+            None => part(own)?.hash(&mut hash),
         }
     }
     Some(hash.finish())

@@ -1,9 +1,11 @@
 //! What children read of a table: a few columns of its rows, old and new.
 
+use std::borrow::Cow;
+
 use super::cells::Cells;
 use crate::core::random::{ByFingerprint, fingerprint};
-use crate::core::value::Value;
-use crate::plan::{ColumnPath, Slot, TablePlan};
+use crate::core::value::{Record, Value};
+use crate::plan::{ColumnPath, Field, TablePlan};
 use crate::schema::{ColumnId, ForeignKey, TableId};
 
 #[derive(Debug, Clone, Default)]
@@ -25,12 +27,9 @@ struct Index {
 
 impl ParentColumns {
     pub fn new(plan: &TablePlan) -> Self {
-        let columns = plan.kept.iter().map(|id| (*id, Cells::Run { first: 0, step: 0 })).collect();
-        let indexes = plan
-            .indexed
-            .iter()
-            .map(|key| Index { key: key.clone(), places: ByFingerprint::default(), filled: 0 })
-            .collect();
+        let columns = plan.referenced.iter().map(|id| (*id, Cells::Run { first: 0, step: 0 })).collect();
+        let index = |key: &Vec<_>| Index { key: key.clone(), places: ByFingerprint::default(), filled: 0 };
+        let indexes = plan.indexed.iter().map(index).collect();
         Self { columns, indexes, ..Self::default() }
     }
 
@@ -38,14 +37,12 @@ impl ParentColumns {
         self.len
     }
 
-    pub fn push<'a>(&mut self, cell: impl Fn(ColumnId) -> &'a Value) {
+    pub fn extend<R>(&mut self, rows: &[R], cell: impl Fn(&R, ColumnId) -> Cow<Value>) {
         for (id, cells) in &mut self.columns {
-            cells.push(self.len, cell(*id));
+            rows.iter().zip(self.len..).for_each(|(row, place)| cells.push(place, &cell(row, *id)));
         }
-        self.len += 1;
-        if self.indexes.iter().all(|index| self.run(&index.key).is_some()) {
-            return;
-        }
+        self.len += rows.len();
+
         let mut indexes = std::mem::take(&mut self.indexes);
         for index in indexes.iter_mut().filter(|index| self.run(&index.key).is_none()) {
             let entry = |place| (fingerprint(index.key.iter().map(|id| self.get(*id, place))), place as u32);
@@ -79,21 +76,27 @@ impl ParentColumns {
 }
 
 /// A term of a row. It is NULL where a key is, and unset where it cannot be told.
-pub fn read(reach: &ColumnPath, row: &[Value], kept: &[ParentColumns]) -> Value {
-    match (reach.hops.split_first(), reach.slot) {
-        (Some((key, hops)), slot) => read_through(key, hops, slot, &|id| row[id].clone(), kept),
-        (None, Slot::Column(id)) => row[id].clone(),
-        (None, Slot::Children(_)) => Value::Unset,
+pub fn read(path: &ColumnPath, row: &dyn Record, parents: &[ParentColumns]) -> Value {
+    match (path.hops.split_first(), path.field) {
+        (Some((key, hops)), field) => read_through(key, hops, field, &|id| row.cell(id).into_owned(), parents),
+        (None, Field::Column(id)) => row.cell(id).into_owned(),
+        (None, Field::Children(_)) => Value::Unset,
     }
 }
 
-/// A term of a row that is kept.
-pub fn read_kept(hops: &[&ForeignKey], slot: Slot, table: TableId, place: usize, kept: &[ParentColumns]) -> Value {
-    let own = &kept[table];
-    match (hops.split_first(), slot) {
-        (Some((key, hops)), _) => read_through(key, hops, slot, &|id| own.get(id, place), kept),
-        (None, Slot::Column(id)) => own.get(id, place),
-        (None, Slot::Children(family)) => own
+/// A term of a row that is already made.
+pub fn read_stored(
+    hops: &[ForeignKey],
+    field: Field,
+    table: TableId,
+    place: usize,
+    parents: &[ParentColumns],
+) -> Value {
+    let own = &parents[table];
+    match (hops.split_first(), field) {
+        (Some((key, hops)), _) => read_through(key, hops, field, &|id| own.get(id, place), parents),
+        (None, Field::Column(id)) => own.get(id, place),
+        (None, Field::Children(family)) => own
             .sizes
             .get(family)
             .and_then(|sizes| sizes.get(place))
@@ -103,13 +106,13 @@ pub fn read_kept(hops: &[&ForeignKey], slot: Slot, table: TableId, place: usize,
 
 fn read_through(
     key: &ForeignKey,
-    hops: &[&ForeignKey],
-    slot: Slot,
+    hops: &[ForeignKey],
+    field: Field,
     cell: &impl Fn(ColumnId) -> Value,
-    kept: &[ParentColumns],
+    parents: &[ParentColumns],
 ) -> Value {
-    match kept[key.parent].find(key, cell) {
-        Some(place) => read_kept(hops, slot, key.parent, place, kept),
+    match parents[key.parent].find(key, cell) {
+        Some(place) => read_stored(hops, field, key.parent, place, parents),
         None if key.columns.iter().any(|id| cell(*id).is_null()) => Value::Null,
         None => Value::Unset,
     }

@@ -1,13 +1,17 @@
-//! Making a drafted row unique, by the gentlest change that works.
+//! Making a row unique, by the gentlest change that works.
 //!
 //! In turn: draw again; number the text or stray further; walk every entry of a small key; use NULL.
 
 use std::sync::Arc;
 
-use super::draft::{Draft, Editor, RowBuilder};
-use super::{Existing, Made, ParentColumns, Shortfall, keys};
+use super::chunk::Chunk;
+use super::context::TableContext;
+use super::operations::Pipeline;
+use super::row::RowBuilder;
+use super::{Existing, Shortfall, keys};
 use crate::core::random::{Address, Fingerprints, Stream};
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Row, Value};
+use crate::plan::TablePlan;
 use crate::profile::{Recipe, SamplePoint};
 use crate::schema::{ColumnId, Type, UniqueKey};
 use crate::solve::Variables;
@@ -20,7 +24,7 @@ const MOST_TRIES: u32 = 200;
 #[derive(Clone)]
 pub struct UniqueEnforcer {
     keys: Vec<Watched>,
-    /// A key with more entries than this is roomy enough for random tries. A scout has 0.
+    /// A key with more entries than this is roomy enough for random tries. It is 0 in a precheck.
     largest_walk: u64,
 }
 
@@ -30,7 +34,7 @@ struct Watched {
     /// Those of the rows that were there before.
     old: Arc<Fingerprints>,
     entries: Fingerprints,
-    /// That of the row that is being settled.
+    /// That of the row that is being checked.
     pending: Option<u64>,
     /// How far the walk over the key's entries has got. It never goes back, so a key fills in linear time.
     walked: u64,
@@ -44,39 +48,62 @@ enum Walk {
 
 impl UniqueEnforcer {
     pub fn new(existing: &Existing, wanted: u64) -> Self {
-        let keys = existing
-            .entries
-            .iter()
-            .map(|(index, entries)| Watched {
-                index: *index,
-                old: Arc::clone(entries),
-                entries: Fingerprints::default(),
-                pending: None,
-                walked: 0,
-            })
-            .collect();
-        Self { keys, largest_walk: 16 * (existing.rows + wanted) + 4096 }
+        let watch = |&(index, ref old): &(usize, Arc<Fingerprints>)| Watched {
+            index,
+            old: Arc::clone(old),
+            entries: Fingerprints::default(),
+            pending: None,
+            walked: 0,
+        };
+        Self { keys: existing.entries.iter().map(watch).collect(), largest_walk: 16 * (existing.rows + wanted) + 4096 }
     }
 
-    pub fn settle(&mut self, draft: Draft, builder: &RowBuilder, kept: &[ParentColumns]) -> Result<Made, Shortfall> {
-        let Draft { mut row, position, tactic } = draft;
-        let (editor, table) = (Editor { builder, position, kept }, builder.plan.table);
-        let mut stream = builder.settling_stream(position);
+    /// Makes one of the chunk's rows unique. Returns why the row is lost, if it is.
+    pub fn enforce(&mut self, chunk: &mut Chunk, index: usize, pipeline: Pipeline) -> Option<Shortfall> {
+        if chunk.states[index].shortfall.is_none() {
+            chunk.states[index].shortfall = self.vary_row(chunk, index, pipeline).err().map(Box::new);
+        }
+        chunk.states[index].shortfall.as_deref().cloned()
+    }
+
+    /// Moves each row off the entries of earlier batches, where it can.
+    pub fn vary_each(&mut self, chunk: &mut Chunk, pipeline: Pipeline) {
+        for index in 0..chunk.states.len() {
+            self.clear();
+            _ = chunk.states[index].shortfall.is_none() && self.vary_row(chunk, index, pipeline).is_ok();
+        }
+    }
+
+    fn vary_row(&mut self, chunk: &mut Chunk, index: usize, pipeline: Pipeline) -> Result<(), Shortfall> {
+        if self.insert(&chunk.batch.row(index), pipeline.context, &[]).is_err() {
+            let row = self.free_entries(chunk.batch.row(index).to_row(), pipeline.row(chunk.first + index as u64))?;
+            chunk.batch.set_row(index, row);
+        }
+        Ok(())
+    }
+
+    /// Adds the row's entries, unless one is taken. The error is the place of that key.
+    fn insert(&mut self, row: &impl Record, context: &TableContext, waived: &[usize]) -> Result<(), usize> {
+        for (place, key) in self.keys.iter_mut().enumerate() {
+            let entry = keys::entry(&context.plan.keys[key.index], row, context.clock());
+            key.pending = entry.filter(|_| !waived.contains(&key.index));
+            if key.pending.is_some_and(|entry| key.entries.contains(&entry) || key.old.contains(&entry)) {
+                return Err(place);
+            }
+        }
+        self.keys.iter_mut().for_each(|key| _ = key.pending.map(|entry| key.entries.insert(entry)));
+        Ok(())
+    }
+
+    fn free_entries(&mut self, mut row: Row, builder: RowBuilder) -> Result<Row, Shortfall> {
+        let (table, mut stream) = (&builder.plan.table, builder.context.addresses.unique.at(builder.position).stream());
         // Where texts are crowded, drawing again would seldom help.
         let (mut tries, mut waived) = (if self.largest_walk == 0 { PLAIN_TRIES } else { 0 }, Vec::new());
         loop {
-            let collides = |key: &mut Watched| {
-                key.pending = keys::entry(&builder.plan.keys[key.index], &row, builder.clock())
-                    .filter(|_| !waived.contains(&key.index));
-                key.pending.is_some_and(|entry| key.entries.contains(&entry) || key.old.contains(&entry))
-            };
-            let Some(place) = self.keys.iter_mut().position(collides) else {
-                self.keys.iter_mut().for_each(|key| _ = key.pending.map(|entry| key.entries.insert(entry)));
-                return Ok(Made { row, position, tactic });
-            };
+            let Err(place) = self.insert(&row, builder.context, &waived) else { return Ok(row) };
             let index = self.keys[place].index;
             let key = &builder.plan.keys[index];
-            let variables = variables(&editor, key);
+            let variables = variables(&builder, key);
             // A key that is not declared gives way before the run does.
             let is_declared = index < table.keys.len();
             if !is_declared && (variables.is_empty() || tries >= TRIES_BEFORE_NULL) {
@@ -85,31 +112,23 @@ impl UniqueEnforcer {
                 continue;
             }
             if variables.is_empty() || tries >= MOST_TRIES {
-                let stated = builder
-                    .plan
-                    .directions
-                    .columns
-                    .iter()
-                    .filter(|(id, own)| own.recipe.is_some() && key.columns().contains(id));
-                let lines: String = stated.map(|(_, own)| format!(" (see {})", own.line)).collect();
-                return Err(Shortfall::Full(format!(
-                    "its unique key ({}) has no value left{lines}",
-                    table.column_names(&key.columns()).join(", ")
-                )));
+                let (names, lines) =
+                    (table.column_names(&key.columns()).join(", "), builder.plan.generator_lines(&key.columns()));
+                return Err(Shortfall::Full(format!("its unique key ({names}) has no value left{lines}")));
             }
             let mut changed = row.clone();
             match (is_declared && tries >= TRIES_BEFORE_WALK)
-                .then(|| self.walk(place, &variables, &editor, &mut changed, &mut stream))
+                .then(|| self.walk(place, &variables, &builder, &mut changed, &mut stream))
             {
                 Some(Walk::Moved) => {}
                 walk => {
                     tries += 1;
                     let is_stuck = matches!(walk, Some(Walk::Finished)) || tries > TRIES_BEFORE_NULL;
-                    vary(&variables, Effort { tries, is_stuck, is_declared }, &editor, &mut changed, &mut stream);
+                    vary(&variables, Effort { tries, is_stuck, is_declared }, &builder, &mut changed, &mut stream);
                 }
             }
-            editor.refresh(&row, &key.columns(), &mut changed, &mut stream);
-            if editor.repair(&mut changed, &variables, &mut stream).is_ok() {
+            builder.refresh(&row, &key.columns(), &mut changed, &mut stream);
+            if builder.repair(&mut changed, &variables, &mut stream).is_ok() {
                 row = changed;
             } else {
                 // A failed repair is slow, so it counts for more.
@@ -123,13 +142,11 @@ impl UniqueEnforcer {
         self.keys.iter().map(|key| key.index)
     }
 
-    /// One that knows every entry so far, and with which any thread can settle a draft in advance. None unless every key is
+    /// One that knows every entry so far, and with which any thread can vary a row in advance. None unless every key is
     /// a text, which can always be varied.
-    pub fn precheck(&mut self, builder: &RowBuilder) -> Option<Self> {
-        let is_text = |id: ColumnId| builder.plan.table.columns[id].ty.is_text() && !builder.plan.table.is_linked(id);
-        if self.keys.is_empty()
-            || !self.keys().all(|key| matches!(builder.plan.keys[key].columns()[..], [id] if is_text(id)))
-        {
+    pub fn precheck(&mut self, plan: &TablePlan) -> Option<Self> {
+        let is_text = |id: ColumnId| plan.table.columns[id].ty.is_text() && !plan.table.is_linked(id);
+        if self.keys.is_empty() || !self.keys().all(|key| matches!(plan.keys[key].columns()[..], [id] if is_text(id))) {
             return None;
         }
         self.keys.iter_mut().for_each(|key| Arc::make_mut(&mut key.old).extend(std::mem::take(&mut key.entries)));
@@ -144,9 +161,9 @@ impl UniqueEnforcer {
         }
     }
 
-    pub fn forget(&mut self, row: &Row, builder: &RowBuilder) {
+    pub fn forget(&mut self, row: &impl Record, context: &TableContext) {
         for key in &mut self.keys {
-            if let Some(entry) = keys::entry(&builder.plan.keys[key.index], row, builder.clock()) {
+            if let Some(entry) = keys::entry(&context.plan.keys[key.index], row, context.clock()) {
                 key.entries.remove(&entry);
                 key.walked = 0;
             }
@@ -158,14 +175,14 @@ impl UniqueEnforcer {
         &mut self,
         place: usize,
         variables: &[ColumnId],
-        editor: &Editor,
+        builder: &RowBuilder,
         row: &mut Row,
         stream: &mut Stream,
     ) -> Walk {
-        let (plan, watched) = (editor.builder.plan, &mut self.keys[place]);
-        let counts_null = |id: ColumnId| !plan.keys[watched.index].nulls_distinct && is_nullable(editor, id);
+        let (plan, watched) = (builder.plan, &mut self.keys[place]);
+        let counts_null = |id: ColumnId| !plan.keys[watched.index].nulls_distinct && is_nullable(builder, id);
         let values = |id: ColumnId| {
-            if editor.is_linked(id) { editor.parent_count(id) as u64 } else { plan.values(id) }
+            if builder.is_linked(id) { builder.parent_count(id) as u64 } else { plan.values(id) }
         };
         let sizes: Vec<_> =
             variables.iter().map(|id| values(*id).saturating_add(counts_null(*id).into()).max(1)).collect();
@@ -180,12 +197,12 @@ impl UniqueEnforcer {
         for (id, size) in variables.iter().copied().zip(sizes) {
             let digit = rest % size;
             rest /= size;
-            if digit >= values(id) && is_nullable(editor, id) {
-                set_null(editor, id, row);
-            } else if editor.is_linked(id) {
-                editor.relink(id, Some(digit as usize), true, row, stream);
+            if digit >= values(id) && is_nullable(builder, id) {
+                set_null(builder, id, row);
+            } else if builder.is_linked(id) {
+                builder.relink(id, Some(digit as usize), true, row, stream);
             } else if plan.columns[id].is_closed {
-                editor.restate(id, SamplePoint::Index(digit), row, stream);
+                builder.restate(id, SamplePoint::Index(digit), row, stream);
             } else if let Some(value) = plan.columns[id].domain.nth(&plan.table.columns[id].ty, digit) {
                 row[id] = value;
             }
@@ -196,16 +213,16 @@ impl UniqueEnforcer {
 }
 
 /// One column of each variable that the key reads, the cheapest to change first and the owner last.
-fn variables(editor: &Editor, key: &UniqueKey) -> Vec<ColumnId> {
-    let (plan, mut columns) = (editor.builder.plan, key.columns());
-    for computed in plan.computed.iter().rev() {
-        if columns.contains(computed) {
-            columns.extend(&plan.columns[*computed].reads);
+fn variables(builder: &RowBuilder, key: &UniqueKey) -> Vec<ColumnId> {
+    let (plan, mut columns) = (builder.plan, key.columns());
+    for computed in plan.computed().rev() {
+        if columns.contains(&computed) {
+            columns.extend(&plan.columns[computed].reads);
         }
     }
-    let mut variables: Vec<_> = columns.into_iter().filter_map(|id| editor.owner(id)?.first().copied()).collect();
-    let types = &editor.builder.plan.table.columns;
-    variables.sort_by_key(|id| (editor.links_of(*id).next().map(std::cmp::Reverse), !types[*id].ty.is_text(), *id));
+    let mut variables: Vec<_> = columns.into_iter().filter_map(|id| builder.owner(id)?.first().copied()).collect();
+    let types = &builder.plan.table.columns;
+    variables.sort_by_key(|id| (builder.links_of(*id).first().map(std::cmp::Reverse), !types[*id].ty.is_text(), *id));
     variables.dedup();
     variables
 }
@@ -218,55 +235,54 @@ struct Effort {
     is_declared: bool,
 }
 
-fn vary(variables: &[ColumnId], effort: Effort, editor: &Editor, row: &mut Row, stream: &mut Stream) {
+fn vary(variables: &[ColumnId], effort: Effort, builder: &RowBuilder, row: &mut Row, stream: &mut Stream) {
     let Effort { tries, is_stuck, is_declared } = effort;
-    let nullable: Vec<_> = variables.iter().copied().filter(|id| is_nullable(editor, *id)).collect();
+    let nullable: Vec<_> = variables.iter().copied().filter(|id| is_nullable(builder, *id)).collect();
     if is_stuck && !nullable.is_empty() && stream.chance(0.7) {
-        return set_null(editor, *stream.pick(&nullable), row);
+        return set_null(builder, *stream.pick(&nullable), row);
     }
     let changeable = &variables[..variables.len().min(1 + tries as usize / 3)];
     let spares_owner = (tries <= 10 || !is_declared)
         && changeable.len() > 1
-        && changeable.last().is_some_and(|id| editor.links_of(*id).next() == Some(0));
+        && changeable.last().is_some_and(|id| builder.links_of(*id).first() == Some(&0));
     for id in changeable[..changeable.len() - usize::from(spares_owner)].iter().copied() {
-        if editor.is_linked(id) && !(is_stuck && editor.is_free(id)) {
-            editor.relink(id, None, true, row, stream);
+        if builder.is_linked(id) && !(is_stuck && builder.is_free(id)) {
+            builder.relink(id, None, true, row, stream);
             continue;
         }
-        let planned = &editor.builder.plan.columns[id];
+        let planned = &builder.plan.columns[id];
         // Only a template's text can take a number and stay what was asked for.
         if planned.is_closed
-            && !(matches!(planned.recipe, Some(Recipe::Template(_)))
-                && editor.builder.plan.table.columns[id].ty.is_text())
+            && !(matches!(planned.recipe(), Some(Recipe::Template(_))) && builder.plan.table.columns[id].ty.is_text())
         {
-            editor.restate(id, SamplePoint::Quantile(stream.unit()), row, stream);
+            builder.restate(id, SamplePoint::Quantile(stream.unit()), row, stream);
             continue;
         }
         // A guessed reference gives way before the run does, and its type column stays as it is.
-        let id = editor.links_of(id).next().map_or(id, |link| editor.builder.plan.links[link].key.columns[0]);
-        let drawn = editor.draw(id, row, stream);
+        let id = builder.links_of(id).first().map_or(id, |link| builder.plan.links[*link].key.columns[0]);
+        let drawn = builder.draw(id, row, stream);
         // With other parts to change, the key is more often freed by them than by an odd value.
         let patience = if variables.len() > 1 { 3 * PLAIN_TRIES } else { PLAIN_TRIES };
         // A text that can take a number frees the key, which spares its other parts an absurd value.
         let leads = id == variables[0]
-            || editor.is_linked(variables[0])
-            || !editor.builder.plan.table.columns[variables[0]].ty.is_text();
+            || builder.is_linked(variables[0])
+            || !builder.plan.table.columns[variables[0]].ty.is_text();
         let may_stay_close =
             tries > PLAIN_TRIES && (tries < if leads { TRIES_BEFORE_WALK } else { MOST_TRIES * 3 / 4 } || !is_declared);
-        row[id] = match may_stay_close.then(|| editor.neighbour(id, row, tries, stream)).flatten() {
+        row[id] = match may_stay_close.then(|| builder.cell(id).neighbour(row, tries, stream)).flatten() {
             Some(neighbour) => neighbour,
             None if tries <= patience => drawn,
             None if !is_declared && !matches!(drawn, Value::Text(_)) => drawn,
-            None => stretched(editor, id, drawn, tries - patience, stream),
+            None => stretched(builder, id, drawn, tries - patience, stream),
         };
     }
 }
 
 /// A value outside the usual few.
-fn stretched(editor: &Editor, id: ColumnId, drawn: Value, effort: u32, stream: &mut Stream) -> Value {
-    let (ty, domain) = (&editor.builder.plan.table.columns[id].ty, &editor.builder.plan.columns[id].domain);
+fn stretched(builder: &RowBuilder, id: ColumnId, drawn: Value, effort: u32, stream: &mut Stream) -> Value {
+    let (ty, domain) = (&builder.plan.table.columns[id].ty, &builder.plan.columns[id].domain);
     let number =
-        if effort == 1 { editor.serial() + 1 } else { stream.bits() % ((editor.serial() + 10) << effort.min(20)) };
+        if effort == 1 { builder.serial() + 1 } else { stream.bits() % ((builder.serial() + 10) << effort.min(20)) };
     let value = match (&drawn, ty) {
         _ if domain.listed.is_some() => drawn,
         (Value::Text(text), Type::Text(_)) => {
@@ -278,7 +294,7 @@ fn stretched(editor: &Editor, id: ColumnId, drawn: Value, effort: u32, stream: &
         }
         _ => drawn,
     };
-    editor.stray(id, &value, 2 * effort, stream).unwrap_or(value)
+    builder.stray(id, &value, 2 * effort, stream).unwrap_or(value)
 }
 
 /// Text with a number in it, where a reader would expect one. More effort puts it first, for keys on a prefix.
@@ -308,10 +324,10 @@ fn numbered(text: &str, number: u64, max: usize, effort: u32, stream: &mut Strea
     }
 }
 
-fn is_nullable(editor: &Editor, id: ColumnId) -> bool {
-    editor.owner(id).unwrap_or_default().iter().all(|id| editor.builder.plan.columns[*id].domain.allows_null)
+fn is_nullable(builder: &RowBuilder, id: ColumnId) -> bool {
+    builder.owner(id).unwrap_or_default().iter().all(|id| builder.plan.columns[*id].domain.allows_null)
 }
 
-fn set_null(editor: &Editor, id: ColumnId, row: &mut Row) {
-    editor.owner(id).unwrap_or_default().iter().for_each(|id| row[*id] = Value::Null);
+fn set_null(builder: &RowBuilder, id: ColumnId, row: &mut Row) {
+    builder.owner(id).unwrap_or_default().iter().for_each(|id| row[*id] = Value::Null);
 }

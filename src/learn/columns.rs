@@ -8,10 +8,10 @@ use super::grow::{self, LEFT_OUT, Target};
 use super::rules::{arithmetic, bounds, copies, determination};
 use crate::core::value::Value;
 use crate::items;
-use crate::model::{
-    Aggregate, Chain, ColumnModel, Content, Formula, Level, LinkModel, LinkRule, Offset, Rule, Shape, TermId,
-};
-use crate::schema::{ColumnId, Table, Type};
+use crate::model::{Chain, ColumnModel, Content, Level, LinkModel, LinkRule, Offset, Rule, Shape, TermId, evaluate};
+use crate::schema::{ColumnId, Expr, Table, Type};
+
+use crate::solve::Fold;
 
 /// Which of a table's columns must be drawn before which.
 pub struct Needs(Vec<Vec<ColumnId>>);
@@ -49,10 +49,10 @@ pub fn learn(evidence: &Evidence, links: &[LinkModel], mut rules: Vec<Option<Rul
         };
         rule.take_if(|rule| match rule {
             Rule::OnePerParent { value, .. } => !is_public(value),
-            Rule::Walks { chain: Chain { states, .. }, .. }
-            | Rule::Totals { aggregate: Aggregate::Last { states, .. }, .. } => {
-                !states.iter().all(|state| state.is_null() || is_public(state))
-            }
+            Rule::Walks { chain: Chain { states, .. }, .. } => !states.iter().all(is_public),
+            Rule::Totals { aggregate, .. } if aggregate.fold == Fold::Last => aggregate
+                .expr
+                .any(&|part| matches!(part, Expr::Literal(state) if state.is_present() && !is_public(state))),
             _ => observed.is_none(),
         });
     }
@@ -172,8 +172,8 @@ fn given(
 }
 
 /// The column minus the formula. A row where only the formula is NULL is left out.
-fn gaps(evidence: &Evidence, id: ColumnId, from: &Formula) -> content::Observed {
-    let gap = |row: usize| match (evidence.point(id, row), from.point(&|term| evidence.point(term, row))) {
+fn gaps(evidence: &Evidence, id: ColumnId, from: &Expr) -> content::Observed {
+    let gap = |row: usize| match (evidence.point(id, row), evaluate(from, &|term| evidence.point(term, row))) {
         (Some(point), Some(base)) => Value::Float(((point - base) * 1e6).round() / 1e6),
         (None, _) => Value::Null,
         (_, None) => Value::Unset,

@@ -7,7 +7,7 @@ use crate::core::value::Value;
 use crate::items::Hashing;
 use crate::schema::Type;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Content {
     /// Those that have no order come first.
     pub levels: Vec<Level>,
@@ -38,13 +38,13 @@ pub enum Level {
 }
 
 /// How likely each hour of the day and each weekday is, relative to the likeliest. Empty where all are alike.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rhythm {
     pub hours: Vec<f64>,
     pub weekdays: Vec<f64>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Shape {
     MadeUp {
@@ -72,13 +72,13 @@ pub struct Mask {
 }
 
 /// The kinds of JSON value found in one place.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Document {
     pub parts: Vec<Part>,
     pub odds: Histogram,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     Null,
@@ -98,7 +98,7 @@ pub enum Part {
     },
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Member {
     pub key: String,
     pub share: f64,

@@ -7,15 +7,15 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use super::Model;
+use super::{Model, upgrade};
 use crate::core::error::{Error, Result};
 use crate::core::random::Address;
 use crate::dialect::{Definitions, Engine};
 use crate::schema::Schema;
 
 const FORMAT: &str = "seedbed model";
-/// Raise it for any change to what is stored, and migrate the older versions in [`read`].
-const VERSION: u64 = 2;
+/// Raise it for any change to what is stored, and migrate the older versions in `upgrade.rs`.
+const VERSION: u64 = 3;
 const WIDEST_LINE: usize = 200;
 /// Of brackets. A CHECK with a long chain of operators nests deeply.
 const DEEPEST: i32 = 10_000;
@@ -108,28 +108,12 @@ pub fn read(path: &Path) -> Result<Saved> {
             "the model {name} is from a newer release: it has format version {version}, and this seedbed reads up to {VERSION}. Upgrade seedbed"
         )));
     }
-    let envelope: Envelope = serde_json::from_value(json).map_err(|error| damaged(&error))?;
+    let mut envelope: Envelope = serde_json::from_value(json).map_err(|error| damaged(&error))?;
     if envelope.checksum != checksum(&envelope.content) {
         return Err(damaged(&"it has changed since it was written"));
     }
-    let mut saved: Saved = serde_json::from_value(envelope.content).map_err(|error| damaged(&error))?;
-    if envelope.version == 1 {
-        upgrade_from_1(&mut saved);
-    }
-    Ok(saved)
-}
-
-/// Version 1 did not say which times are instants.
-fn upgrade_from_1(saved: &mut Saved) {
-    let mut tables = saved.schema.tables.to_vec();
-    for column in tables.iter_mut().flat_map(|table| &mut table.columns) {
-        column.is_zoned = match saved.engine {
-            Engine::Postgres => column.declared.contains(" with time zone") || column.declared.starts_with("tstz"),
-            Engine::MySql => column.declared.starts_with("timestamp"),
-            Engine::Sqlite => false,
-        };
-    }
-    saved.schema = saved.schema.with_tables(tables);
+    upgrade::upgrade(&mut envelope.content, envelope.version).map_err(|error| damaged(&error))?;
+    serde_json::from_value(envelope.content).map_err(|error| damaged(&error))
 }
 
 fn depth(json: &str) -> i32 {

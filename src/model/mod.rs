@@ -8,6 +8,7 @@ mod histogram;
 mod rules;
 mod scale;
 mod tree;
+mod upgrade;
 
 use std::collections::BTreeMap;
 
@@ -15,21 +16,21 @@ pub use chain::{Chain, Walks};
 pub use content::{Content, Document, Level, Mask, Member, Part, Rhythm, Shape};
 pub use disclosure::Disclosure;
 pub use histogram::Histogram;
-pub use rules::{Aggregate, Bound, Factor, Formula, LinkRule, Rule};
+pub use rules::{Aggregate, Bound, LinkRule, Rule, evaluate, start_of_year, year_of};
 pub use scale::{Scale, Unit, position};
 use serde::{Deserialize, Serialize};
 pub use tree::{Classes, Node, Test, Tree};
 
 use crate::core::value::{Row, Value};
 use crate::schema::names::squashed;
-use crate::schema::{ForeignKey, Schema, Table, TableName};
+use crate::schema::{Expr, ForeignKey, Schema, Table, TableName};
 
 pub const LARGEST_LOOKUP: u64 = 1000;
 
 /// A term's number in [`TableModel::terms`].
 pub type TermId = usize;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Model {
     /// What the source's text suggests, with percentages; empty for English.
     pub locales: Vec<(String, u8)>,
@@ -57,7 +58,7 @@ impl std::fmt::Display for Owner {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct TableModel {
     pub name: TableName,
     pub rows: u64,
@@ -92,7 +93,7 @@ pub enum Field {
     Children(String),
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ColumnModel {
     pub name: String,
@@ -111,13 +112,13 @@ pub struct ColumnModel {
 }
 
 /// A column that is drawn as its distance from something else, as a return is from its rental.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Offset {
-    pub from: Formula,
+    pub from: Expr,
     pub gaps: Content,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LinkModel {
     pub name: String,
@@ -140,7 +141,7 @@ pub struct LinkModel {
 }
 
 /// The kind of parent that suits a row, given its earlier parents.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Affinity {
     pub term: TermId,
     pub classes: Classes,
@@ -148,7 +149,7 @@ pub struct Affinity {
     pub tree: Tree,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Generation {
     pub rows: u64,
     /// How many children each of its rows has.
@@ -156,7 +157,7 @@ pub struct Generation {
 }
 
 /// How many children a row has through one link of another table.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FamilyModel {
     pub name: String,
     pub sizes: Histogram,
@@ -210,14 +211,14 @@ impl ColumnModel {
     pub fn terms(&self) -> Vec<TermId> {
         let formulas = self.offset.iter().map(|offset| &offset.from).chain(self.bounds.iter().map(|bound| &bound.from));
         let asked = self.tree.iter().flat_map(Tree::terms);
-        asked.chain(formulas.flat_map(Formula::terms)).chain(self.rule.iter().flat_map(Rule::terms)).collect()
+        asked.chain(formulas.flat_map(Expr::columns)).chain(self.rule.iter().flat_map(Rule::terms)).collect()
     }
 }
 
 impl LinkModel {
     pub fn terms(&self) -> Vec<TermId> {
         let liked = self.affinity.iter().flat_map(|affinity| affinity.tree.terms().chain([affinity.term]));
-        let bounded = self.conditions.iter().flat_map(|(term, bound)| bound.from.terms().into_iter().chain([*term]));
+        let bounded = self.conditions.iter().flat_map(|(term, bound)| bound.from.columns().into_iter().chain([*term]));
         liked.chain(bounded).chain(self.rule.iter().flat_map(LinkRule::terms)).collect()
     }
 }

@@ -1,10 +1,13 @@
 //! What holds in nearly every row of the source, and is kept in every row that is made.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Chain, TermId};
-use crate::core::value::Value;
-use crate::core::value::calendar::{self, SECOND};
+use super::{Chain, TermId, place_of};
+use crate::core::value::{Record, Value};
+use crate::schema::{Comparison, Expr, Function, Table};
+use crate::solve::{Context, Fold};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -13,7 +16,8 @@ pub enum Rule {
         term: TermId,
         share: f64,
     },
-    Equals(Formula),
+    /// A [formula](evaluate).
+    Equals(Expr),
     /// Rows that agree on the terms agree on the column. `pairs` gives the column for the kept values of a lone term.
     Follows {
         terms: Vec<TermId>,
@@ -61,23 +65,12 @@ fn null() -> Value {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Aggregate {
-    /// Of the product of the factors, which is a count when there are none.
-    Sum(Vec<Factor>),
-    Latest(String),
-    /// The last state of a walk, as its place among these.
-    Last {
-        column: String,
-        states: Vec<Value>,
-    },
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Factor {
-    pub column: String,
-    /// The factor is one minus the column.
-    pub is_discount: bool,
+pub struct Aggregate {
+    pub fold: Fold,
+    /// Its columns are places in `columns`.
+    pub expr: Expr,
+    /// The child's, by name.
+    pub columns: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -92,76 +85,38 @@ pub enum LinkRule {
 /// Limits on a value minus a formula.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bound {
-    pub from: Formula,
+    pub from: Expr,
     pub least: Option<f64>,
     pub most: Option<f64>,
 }
 
-/// Arithmetic on the points of terms.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Formula {
-    Term(TermId),
-    Number(f64),
-    Plus(Box<[Formula; 2]>),
-    Minus(Box<[Formula; 2]>),
-    Times(Box<[Formula; 2]>),
-    Over(Box<[Formula; 2]>),
-    YearOf(TermId),
-    /// The first moment of the year that the term holds.
-    NewYear(TermId),
-}
-
-impl Formula {
-    pub fn plus(self, other: Self) -> Self {
-        Self::Plus(Box::new([self, other]))
-    }
-
-    pub fn minus(self, other: Self) -> Self {
-        Self::Minus(Box::new([self, other]))
-    }
-
-    pub fn times(self, other: Self) -> Self {
-        Self::Times(Box::new([self, other]))
-    }
-
-    pub fn over(self, other: Self) -> Self {
-        Self::Over(Box::new([self, other]))
-    }
-
-    /// None if a term is NULL, or on a division by zero.
-    pub fn point(&self, read: &impl Fn(TermId) -> Option<f64>) -> Option<f64> {
-        let point = match self {
-            Self::Term(term) => read(*term)?,
-            Self::Number(number) => *number,
-            Self::Plus(sides) => sides[0].point(read)? + sides[1].point(read)?,
-            Self::Minus(sides) => sides[0].point(read)? - sides[1].point(read)?,
-            Self::Times(sides) => sides[0].point(read)? * sides[1].point(read)?,
-            Self::Over(sides) => sides[0].point(read)? / sides[1].point(read)?,
-            Self::YearOf(term) => calendar::civil((read(*term)? * 1e6) as i64).year().into(),
-            Self::NewYear(term) => {
-                let day = jiff::civil::Date::new(read(*term)? as i16, 1, 1).ok()?;
-                (calendar::micros(day.into()) / SECOND) as f64
-            }
-        };
-        point.is_finite().then_some(point)
-    }
-
-    pub fn terms(&self) -> Vec<TermId> {
-        match self {
-            Self::Term(term) | Self::YearOf(term) | Self::NewYear(term) => vec![*term],
-            Self::Number(_) => Vec::new(),
-            Self::Plus(sides) | Self::Minus(sides) | Self::Times(sides) | Self::Over(sides) => {
-                sides.iter().flat_map(Self::terms).collect()
-            }
+/// A formula is an expression whose columns are terms. Each is read as a float, and a time as seconds since 1970.
+/// None if a term is NULL, or on a division by zero.
+pub fn evaluate(formula: &Expr, read: &impl Fn(TermId) -> Option<f64>) -> Option<f64> {
+    struct Terms<'a>(&'a dyn Fn(TermId) -> Option<f64>);
+    impl Record for Terms<'_> {
+        fn cell(&self, term: TermId) -> Cow<'_, Value> {
+            Cow::Owned(self.0(term).map_or(Value::Null, Value::Float))
         }
     }
+    match formula {
+        Expr::Column(term) => read(*term),
+        _ => Context { row: &Terms(read), clock: 0 }.value(formula).ok()?.magnitude(),
+    }
+}
+
+pub fn year_of(moment: TermId) -> Expr {
+    Expr::Column(moment).through(Function::FromEpoch).extract("year")
+}
+
+pub fn start_of_year(year: TermId) -> Expr {
+    Expr::Column(year).through(Function::NewYear).extract("epoch")
 }
 
 impl Bound {
     /// The lowest and the highest point allowed; None where the bound does not apply.
     pub fn span(&self, read: &impl Fn(TermId) -> Option<f64>) -> Option<(f64, f64)> {
-        let from = self.from.point(read)?;
+        let from = evaluate(&self.from, read)?;
         Some((self.least.map_or(f64::MIN, |least| from + least), self.most.map_or(f64::MAX, |most| from + most)))
     }
 }
@@ -175,7 +130,7 @@ impl Rule {
     pub fn terms(&self) -> Vec<TermId> {
         match self {
             Self::Copies { term, .. } | Self::Within { term, .. } => vec![*term],
-            Self::Equals(formula) => formula.terms(),
+            Self::Equals(formula) => formula.columns(),
             Self::Follows { terms, .. } | Self::Names { terms, .. } => terms.clone(),
             Self::Totals { .. } | Self::Numbers { .. } | Self::Walks { .. } | Self::OnePerParent { .. } => Vec::new(),
         }
@@ -192,33 +147,36 @@ impl LinkRule {
 }
 
 impl Aggregate {
-    pub fn columns(&self) -> Vec<&str> {
-        match self {
-            Self::Sum(factors) => factors.iter().map(|factor| &*factor.column).collect(),
-            Self::Latest(column) | Self::Last { column, .. } => vec![column],
+    /// A count if there is no factor. A third factor is a discount.
+    pub fn sum_of_products(columns: Vec<String>) -> Self {
+        let one = || Expr::Literal(Value::Int(1));
+        let factor = |place| if place == 2 { one() - Expr::Column(place) } else { Expr::Column(place) };
+        let product = (0..columns.len()).map(factor).reduce(|product, next| product * next);
+        Self {
+            fold: if product.is_some() { Fold::Sum } else { Fold::Count },
+            expr: product.unwrap_or_else(one),
+            columns,
         }
     }
 
-    /// A child's cell as a number.
-    pub fn point(&self, cell: &Value) -> Option<f64> {
-        match self {
-            Self::Last { states, .. } => states.iter().position(|state| state.is_same(cell)).map(|place| place as f64),
-            _ => super::position(cell),
-        }
+    pub fn latest(column: String) -> Self {
+        Self { fold: Fold::Greatest, expr: Expr::Column(0), columns: vec![column] }
     }
 
-    /// The running result with one more child, whose points `read` gives by their place in [`Self::columns`].
-    pub fn with(&self, so_far: Option<f64>, read: impl Fn(usize) -> Option<f64>) -> Option<f64> {
-        let next = match self {
-            Self::Sum(factors) => {
-                let factor = |(place, factor): (usize, &Factor)| {
-                    read(place).map(|point| if factor.is_discount { 1.0 - point } else { point })
-                };
-                factors.iter().enumerate().map(factor).product::<Option<f64>>().map(|part| part + so_far.unwrap_or(0.0))
-            }
-            Self::Last { .. } => read(0),
-            Self::Latest(_) => read(0).map(|point| so_far.map_or(point, |latest| latest.max(point))),
-        };
-        next.or(so_far)
+    /// The last of a walk's states that is among `states`.
+    pub fn last_state(column: String, states: impl Iterator<Item = Value>) -> Self {
+        let is_listed =
+            Expr::Or(states.map(|state| Expr::Column(0).compare(Comparison::Equal, Expr::Literal(state))).collect());
+        let expr = Expr::Case(vec![(is_listed, Expr::Column(0))], Box::new(Expr::Literal(Value::Null)));
+        Self { fold: Fold::Last, expr, columns: vec![column] }
+    }
+
+    /// The expression over a row of `child`. None if it lacks a column.
+    pub fn over(&self, child: &Table) -> Option<Expr> {
+        let column = |name: &String| place_of(&child.columns, name, |column| column.name.clone());
+        let columns: Vec<_> = self.columns.iter().map(column).collect::<Option<_>>()?;
+        Some(self.expr.replaced(&|part| {
+            if let Expr::Column(place) = part { Some(Expr::Column(columns[*place])) } else { None }
+        }))
     }
 }

@@ -7,10 +7,10 @@ use crate::core::random::Stream;
 use crate::core::value::Value;
 
 /// The root comes first, and each question's "yes" straight after it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Tree(pub Vec<Node>);
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Node {
     Ask {
@@ -23,7 +23,7 @@ pub enum Node {
     Leaf(Histogram),
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Test {
     /// NULL passes too.

@@ -6,7 +6,7 @@ use crate::solve::Spans;
 
 /// A table's plan, with the number of rows that each parent has.
 pub struct Room<'a> {
-    pub plan: &'a TablePlan<'a>,
+    pub plan: &'a TablePlan,
     pub parents: &'a dyn Fn(TableId) -> u64,
 }
 
@@ -29,8 +29,8 @@ pub fn may_have_unseen_values(ty: &Type) -> bool {
 
 impl Room<'_> {
     /// The most new rows, and what sets that limit.
-    pub fn limit(&self, id: TableId, name_of: &dyn Fn(TableId) -> String) -> Option<(u64, String)> {
-        let table = self.plan.table;
+    pub fn limit(&self, name_of: &dyn Fn(TableId) -> String) -> Option<(u64, String)> {
+        let table = &self.plan.table;
         if let Some(reason) = &table.closed {
             return Some((0, reason.clone()));
         }
@@ -41,19 +41,15 @@ impl Room<'_> {
                 return Some((0, format!("no value of {} meets its constraints", column.name)));
             }
         }
-        let mut required = self.plan.links.iter().filter(|link| table.requires(link.key)).map(|link| link.key.parent);
-        if let Some(parent) = required.find(|parent| *parent != id && (self.parents)(*parent) == 0) {
+        let mut required = self.plan.links.iter().filter(|link| table.requires(&link.key)).map(|link| link.key.parent);
+        if let Some(parent) = required.find(|parent| *parent != self.plan.id && (self.parents)(*parent) == 0) {
             return Some((0, format!("it needs rows in {}, which has none", name_of(parent))));
         }
         let limits =
-            table.keys.iter().map(|key| (self.combinations(id, key, &[]), key)).filter(|(size, _)| *size < u64::MAX);
+            table.keys.iter().map(|key| (self.combinations(key, &[]), key)).filter(|(size, _)| *size < u64::MAX);
         limits.min_by_key(|(size, _)| *size).map(|(size, key)| {
             let columns = table.column_names(&key.columns()).join(", ");
-            let lines = key
-                .columns()
-                .into_iter()
-                .filter_map(|id| self.plan.directions.columns.get(&id).filter(|own| own.recipe.is_some()));
-            let stated: String = lines.map(|own| format!(" (see {})", own.line)).collect();
+            let stated = self.plan.generator_lines(&key.columns());
             let described = if columns.is_empty() { key.name.clone() } else { format!("({columns})") };
             (
                 size.saturating_sub(self.plan.existing),
@@ -63,15 +59,15 @@ impl Room<'_> {
     }
 
     /// The most rows under one parent of the link at `index`.
-    pub fn family_limit(&self, id: TableId, index: usize) -> u64 {
+    pub fn family_limit(&self, index: usize) -> u64 {
         let given = &self.plan.links[index].key.columns;
         let covering =
             self.plan.table.keys.iter().filter(|key| key.columns().iter().any(|column| given.contains(column)));
-        covering.map(|key| self.combinations(id, key, given)).min().unwrap_or(u64::MAX)
+        covering.map(|key| self.combinations(key, given)).min().unwrap_or(u64::MAX)
     }
 
     /// How many different entries a key can have once the `given` columns are chosen.
-    fn combinations(&self, id: TableId, key: &UniqueKey, given: &[ColumnId]) -> u64 {
+    fn combinations(&self, key: &UniqueKey, given: &[ColumnId]) -> u64 {
         let mut open: Vec<_> =
             Expr::columns_of(&key.parts).into_iter().filter(|column| !given.contains(column)).collect();
         let may_be_null = |column: &ColumnId| self.plan.columns[*column].domain.allows_null;
@@ -80,7 +76,7 @@ impl Room<'_> {
             return u64::MAX;
         }
         let mut size: u64 = 1;
-        for link in self.plan.links.iter().filter(|link| !link.key.is_inferred && link.key.parent != id) {
+        for link in self.plan.links.iter().filter(|link| !link.key.is_inferred && link.key.parent != self.plan.id) {
             let covered: Vec<_> = open.extract_if(.., |column| link.key.columns.contains(column)).collect();
             if !covered.is_empty() {
                 size = size.saturating_mul(

@@ -1,10 +1,12 @@
-//! Choosing each column's step.
+//! Deciding how each column gets its value.
 
-use super::{ColumnPlan, Step, TablePlan};
+use std::sync::Arc;
+
+use super::{ChildAggregate, ColumnPath, TablePlan};
 use crate::core::random::Stream;
 use crate::core::value::Value;
-use crate::items::{self, Item, Role};
-use crate::model::{self, ColumnModel, Level, Rule, Shape, TableModel};
+use crate::items::{self, CUES, Item, Role};
+use crate::model::{self, ColumnModel, Content, Level, Rule, Shape, TableModel};
 use crate::profile::{Distribution, Recipe, Sampling, TableProfile};
 use crate::schema::names::words;
 use crate::schema::{Column, ColumnId, Expr, Schema, Table, TableId, Type, UniqueKey};
@@ -15,17 +17,117 @@ const USUAL_NULLS: f64 = 0.1;
 /// The solver goes through a list value by value.
 const MOST_LISTED: usize = 200;
 
-pub fn plan<'a>(
+pub struct ColumnPlan {
+    pub step: Step,
+    pub generator: Generator,
+    pub domain: Domain,
+    pub nulls: f64,
+    pub item: Option<&'static Item>,
+    pub learned: Option<ColumnModel>,
+    /// The profile's generator, unless it is an item.
+    pub recipe: Option<Arc<Recipe>>,
+    /// Its domain does not describe what its recipe gives, so it can only be drawn again.
+    pub is_closed: bool,
+    pub relation: Option<Relation>,
+    /// It is set exactly where this column has one of these values.
+    pub stage: Option<(ColumnId, Vec<Value>)>,
+    /// The row's own columns that its value depends on.
+    pub reads: Vec<ColumnId>,
+    /// What the model says that it sums up.
+    pub total: Option<ChildAggregate>,
+    /// Labels are handed out in turn, so that they do not repeat.
+    pub is_serial: bool,
+    /// It has a counter. A linked column uses its counter only where no parent supplies it.
+    pub is_counted: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Step {
+    /// Computed by the database, or left to its default.
+    Database,
+    Counter,
+    /// The row's number within its owner's family.
+    Ordinal,
+    Linked,
+    /// Each row's request gives it, as in a lookup that is copied.
+    Requested,
+    Draw,
+}
+
+/// What makes a column's value, when it is drawn.
+#[derive(Debug, Clone, Copy)]
+pub enum Generator {
+    /// The column's recipe.
+    Stated,
+    Learned {
+        with_nulls: bool,
+    },
+    /// The values that its type and CHECKs list.
+    OneOf,
+    ParentValue,
+    /// A moment soon after another.
+    After,
+    Item(&'static Item),
+    ByType,
+}
+
+/// What a drawn column takes from another.
+#[derive(Debug, Clone)]
+pub enum Relation {
+    /// A moment that follows one in the same row.
+    After(ColumnId),
+    /// It agrees with these columns, by the cue that each gives.
+    Follows([Option<ColumnId>; CUES]),
+    AfterParents(Vec<ColumnPath>),
+    SameAsParent(ColumnPath),
+}
+
+impl ColumnPlan {
+    pub fn content(&self) -> Option<&Content> {
+        self.learned.as_ref()?.content.as_ref()
+    }
+
+    pub fn rule(&self) -> Option<&Rule> {
+        self.learned.as_ref()?.rule.as_ref()
+    }
+
+    pub fn recipe(&self) -> Option<&Recipe> {
+        self.recipe.as_deref()
+    }
+
+    /// Whether a profile's expression gives it.
+    pub fn is_computed(&self) -> bool {
+        self.step == Step::Draw && matches!(self.recipe(), Some(Recipe::Expr(_)))
+    }
+}
+
+impl Generator {
+    pub(super) fn of(plan: &TablePlan, id: ColumnId) -> Self {
+        let (planned, ty) = (&plan.columns[id], &plan.table.columns[id].ty);
+        let has_stated_nulls = plan.profile.columns.get(&id).is_some_and(|own| own.nulls.is_some());
+        match (&planned.relation, planned.item) {
+            _ if planned.recipe.is_some() => Self::Stated,
+            _ if planned.content().is_some() => Self::Learned { with_nulls: planned.nulls < 1.0 && !has_stated_nulls },
+            _ if planned.domain.listed.iter().any(|listed| !listed.is_empty()) && *ty != Type::Bool => Self::OneOf,
+            (Some(Relation::SameAsParent(_)), _) => Self::ParentValue,
+            (Some(Relation::After(_) | Relation::AfterParents(_)), _) => Self::After,
+            (_, Some(item)) if !matches!(ty, Type::Array(_)) => Self::Item(item),
+            _ => Self::ByType,
+        }
+    }
+}
+
+pub fn plan(
     schema: &Schema,
     id: TableId,
-    model: Option<&'a TableModel>,
-    directions: &'a TableProfile,
+    model: Option<&TableModel>,
+    profile: &TableProfile,
     clock: i64,
-) -> Vec<ColumnPlan<'a>> {
+) -> Vec<ColumnPlan> {
     let (table, is_vocabulary) = (&schema.tables[id], schema.is_vocabulary(id));
     let is_referenced = |column: ColumnId| schema.referrers(id).any(|(_, key)| key.parent_columns.contains(&column));
     let plan_column = |(id, column): (ColumnId, &Column)| {
-        let (stated, said_nulls) = (directions.recipe(id), directions.columns.get(&id).and_then(|own| own.nulls));
+        let (stated, said_nulls) = (profile.recipe(id), profile.columns.get(&id).and_then(|own| own.nulls));
         // A model that was made without the profile may hold what the profile calls personal.
         let is_usable =
             |learned: &&ColumnModel| stated.is_none() && !(column.marks.is_personal && learned.keeps_values());
@@ -69,14 +171,15 @@ pub fn plan<'a>(
             step,
             domain,
             nulls,
+            generator: Generator::ByType,
             item,
-            learned,
-            recipe,
+            learned: learned.cloned(),
+            recipe: recipe.and_then(|_| profile.columns[&id].recipe.clone()),
             is_closed,
             relation: None,
             stage: None,
             reads: recipe.map(Recipe::reads).unwrap_or_default(),
-            totalled_by: None,
+            total: None,
             is_counted: own_step == Step::Counter,
             is_serial: is_vocabulary || table.is_unique(&[id]),
         }
@@ -132,7 +235,7 @@ fn step(
     item: Option<&Item>,
     learned: Option<&ColumnModel>,
     nulls: f64,
-) -> Step<'static> {
+) -> Step {
     let column = &table.columns[id];
     let key = table.primary_key().filter(|key| key.contains(&id));
     let is_named_id = words(&column.name).last().is_some_and(|word| word == "id");
@@ -174,15 +277,18 @@ pub fn keys(table: &Table, model: Option<&TableModel>) -> Vec<UniqueKey> {
 /// Applies what depends on the table's count, and returns the warnings about its columns.
 pub fn finish(plan: &mut TablePlan) -> Vec<String> {
     let mut warnings = Vec::new();
-    for (column, planned) in
-        plan.table.columns.iter().zip(&mut plan.columns).filter(|(column, _)| column.generated.is_none())
-    {
-        let listed = planned.learned.and_then(|learned| learned.listed.as_deref());
-        if let Some(values) = listed.filter(|_| plan.count.is_copy && !plan.directions.is_copy) {
-            planned.step = Step::Listed(values);
+    for (id, column) in plan.table.columns.iter().enumerate().filter(|(_, column)| column.generated.is_none()) {
+        let planned = &mut plan.columns[id];
+        let listed = planned.learned.as_ref().and_then(|learned| learned.listed.as_deref());
+        if let Some(values) = listed.filter(|_| plan.count.is_copy && !plan.requests.is_whole) {
+            planned.step = Step::Requested;
+            for (slot, value) in (0..).zip(values).filter(|_| plan.requests.extra.is_empty()) {
+                let stored = column.ty.coerce_lossy(value).filter(|_| !plan.table.storage.is_loosely_typed);
+                plan.requests.slots.entry(slot).or_default().set(id, stored.unwrap_or_else(|| value.clone()));
+            }
         } else if !column.ty.is_known()
             && planned.step != Step::Linked
-            && planned.recipe.is_none()
+            && planned.recipe().is_none()
             && plan.count.rows > 0
         {
             let taken = if column.has_default { "its default" } else { "NULL" };

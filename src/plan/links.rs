@@ -2,20 +2,28 @@
 
 use std::cmp::Reverse;
 
-use super::{ColumnPlan, Link, Step};
-use crate::model::{self, Model, family_name, link_name};
-use crate::profile::TableProfile;
-use crate::schema::{ForeignKey, Schema, TableId};
+use super::{ColumnPlan, Step};
+use crate::model::{self, LinkModel, Model, family_name, link_name};
+use crate::profile::{Per, TableProfile};
+use crate::schema::{ColumnId, ForeignKey, Schema, TableId};
 
 const USUAL_NULLS: f64 = 0.15;
 
-pub fn plan<'a>(
-    schema: &'a Schema,
-    id: TableId,
-    model: &'a Model,
-    directions: &'a TableProfile,
-    columns: &[ColumnPlan],
-) -> Vec<Link<'a>> {
+/// A foreign key that the generator fills.
+pub struct Link {
+    pub key: ForeignKey,
+    /// The share of rows with no parent.
+    pub nulls: f64,
+    pub learned: Option<LinkModel>,
+    /// Its rows stay under the parents that the layout gives them.
+    pub per: Option<Per>,
+    /// Its place among the families in the parent's model.
+    pub family: Option<usize>,
+    /// The row's own columns that decide its parent.
+    pub reads: Vec<ColumnId>,
+}
+
+pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile, columns: &[ColumnPlan]) -> Vec<Link> {
     let table = &schema.tables[id];
     let primary = table.primary_key().unwrap_or_default();
     let is_optional = |key: &ForeignKey| key.columns.iter().any(|column| columns[*column].domain.allows_null);
@@ -45,16 +53,16 @@ pub fn plan<'a>(
         Some(place) if !is_entangled || !learned[place].generations.is_empty() => place,
         _ => usize::MAX,
     });
-    let per = |key: &ForeignKey| directions.per.iter().find(|per| per.key == key.id);
-    let is_tree = |key: &ForeignKey| directions.tree.as_ref().is_some_and(|tree| tree.key == key.id);
+    let per = |key: &ForeignKey| profile.per.iter().find(|per| per.key == key.id);
+    let is_tree = |key: &ForeignKey| profile.tree.as_ref().is_some_and(|tree| tree.key == key.id);
     keys.sort_by_key(|key| (!is_tree(key), per(key).is_none()));
-    let link = |key: &&'a ForeignKey| {
+    let link = |key: &ForeignKey| {
         let learned = place(key).map(|place| &learned[place]);
         let is_forbidden = key.columns.iter().any(|column| !columns[*column].domain.has_values());
-        let said_nulls = key.columns.iter().find_map(|column| directions.columns.get(column)?.nulls);
+        let said_nulls = key.columns.iter().find_map(|column| profile.columns.get(column)?.nulls);
         let nulls = if is_forbidden {
             1.0
-        } else if per(key).is_some() || key.columns.iter().any(|column| columns[*column].recipe.is_some()) {
+        } else if per(key).is_some() || key.columns.iter().any(|column| columns[*column].recipe().is_some()) {
             0.0
         } else if let Some(nulls) = said_nulls {
             nulls
@@ -64,14 +72,8 @@ pub fn plan<'a>(
         let family = model
             .table(&schema.tables[key.parent].name)
             .and_then(|parent| parent.family(&family_name(schema, table, key)));
-        Link {
-            key,
-            nulls: if is_optional(key) { nulls } else { 0.0 },
-            learned,
-            per: per(key),
-            family,
-            reads: Vec::new(),
-        }
+        let nulls = if is_optional(key) { nulls } else { 0.0 };
+        Link { key: key.clone(), nulls, learned: learned.cloned(), per: per(key).cloned(), family, reads: Vec::new() }
     };
-    keys.iter().map(link).collect()
+    keys.into_iter().map(link).collect()
 }

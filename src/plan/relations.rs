@@ -1,6 +1,6 @@
 //! What keeps a row coherent: names and places that agree, moments in order, and prices that match the parent's.
 
-use super::{ColumnPath, ColumnPlan, Plan, Relation, Slot, Step, TablePlan, terms};
+use super::{ColumnPath, ColumnPlan, Field, Program, Relation, Step, TablePlan, terms};
 use crate::core::value::Value;
 use crate::items::{self, Cue, Role};
 use crate::profile::Recipe;
@@ -8,51 +8,33 @@ use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, TableId};
 
 pub fn keep_keys(tables: &mut [TablePlan], id: TableId) {
-    for key in tables[id].links.iter().map(|link| link.key).collect::<Vec<_>>() {
+    for key in tables[id].links.iter().map(|link| link.key.clone()).collect::<Vec<_>>() {
         key.parent_columns.iter().for_each(|column| tables[key.parent].keep(*column));
     }
 }
 
-pub fn plan(plan: &mut Plan, id: TableId) {
-    for column in 0..plan.tables[id].columns.len() {
-        let planned = &plan.tables[id].columns[column];
-        let is_period =
-            matches!(planned.recipe, Some(Recipe::Range(..))) && plan.tables[id].table.columns[column].ty.is_moment();
-        if planned.step != Step::Draw || (planned.recipe.is_some() && !is_period) {
+pub fn plan(program: &mut Program, id: TableId) {
+    for column in 0..program.tables[id].columns.len() {
+        let planned = &program.tables[id].columns[column];
+        let is_period = matches!(planned.recipe(), Some(Recipe::Range(..)))
+            && program.tables[id].table.columns[column].ty.is_moment();
+        if planned.step != Step::Draw || (planned.recipe().is_some() && !is_period) {
             continue;
         }
-        let relation = within_row(&plan.tables[id], column).or_else(|| from_parents(plan, id, column));
-        let keys = |reaches: &[ColumnPath]| reaches.iter().flat_map(|reach| reach.hops[0].columns.clone()).collect();
-        let stage = stage(&plan.tables[id], column);
-        let planned = &mut plan.tables[id].columns[column];
+        let relation = within_row(&program.tables[id], column).or_else(|| from_parents(program, id, column));
+        let keys = |paths: &[ColumnPath]| paths.iter().flat_map(|path| path.hops[0].columns.clone()).collect();
+        let stage = stage(&program.tables[id], column);
+        let planned = &mut program.tables[id].columns[column];
         planned.reads = match &relation {
             Some(Relation::After(earlier)) => vec![*earlier],
             Some(Relation::Follows(cues)) => cues.iter().flatten().copied().collect(),
-            Some(Relation::AfterParents(reaches)) => keys(reaches),
-            Some(Relation::SameAsParent(reach)) => keys(std::slice::from_ref(reach)),
+            Some(Relation::AfterParents(paths)) => keys(paths),
+            Some(Relation::SameAsParent(path)) => keys(std::slice::from_ref(path)),
             None => Vec::new(),
         };
         planned.reads.extend(stage.as_ref().map(|(status, _)| *status));
         (planned.relation, planned.stage) = (relation, stage);
     }
-}
-
-/// Each column comes after those that it reads.
-pub fn order_draws(plan: &mut TablePlan) {
-    fn visit(columns: &[ColumnPlan], id: ColumnId, is_seen: &mut [bool], order: &mut Vec<ColumnId>) {
-        if !std::mem::replace(&mut is_seen[id], true) && columns[id].step == Step::Draw {
-            columns[id].reads.iter().for_each(|read| visit(columns, *read, is_seen, order));
-            order.push(id);
-        }
-    }
-    let mut is_seen = vec![false; plan.columns.len()];
-    (0..plan.columns.len()).for_each(|id| visit(&plan.columns, id, &mut is_seen, &mut plan.draw_order));
-    plan.computed = plan
-        .draw_order
-        .iter()
-        .copied()
-        .filter(|id| matches!(plan.columns[*id].recipe, Some(Recipe::Expr(_))))
-        .collect();
 }
 
 fn role(column: &ColumnPlan) -> Role {
@@ -63,9 +45,9 @@ fn first_with(plan: &TablePlan, wanted: Role) -> Option<ColumnId> {
     plan.columns.iter().position(|column| role(column) == wanted && column.step == Step::Draw)
 }
 
-fn within_row<'a>(plan: &TablePlan, id: ColumnId) -> Option<Relation<'a>> {
+fn within_row(plan: &TablePlan, id: ColumnId) -> Option<Relation> {
     let column = &plan.columns[id];
-    let mut cues = items::cues(plan.table, id, |other| {
+    let mut cues = items::cues(&plan.table, id, |other| {
         plan.columns[other].item.filter(|_| plan.columns[other].step != Step::Database)
     });
     // A value that the source repeats cannot follow a title that differs from row to row.
@@ -94,7 +76,7 @@ fn stage(plan: &TablePlan, id: ColumnId) -> Option<(ColumnId, Vec<Value>)> {
     if role(column) != Role::Later
         || column.nulls == 0.0
         || column.content().is_some()
-        || plan.directions.columns.contains_key(&id)
+        || plan.profile.columns.contains_key(&id)
     {
         return None;
     }
@@ -110,8 +92,8 @@ fn stage(plan: &TablePlan, id: ColumnId) -> Option<(ColumnId, Vec<Value>)> {
     })
 }
 
-fn from_parents<'a>(plan: &mut Plan<'a>, id: TableId, column: ColumnId) -> Option<Relation<'a>> {
-    let own = &plan.tables[id];
+fn from_parents(program: &mut Program, id: TableId, column: ColumnId) -> Option<Relation> {
+    let own = &program.tables[id];
     let wanted = match role(&own.columns[column]) {
         _ if own.columns[column].content().is_some() => return None,
         Role::Start | Role::Later | Role::Deadline => Role::Start,
@@ -119,19 +101,19 @@ fn from_parents<'a>(plan: &mut Plan<'a>, id: TableId, column: ColumnId) -> Optio
         _ => return None,
     };
     let last_word = |plan: &TablePlan, id: ColumnId| words(&plan.table.columns[id].name).pop();
-    let reach = |link: &super::Link<'a>| {
-        let parent = &plan.tables[link.key.parent];
+    let path = |link: &super::Link| {
+        let parent = &program.tables[link.key.parent];
         let theirs = first_with(parent, wanted)?;
         let is_price =
             link.nulls == 0.0 && link.key.parent != id && last_word(parent, theirs) == last_word(own, column);
         (link.key.tag.is_none() && (wanted == Role::Start || is_price))
-            .then(|| ColumnPath { hops: vec![link.key], slot: Slot::Column(theirs) })
+            .then(|| ColumnPath { hops: vec![link.key.clone()], field: Field::Column(theirs) })
     };
-    let mut reaches: Vec<_> =
-        own.links.iter().filter_map(reach).take(if wanted == Role::Price { 1 } else { usize::MAX }).collect();
-    reaches.retain(|reach| terms::keep(plan, id, reach, terms::Need::OfRow));
+    let mut paths: Vec<_> =
+        own.links.iter().filter_map(path).take(if wanted == Role::Price { 1 } else { usize::MAX }).collect();
+    paths.retain(|path| terms::keep(program, id, path, terms::Reader::OfRow));
     match wanted {
-        Role::Price => reaches.pop().map(Relation::SameAsParent),
-        _ => (!reaches.is_empty()).then_some(Relation::AfterParents(reaches)),
+        Role::Price => paths.pop().map(Relation::SameAsParent),
+        _ => (!paths.is_empty()).then_some(Relation::AfterParents(paths)),
     }
 }

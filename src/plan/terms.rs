@@ -1,18 +1,19 @@
 //! Finding the model's terms and totals in the target's schema. What has drifted away is left unresolved.
 
-use super::{Plan, Step, TablePlan};
-use crate::model::{self, Aggregate, Field, Rule, Term, family_name, link_name};
-use crate::schema::{ColumnId, ForeignKey, TableId};
+use super::{Program, Step, TablePlan};
+use crate::model::{self, Rule, Term, family_name, link_name};
+use crate::schema::{ColumnId, Expr, ForeignKey, TableId};
+use crate::solve::Fold;
 
 /// The way from a row to one of its terms.
 #[derive(Debug, Clone)]
-pub struct ColumnPath<'a> {
-    pub hops: Vec<&'a ForeignKey>,
-    pub slot: Slot,
+pub struct ColumnPath {
+    pub hops: Vec<ForeignKey>,
+    pub field: Field,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Slot {
+pub enum Field {
     Column(ColumnId),
     /// A family's place in the model of its parent.
     Children(usize),
@@ -20,7 +21,7 @@ pub enum Slot {
 
 /// Who reads a term.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+pub enum Reader {
     OfRow,
     /// It is read from what is kept of a row, after the row itself has gone.
     OfKeptRow,
@@ -29,133 +30,143 @@ pub enum Need {
 }
 
 /// A column of the parent that sums up this table's rows.
-pub struct ChildAggregate<'a> {
-    pub key: &'a ForeignKey,
+#[derive(Clone)]
+pub struct ChildAggregate {
+    /// From this table to the parent.
+    pub key: ForeignKey,
     pub total: ColumnId,
-    pub aggregate: &'a Aggregate,
-    pub columns: Vec<ColumnId>,
+    pub fold: Fold,
+    /// Over a row of this table.
+    pub expr: Expr,
+    /// It is a profile's, and so a promise.
+    pub is_stated: bool,
 }
 
-pub fn plan(plan: &mut Plan) {
-    let filled: Vec<_> = plan.filled().collect();
+pub fn plan(program: &mut Program) {
+    let filled: Vec<_> = program.filled().collect();
     let mut readers: Vec<_> = filled
         .iter()
-        .flat_map(|id| &plan.tables[*id].links)
+        .flat_map(|id| &program.tables[*id].links)
         .map(|link| link.key.parent)
         .chain(filled.clone())
         .collect();
     readers.sort_unstable();
     readers.dedup();
     for id in readers {
-        let Some(learned) = plan.tables[id].learned else { continue };
-        let mut reaches = vec![None; learned.terms.keys().last().map_or(0, |last| last + 1)];
-        for (term, reach) in learned.terms.iter().filter_map(|(number, term)| Some((*number, resolve(plan, id, term)?)))
+        let Some(learned) = &program.tables[id].learned else { continue };
+        let mut paths = vec![None; learned.terms.keys().last().map_or(0, |last| last + 1)];
+        for (term, path) in
+            learned.terms.iter().filter_map(|(number, term)| Some((*number, resolve(program, id, term)?)))
         {
-            reaches[term] = Some(reach);
+            paths[term] = Some(path);
         }
         // Family sizes are drawn from what is kept of a row, and the rest from the row itself.
         let of_families: Vec<_> = learned.families.iter().flat_map(|family| family.terms()).collect();
-        for (term, reach) in reaches.iter_mut().enumerate() {
-            let need = if of_families.contains(&term) { Need::OfKeptRow } else { Need::OfRow };
-            reach.take_if(|reach| !keep(plan, id, reach, need));
+        for (term, path) in paths.iter_mut().enumerate() {
+            let reader = if of_families.contains(&term) { Reader::OfKeptRow } else { Reader::OfRow };
+            path.take_if(|path| !keep(program, id, path, reader));
         }
-        plan.tables[id].terms = reaches;
+        program.tables[id].terms = paths;
     }
     for id in filled {
-        note_reads(&mut plan.tables[id]);
-        note_totals(plan, id);
+        note_reads(&mut program.tables[id]);
+        note_totals(program, id);
     }
 }
 
-fn resolve<'a>(plan: &Plan<'a>, mut id: TableId, term: &Term) -> Option<ColumnPath<'a>> {
+fn resolve(program: &Program, mut id: TableId, term: &Term) -> Option<ColumnPath> {
     let mut hops = Vec::new();
     for name in &term.via {
-        let table = &plan.schema.tables[id];
-        let key = model::find(&table.foreign_keys, name, |key| link_name(plan.schema, table, key))?;
-        hops.push(key);
+        let table = &program.schema.tables[id];
+        let key = model::find(&table.foreign_keys, name, |key| link_name(&program.schema, table, key))?;
+        hops.push(key.clone());
         id = key.parent;
     }
-    let slot = match &term.field {
-        Field::Column(name) => {
-            Slot::Column(model::place_of(&plan.schema.tables[id].columns, name, |column| column.name.clone())?)
+    let field = match &term.field {
+        model::Field::Column(name) => {
+            Field::Column(model::place_of(&program.schema.tables[id].columns, name, |column| column.name.clone())?)
         }
-        Field::Children(name) => Slot::Children(plan.tables[id].learned?.family(name)?),
+        model::Field::Children(name) => Field::Children(program.tables[id].learned.as_ref()?.family(name)?),
     };
-    Some(ColumnPath { hops, slot })
+    Some(ColumnPath { hops, field })
 }
 
-/// Has every table on the way keep what the reach reads of it. Returns false if one cannot.
-pub(super) fn keep(plan: &mut Plan, id: TableId, reach: &ColumnPath, need: Need) -> bool {
-    let from_kept = need == Need::OfKeptRow;
-    let tables = || std::iter::once(id).chain(reach.hops.iter().map(|key| key.parent));
-    let last = if let Slot::Column(column) = reach.slot { vec![column] } else { Vec::new() };
+/// Has every table on the way keep what the path reads of it. Returns false if one cannot.
+pub(super) fn keep(program: &mut Program, id: TableId, path: &ColumnPath, reader: Reader) -> bool {
+    let from_kept = reader == Reader::OfKeptRow;
+    let tables = || std::iter::once(id).chain(path.hops.iter().map(|key| key.parent));
+    let last = if let Field::Column(column) = path.field { vec![column] } else { Vec::new() };
     let read =
-        tables().zip(reach.hops.iter().map(|key| key.columns.clone()).chain([last])).skip(usize::from(!from_kept));
+        tables().zip(path.hops.iter().map(|key| key.columns.clone()).chain([last])).skip(usize::from(!from_kept));
     let read: Vec<_> =
         read.flat_map(|(table, columns)| columns.into_iter().map(move |column| (table, column))).collect();
-    if !read.iter().all(|(table, column)| may_keep(plan, *table, *column, need)) {
+    if !read.iter().all(|(table, column)| may_keep(program, *table, *column, reader)) {
         return false;
     }
-    let keys = reach.hops.iter().flat_map(|key| key.parent_columns.iter().map(|column| (key.parent, *column)));
-    read.into_iter().chain(keys).for_each(|(table, column)| plan.tables[table].keep(column));
-    for key in &reach.hops {
-        add_once(&mut plan.tables[key.parent].indexed, key.parent_columns.clone());
-        add_once(&mut plan.tables[id].reached, key.parent);
+    let keys = path.hops.iter().flat_map(|key| key.parent_columns.iter().map(|column| (key.parent, *column)));
+    read.into_iter().chain(keys).for_each(|(table, column)| program.tables[table].keep(column));
+    for key in &path.hops {
+        add_once(&mut program.tables[key.parent].indexed, key.parent_columns.clone());
+        add_once(&mut program.tables[id].reached, key.parent);
     }
     true
 }
 
 /// In a cycle, what is kept is fixed before the other tables have rows, so it must be free to take any value.
-fn may_keep(plan: &Plan, id: TableId, column: ColumnId, need: Need) -> bool {
-    let table = &plan.tables[id];
-    let is_constrained =
-        table.problems.iter().any(|problem| problem.columns.len() > 1 && problem.columns.contains(&column))
-            || table.table.keys.iter().any(|key| key.columns().contains(&column));
-    let is_bound = table.table.is_linked(column) || (is_constrained && need != Need::Stated);
-    let is_in_cycle = plan.phases.iter().any(|phase| phase.len() > 1 && phase.contains(&id));
-    table.kept.contains(&column) || !(table.columns[column].step == Step::Database || is_in_cycle && is_bound)
+fn may_keep(program: &Program, id: TableId, column: ColumnId, reader: Reader) -> bool {
+    let table = &program.tables[id];
+    let is_constrained = table.checks.iter().any(|group| group.columns.len() > 1 && group.columns.contains(&column))
+        || table.table.keys.iter().any(|key| key.columns().contains(&column));
+    let is_bound = table.table.is_linked(column) || (is_constrained && reader != Reader::Stated);
+    let is_in_cycle = program.phases.iter().any(|phase| phase.len() > 1 && phase.contains(&id));
+    table.referenced.contains(&column) || !(table.columns[column].step == Step::Database || is_in_cycle && is_bound)
 }
 
 fn note_reads(table: &mut TablePlan) {
     let own_columns = |terms: Vec<model::TermId>| {
         let mut columns = Vec::new();
-        for reach in terms.into_iter().filter_map(|term| table.terms.get(term)?.as_ref()) {
-            match (reach.hops.first(), reach.slot) {
+        for path in terms.into_iter().filter_map(|term| table.terms.get(term)?.as_ref()) {
+            match (path.hops.first(), path.field) {
                 (Some(key), _) => key.columns.iter().for_each(|column| add_once(&mut columns, *column)),
-                (None, Slot::Column(column)) => add_once(&mut columns, column),
-                (None, Slot::Children(_)) => {}
+                (None, Field::Column(column)) => add_once(&mut columns, column),
+                (None, Field::Children(_)) => {}
             }
         }
         columns
     };
     for column in &mut table.columns {
-        column.reads.extend(own_columns(column.learned.map(|learned| learned.terms()).unwrap_or_default()));
+        column.reads.extend(own_columns(column.learned.as_ref().map(|learned| learned.terms()).unwrap_or_default()));
     }
     for link in &mut table.links {
         link.reads = own_columns(
-            link.learned.and_then(|learned| learned.rule.as_ref()).map(|rule| rule.terms()).unwrap_or_default(),
+            link.learned
+                .as_ref()
+                .and_then(|learned| learned.rule.as_ref())
+                .map(|rule| rule.terms())
+                .unwrap_or_default(),
         );
         link.reads.retain(|column| !link.key.columns.contains(column));
     }
 }
 
-fn note_totals(plan: &mut Plan, id: TableId) {
-    let schema = plan.schema;
-    for total in 0..plan.tables[id].columns.len() {
-        let rule = plan.tables[id].columns[total].learned.and_then(|learned| learned.rule.as_ref());
+fn note_totals(program: &mut Program, id: TableId) {
+    let schema = program.schema.clone();
+    for total in 0..program.tables[id].columns.len() {
+        let rule = program.tables[id].columns[total].learned.as_ref().and_then(|learned| learned.rule.as_ref());
         let Some(Rule::Totals { family, aggregate, .. }) = rule else { continue };
-        let referrers: Vec<_> = schema.referrers(id).filter(|(child, _)| plan.tables[*child].count.rows > 0).collect();
+        let referrers: Vec<_> =
+            schema.referrers(id).filter(|(child, _)| program.tables[*child].count.rows > 0).collect();
         let Some((child, key)) =
-            model::find(&referrers, family, |(child, key)| family_name(schema, &schema.tables[*child], key))
+            model::find(&referrers, family, |(child, key)| family_name(&schema, &schema.tables[*child], key))
         else {
             continue;
         };
-        let column = |name| model::place_of(&schema.tables[*child].columns, name, |column| column.name.clone());
-        let Some(columns) = aggregate.columns().into_iter().map(column).collect() else { continue };
-        plan.tables[*child].feeds.push(ChildAggregate { key, total, aggregate, columns });
-        let planned = &mut plan.tables[id].columns[total];
+        let Some(expr) = aggregate.over(&schema.tables[*child]) else { continue };
+        let aggregate = ChildAggregate { key: (*key).clone(), total, fold: aggregate.fold, expr, is_stated: false };
+        let planned = &mut program.tables[id].columns[total];
         planned.reads.extend(&key.parent_columns);
-        planned.totalled_by = Some(key);
+        planned.total = Some(aggregate.clone());
+        program.tables[*child].aggregates.push(aggregate);
     }
 }
 
@@ -165,32 +176,38 @@ fn add_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-impl TablePlan<'_> {
+impl TablePlan {
     pub(super) fn keep(&mut self, column: ColumnId) {
-        add_once(&mut self.kept, column);
+        add_once(&mut self.referenced, column);
     }
 }
 
-impl Plan<'_> {
+impl Program {
+    /// The total that a column holds, whether it is learned or the profile's.
+    pub fn aggregate(&self, id: TableId, column: ColumnId) -> Option<&ChildAggregate> {
+        self.tables.iter().flat_map(|child| &child.aggregates).find(|own| own.key.parent == id && own.total == column)
+    }
+
     /// How many times the totals must be worked out, since a total may add up other totals.
-    pub fn rehearsals(&self) -> usize {
+    pub fn totals_passes(&self) -> usize {
         self.filled().map(|id| self.totals_through(id, 6)).max().unwrap_or(0)
     }
 
     fn totals_through(&self, id: TableId, most: usize) -> usize {
         let is_late = |id: TableId, column: &ColumnId| {
-            self.tables[id].columns[*column].learned.is_some_and(|learned| learned.is_late)
+            self.tables[id].columns[*column].learned.as_ref().is_some_and(|learned| learned.is_late)
         };
-        let above = |parent: TableId, is_stated: bool| {
-            let theirs = &self.tables[parent];
-            let is_summed = !theirs.summed.is_empty()
-                || theirs
-                    .feeds
-                    .iter()
-                    .any(|next| is_stated || next.columns.iter().any(|column| is_late(parent, column)));
-            1 + if is_summed && most > 1 { self.totals_through(parent, most - 1) } else { 0 }
+        let above = |own: &ChildAggregate| {
+            let parent = own.key.parent;
+            let reads_it = |next: &ChildAggregate| {
+                own.is_stated || next.is_stated || next.expr.columns().iter().any(|column| is_late(parent, column))
+            };
+            1 + if most > 1 && self.tables[parent].aggregates.iter().any(reads_it) {
+                self.totals_through(parent, most - 1)
+            } else {
+                0
+            }
         };
-        let learned = self.tables[id].feeds.iter().map(|feed| above(feed.key.parent, false));
-        learned.chain(self.tables[id].summed.iter().map(|(parent, _)| above(*parent, true))).max().unwrap_or(0)
+        self.tables[id].aggregates.iter().map(above).max().unwrap_or(0)
     }
 }

@@ -1,12 +1,14 @@
 //! A profile in the form that planning reads.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::{Line, Recipe};
 use crate::core::value::Row;
 use crate::items::Locales;
 use crate::model::Chain;
 use crate::schema::{ColumnId, Expr, ForeignKeyId, Schema};
+use crate::solve::Fold;
 
 #[derive(Default)]
 pub struct CompiledProfile {
@@ -21,7 +23,7 @@ pub struct CompiledProfile {
     pub warnings: Vec<String>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TableProfile {
     pub columns: BTreeMap<ColumnId, ColumnProfile>,
     pub rows: Option<(u64, Line)>,
@@ -33,21 +35,21 @@ pub struct TableProfile {
     pub outputs: Vec<Vec<ColumnId>>,
     pub borrowed: Vec<Borrowed>,
     pub summaries: Vec<Summary>,
-    /// Copied rows come before fixed ones.
-    pub given: Vec<Given>,
-    /// The given rows are all that the table gets, unless it has a count of its own.
-    pub is_copy: bool,
+    /// Rows that must exist. Their unset cells are filled in.
+    pub fixed: Vec<(Row, Line)>,
     pub before: Vec<Script>,
     pub after: Vec<Script>,
 }
 
+#[derive(Clone)]
 pub struct ColumnProfile {
     pub line: Line,
-    pub recipe: Option<Recipe>,
+    pub recipe: Option<Arc<Recipe>>,
     pub nulls: Option<f64>,
 }
 
 /// How many rows each parent under one foreign key gets.
+#[derive(Clone)]
 pub struct Per {
     pub key: ForeignKeyId,
     pub least: u64,
@@ -56,6 +58,7 @@ pub struct Per {
 }
 
 /// An ancestor's column that a rule or an expression reads. The row gets an extra cell for it, which is never written.
+#[derive(Clone)]
 pub struct Borrowed {
     pub column: ColumnId,
     pub path: Vec<ForeignKeyId>,
@@ -64,6 +67,7 @@ pub struct Borrowed {
 }
 
 /// An aggregate of the row's children, likewise in an extra cell.
+#[derive(Clone)]
 pub struct Summary {
     pub column: ColumnId,
     /// From the children to the row.
@@ -74,26 +78,8 @@ pub struct Summary {
     pub line: Line,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fold {
-    Count,
-    Sum,
-    Average,
-    Least,
-    Greatest,
-    /// In the order in which the children are made, which is that of a walk.
-    Last,
-}
-
-/// A row that must exist. Its unset cells are filled in.
-pub struct Given {
-    pub row: Row,
-    pub line: Line,
-    /// It is the source's, so only the database may find fault with it.
-    pub is_copied: bool,
-}
-
 /// A query that must return rows.
+#[derive(Clone)]
 pub struct Goal {
     pub sql: String,
     pub at_least: u64,
@@ -101,6 +87,7 @@ pub struct Goal {
 }
 
 /// The rows under each parent are one walk.
+#[derive(Clone)]
 pub struct Machine {
     pub column: ColumnId,
     pub chain: Chain,
@@ -110,6 +97,7 @@ pub struct Machine {
     pub line: Line,
 }
 
+#[derive(Clone)]
 pub struct TreeShape {
     pub key: ForeignKeyId,
     pub size: u32,
@@ -117,6 +105,7 @@ pub struct TreeShape {
     pub line: Line,
 }
 
+#[derive(Clone)]
 pub struct Script {
     pub sql: String,
     pub line: Line,
@@ -124,7 +113,13 @@ pub struct Script {
 
 impl TableProfile {
     pub fn recipe(&self, column: ColumnId) -> Option<&Recipe> {
-        self.columns.get(&column)?.recipe.as_ref()
+        self.columns.get(&column)?.recipe()
+    }
+}
+
+impl ColumnProfile {
+    pub fn recipe(&self) -> Option<&Recipe> {
+        self.recipe.as_deref()
     }
 }
 
@@ -137,6 +132,5 @@ pub struct Moments {
     pub clock: i64,
 }
 
-/// In one table, in one run.
-/// Positions are held in 32 bits.
+/// In one table, in one run. Positions are held in 32 bits.
 pub const MOST_ROWS: u64 = 1_000_000_000;

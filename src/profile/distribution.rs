@@ -100,13 +100,13 @@ pub(super) fn discrete(node: &Node, admit: impl Fn(&Value) -> Option<Value>) -> 
     let odds: Vec<_> = match &*node.key {
         "binomial" => {
             let (trials, chance) = (node.need("n")?.count(LARGEST_MEAN)?, node.need("p")?.share()?);
-            let law = Binomial::new(chance, trials).map_err(|_| invalid())?;
-            around(trials as f64 * chance).map(|outcome| (outcome, law.pmf(outcome))).collect()
+            let distribution = Binomial::new(chance, trials).map_err(|_| invalid())?;
+            around(trials as f64 * chance).map(|outcome| (outcome, distribution.pmf(outcome))).collect()
         }
         "poisson" => {
             let mean = either(node, ["mean", "lambda"])?.positive()?;
-            let law = Poisson::new(mean).ok().filter(|_| mean <= LARGEST_MEAN as f64).ok_or_else(invalid)?;
-            around(mean).map(|outcome| (outcome, law.pmf(outcome))).collect()
+            let distribution = Poisson::new(mean).ok().filter(|_| mean <= LARGEST_MEAN as f64).ok_or_else(invalid)?;
+            around(mean).map(|outcome| (outcome, distribution.pmf(outcome))).collect()
         }
         _ => {
             let (count, exponent) = (

@@ -113,12 +113,12 @@ impl Pool {
         Self { values, totals: None, ruled_out: 0.0, sampling: Sampling::Random, origin: None }
     }
 
-    pub fn at(&self, lot: SamplePoint) -> &Value {
-        let place = match (&self.totals, lot) {
+    pub fn at(&self, point: SamplePoint) -> &Value {
+        let place = match (&self.totals, point) {
             (Some(totals), SamplePoint::Quantile(quantile)) => {
                 totals.partition_point(|total| *total <= quantile * totals[totals.len() - 1])
             }
-            _ => lot.index(self.values.len() as u64) as usize,
+            _ => point.index(self.values.len() as u64) as usize,
         };
         &self.values[place.min(self.values.len() - 1)]
     }

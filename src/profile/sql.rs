@@ -5,23 +5,17 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::Node;
 use super::binding::column_of;
-use super::compiled::{Borrowed, Fold, Summary, TableProfile};
+use super::compiled::{Borrowed, Summary, TableProfile};
 use crate::core::error::Result;
 use crate::core::value::Value;
 use crate::dialect::PROFILE_SYNTAX;
 use crate::schema::names::{squashed, subject, words};
 use crate::schema::{Column, ColumnId, Expr, ForeignKeyId, Schema, Scope, Table, TableId, Type};
 
+use crate::solve::Fold;
+
 const FARTHEST_ANCESTOR: usize = 4;
 const LONGEST_EXPRESSION: usize = 2000;
-const FOLDS: [(&str, Fold); 6] = [
-    ("last", Fold::Last),
-    ("count", Fold::Count),
-    ("sum", Fold::Sum),
-    ("avg", Fold::Average),
-    ("min", Fold::Least),
-    ("max", Fold::Greatest),
-];
 
 pub struct Reader<'a> {
     pub schema: &'a Schema,
@@ -52,9 +46,11 @@ impl Reader<'_> {
             let names = dotted(tokens);
             let (cell, used) = match (
                 bracketed(tokens),
-                FOLDS.iter().find(|(name, _)| names.first().is_some_and(|first| first.eq_ignore_ascii_case(name))),
+                Fold::ALL
+                    .into_iter()
+                    .find(|fold| names.first().is_some_and(|first| first.eq_ignore_ascii_case(fold.name()))),
             ) {
-                (Some(inner), Some((_, fold))) => (self.summarise(id, *fold, inner)?, inner.len() + 3),
+                (Some(inner), Some(fold)) => (self.summarise(id, fold, inner)?, inner.len() + 3),
                 _ if names.len() > 1 => (Some(self.column(id, &names)?), 2 * names.len() - 1),
                 _ => (None, 1),
             };

@@ -1,8 +1,9 @@
 //! Learned rules in SQL, and profile lines that can be pasted at the top of a profile.
 
-use crate::model::{Aggregate, Bound, Field, Formula, TableModel, TermId};
+use crate::model::{Aggregate, Bound, Field, TableModel, TermId, start_of_year, year_of};
 use crate::profile::quoted_key;
-use crate::schema::Table;
+use crate::schema::{Expr, Function, Table};
+use crate::solve::Fold;
 
 pub fn table_line(table: &str, rest: &str) -> String {
     format!("tables.{}.{rest}", quoted_key(table))
@@ -26,20 +27,26 @@ pub fn term(model: &TableModel, id: TermId) -> String {
     keys.chain([&**name]).map(identifier).collect::<Vec<_>>().join(".")
 }
 
-pub fn formula(model: &TableModel, own: &Formula) -> String {
-    let operand = |side: &Formula| match side {
-        Formula::Plus(_) | Formula::Minus(_) | Formula::Over(_) => format!("({})", formula(model, side)),
-        _ => formula(model, side),
+pub fn formula(model: &TableModel, own: &Expr) -> String {
+    arithmetic(own, &|id| term(model, id))
+}
+
+/// Only what a rule can be learned to be.
+fn arithmetic(expr: &Expr, name: &dyn Fn(usize) -> String) -> String {
+    use Function::*;
+    let plain = |side: &Expr| arithmetic(side, name);
+    let operand = |side: &Expr| match side {
+        Expr::Call(Add | Subtract | DivideExactly, _) => format!("({})", plain(side)),
+        _ => plain(side),
     };
-    match own {
-        Formula::Term(id) => term(model, *id),
-        Formula::Number(number) => number.to_string(),
-        Formula::Plus(sides) => format!("{} + {}", formula(model, &sides[0]), formula(model, &sides[1])),
-        Formula::Minus(sides) => format!("{} - {}", formula(model, &sides[0]), operand(&sides[1])),
-        Formula::Times(sides) => format!("{} * {}", operand(&sides[0]), operand(&sides[1])),
-        Formula::Over(sides) => format!("1.0 * {} / {}", operand(&sides[0]), operand(&sides[1])),
-        Formula::YearOf(id) => format!("extract(year FROM {})", term(model, *id)),
-        Formula::NewYear(id) => format!("the start of {}", term(model, *id)),
+    match (expr, &expr.children()[..], &expr.columns()[..]) {
+        (Expr::Literal(number), ..) => number.to_string(),
+        (Expr::Call(Add, _), [left, right], _) => format!("{} + {}", plain(left), plain(right)),
+        (Expr::Call(Subtract, _), [left, right], _) => format!("{} - {}", plain(left), operand(right)),
+        (Expr::Call(Multiply, _), [left, right], _) => format!("{} * {}", operand(left), operand(right)),
+        (Expr::Call(DivideExactly, _), [left, right], _) => format!("1.0 * {} / {}", operand(left), operand(right)),
+        (.., [id]) if *expr == year_of(*id) => format!("extract(year FROM {})", name(*id)),
+        (.., read) => read.iter().map(|id| name(*id)).collect(),
     }
 }
 
@@ -52,8 +59,8 @@ pub fn order(model: &TableModel, subject: &str, bound: &Bound) -> Option<String>
         (None, Some(_)) => "<",
         _ => return None,
     };
-    Some(match bound.from {
-        Formula::NewYear(year) => format!(
+    Some(match bound.from.columns()[..] {
+        [year] if bound.from == start_of_year(year) => format!(
             "extract(year FROM {subject}) {} {}",
             if bound.least.is_some() { ">=" } else { "<" },
             term(model, year)
@@ -63,17 +70,7 @@ pub fn order(model: &TableModel, subject: &str, bound: &Bound) -> Option<String>
 }
 
 pub fn aggregate(child: &Table, own: &Aggregate) -> String {
-    let (table, cell) =
-        (identifier(&child.name.name), |name: &str| format!("{}.{}", identifier(&child.name.name), identifier(name)));
-    match own {
-        Aggregate::Sum(factors) if factors.is_empty() => format!("count({table})"),
-        Aggregate::Sum(factors) => {
-            let factors = factors.iter().map(|factor| {
-                if factor.is_discount { format!("(1 - {})", cell(&factor.column)) } else { cell(&factor.column) }
-            });
-            format!("sum({})", factors.collect::<Vec<_>>().join(" * "))
-        }
-        Aggregate::Last { column, .. } => format!("last({})", cell(column)),
-        Aggregate::Latest(column) => format!("max({})", cell(column)),
-    }
+    let table = identifier(&child.name.name);
+    let argument = arithmetic(&own.expr, &|place| format!("{table}.{}", identifier(&own.columns[place])));
+    if own.fold == Fold::Count { format!("count({table})") } else { format!("{}({argument})", own.fold.name()) }
 }

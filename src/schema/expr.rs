@@ -91,6 +91,10 @@ pub enum Function {
     Extract,
     /// A moment rounded down to a named unit.
     StartOf,
+    /// The moment so many seconds after 1970.
+    FromEpoch,
+    /// The first day of a year.
+    NewYear,
     /// A moment written as `YYYY-MM-DD`, or NULL if it is none.
     DateText,
     DateTimeText,
@@ -152,7 +156,32 @@ impl Comparison {
     }
 }
 
+macro_rules! operator {
+    ($trait:ident, $method:ident, $function:ident) => {
+        impl std::ops::$trait for Expr {
+            type Output = Self;
+
+            fn $method(self, other: Self) -> Self {
+                Self::Call(Function::$function, vec![self, other])
+            }
+        }
+    };
+}
+
+operator!(Add, add, Add);
+operator!(Sub, sub, Subtract);
+operator!(Mul, mul, Multiply);
+operator!(Div, div, DivideExactly);
+
 impl Expr {
+    pub fn float(number: f64) -> Self {
+        Self::Literal(Value::Float(number))
+    }
+
+    pub fn extract(self, field: &str) -> Self {
+        Self::Call(Function::Extract, vec![Self::Literal(Value::text(field.to_lowercase())), self])
+    }
+
     pub fn compare(self, comparison: Comparison, other: Self) -> Self {
         Self::Compare(comparison, Box::new(self), Box::new(other))
     }

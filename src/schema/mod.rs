@@ -30,7 +30,7 @@ pub type TableId = usize;
 pub type ColumnId = usize;
 
 /// It holds in every schema that is derived from the one that gave it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ForeignKeyId {
     pub table: TableId,
     /// Its place in [`Table::foreign_keys`].

@@ -6,13 +6,13 @@ mod loader;
 mod preview;
 mod rows;
 
-pub use self::database::{DatabaseSink, Reservations, locks};
+pub use self::database::{DatabaseSink, Reservations, TrialSink, locks};
 pub use self::loader::{LoadOptions, Loaded, Loader};
 pub use self::preview::PreviewSink;
 use self::rows::{LastKeys, TableRows};
 use crate::core::error::Result;
 use crate::db::Reader;
-use crate::generate::{Existing, Generator, Part};
+use crate::generate::{Existing, Part, TableGenerator};
 use crate::schema::TableId;
 
 /// Only [`Self::load`] must be written. The other methods are in the order in which the loader calls them.
@@ -49,7 +49,7 @@ pub trait Sink {
     }
 
     /// Called before each batch that the loader makes by itself.
-    fn reserve_keys(&mut self, _start: &TableStart, _generator: &mut Generator) -> Result<()> {
+    fn reserve_keys(&mut self, _start: &TableStart, _generator: &mut TableGenerator) -> Result<()> {
         Ok(())
     }
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::{Loaded, Sink, TableRows};
 use crate::core::error::Result;
+use crate::core::value::Record;
 use crate::db::Reader;
-use crate::generate::Steering;
-use crate::plan::{Plan, Step, TablePlan};
+use crate::plan::{Program, Step, TablePlan};
 use crate::schema::TableId;
 
 const SHOWN_ROWS: usize = 3;
@@ -15,7 +15,7 @@ const PREVIEW_ROWS: u64 = 30;
 const DIRECTED_PREVIEW_ROWS: u64 = 200_000;
 
 pub struct PreviewSink<'a> {
-    plan: &'a Plan<'a>,
+    program: &'a Program,
     target: Option<&'a mut dyn Reader>,
     /// The tables that the real run would first create or empty.
     cleared: Vec<TableId>,
@@ -31,16 +31,20 @@ pub struct TablePreview {
 }
 
 impl<'a> PreviewSink<'a> {
-    pub fn new(plan: &'a Plan<'a>, steering: &Steering) -> Self {
+    pub fn new(program: &'a Program) -> Self {
         let is_directed = |table: &TablePlan| {
-            let own = table.directions;
-            !(own.given.is_empty() && own.per.is_empty() && own.summaries.is_empty() && own.borrowed.is_empty())
-                || table.columns.iter().any(|column| column.step == Step::Linked && column.recipe.is_some())
+            let own = &table.profile;
+            !(table.requests.extra.is_empty()
+                && !table.requests.is_watched
+                && own.per.is_empty()
+                && own.summaries.is_empty()
+                && own.borrowed.is_empty())
+                || table.columns.iter().any(|column| column.step == Step::Linked && column.recipe().is_some())
                 || own.machine.is_some()
         };
-        let is_plain = steering.is_empty() && !plan.tables.iter().any(is_directed);
+        let is_plain = !program.tables.iter().any(is_directed);
         let most_rows = if is_plain { PREVIEW_ROWS } else { DIRECTED_PREVIEW_ROWS };
-        Self { plan, target: None, cleared: Vec::new(), most_rows, tables: HashMap::new() }
+        Self { program, target: None, cleared: Vec::new(), most_rows, tables: HashMap::new() }
     }
 
     /// The new rows are to fit among those of a database.
@@ -55,15 +59,16 @@ impl Sink for PreviewSink<'_> {
     }
 
     fn wanted(&mut self, id: TableId, planned: u64) -> Result<u64> {
-        Ok(if self.plan.tables[id].count.is_copy { planned } else { planned.min(self.most_rows) })
+        Ok(if self.program.tables[id].count.is_copy { planned } else { planned.min(self.most_rows) })
     }
 
     fn load(&mut self, rows: &mut TableRows, _: &[TableId]) -> Result<()> {
         let (plan, written, mut preview) = (rows.plan, rows.plan.written_columns(), TablePreview::default());
         while let Some(batch) = rows.next_batch()? {
+            let batch = batch.rows();
+            rows.accept(&batch);
             for made in &batch {
-                rows.accept(made);
-                let cells = || written.iter().map(|id| (&plan.table.columns[*id].name, &made.row[*id]));
+                let cells = || written.iter().map(|id| (&plan.table.columns[*id].name, made.row.cell(*id)));
                 let lengths = cells().map(|(_, value)| if value.is_null() { 1 } else { 1 + value.to_string().len() });
                 preview.bytes += lengths.sum::<usize>() as u64;
                 if preview.sample.len() < SHOWN_ROWS {
@@ -82,7 +87,7 @@ impl Sink for PreviewSink<'_> {
     }
 
     fn finish(&mut self, loaded: &mut Loaded) -> Result<()> {
-        for (outcome, table) in loaded.tables.iter_mut().zip(&self.plan.tables) {
+        for (outcome, table) in loaded.tables.iter_mut().zip(&self.program.tables) {
             (outcome.rows, outcome.note) = (table.count.rows, None);
         }
         Ok(())

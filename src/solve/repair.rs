@@ -1,11 +1,14 @@
 //! Making a drawn row pass its CHECKs while changing as little of it as possible.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::narrow::Narrower;
 use super::pick::Picker;
 use super::{Context, Domain, Verdict, search};
 use crate::core::random::Stream;
-use crate::core::value::{Row, Value};
-use crate::schema::{Check, ColumnId, Comparison, Expr, Table};
+use crate::core::value::{Record, Row, Value};
+use crate::schema::{Check, ColumnId, Comparison, Expr, Table, Type};
 
 const RESTARTS: u32 = 24;
 const PICKS: u32 = 10;
@@ -24,53 +27,50 @@ pub trait Variables {
 
 /// CHECKs that share columns, and so are solved together.
 #[derive(Debug)]
-pub struct CheckGroup<'a> {
-    pub(super) table: &'a Table,
-    /// Each with the columns that it reads.
-    pub(super) checks: Vec<(&'a Check, &'a Expr, Vec<ColumnId>)>,
+pub struct CheckGroup {
+    pub(super) types: BTreeMap<ColumnId, Type>,
+    /// Each with one of its conjuncts, and the columns which that reads.
+    pub(super) checks: Vec<(Arc<Check>, Expr, Vec<ColumnId>)>,
     pub columns: Vec<ColumnId>,
     /// Columns that an equation gives, and that are therefore chosen last.
     derived: Vec<ColumnId>,
     pub(super) clock: i64,
 }
 
-impl<'a> CheckGroup<'a> {
-    /// Splits a table's CHECKs into independent problems. Columns of one foreign key count as tied.
-    pub fn all_of(table: &'a Table, clock: i64) -> Vec<Self> {
-        Self::all_with(table, &[], clock)
-    }
-
-    /// With further CHECKs, for one row.
-    pub fn all_with(table: &'a Table, further: &'a [Check], clock: i64) -> Vec<Self> {
-        let mut problems: Vec<Self> = Vec::new();
+impl CheckGroup {
+    /// Splits a table's CHECKs, and any `further` ones, into independent groups. Columns of one foreign key are tied.
+    pub fn all_of(table: &Table, further: &[Check], clock: i64) -> Vec<Self> {
+        let mut groups: Vec<Self> = Vec::new();
         let parts = table
             .checks
             .iter()
             .chain(further)
-            .flat_map(|check| check.expr.conjuncts().into_iter().map(move |part| (check, part)));
+            .flat_map(|check| std::iter::repeat(Arc::new(check.clone())).zip(check.expr.conjuncts()));
         for (check, part) in parts.filter(|(_, part)| !matches!(part, Expr::Opaque(_))) {
             let read = part.columns();
             let tied = table.foreign_keys.iter().filter(|key| key.written().any(|column| read.contains(&column)));
-            let columns = read.iter().copied().chain(tied.flat_map(|key| key.written())).collect();
-            let mut merged =
-                Self { table, checks: vec![(check, part, read)], columns, derived: defined_by(part), clock };
+            let columns: Vec<_> = read.iter().copied().chain(tied.flat_map(|key| key.written())).collect();
+            let types = columns.iter().map(|id| (*id, table.columns[*id].ty.clone())).collect();
+            let checks = vec![(check, part.clone(), read)];
+            let mut merged = Self { types, checks, columns, derived: defined_by(part), clock };
             let touching: Vec<_> =
-                problems.extract_if(.., |other| other.columns.iter().any(|id| merged.columns.contains(id))).collect();
+                groups.extract_if(.., |other| other.columns.iter().any(|id| merged.columns.contains(id))).collect();
             for other in touching {
+                merged.types.extend(other.types);
                 merged.checks.extend(other.checks);
                 merged.columns.extend(other.columns);
                 merged.derived.extend(other.derived);
             }
             merged.columns.sort_unstable();
             merged.columns.dedup();
-            problems.push(merged);
+            groups.push(merged);
         }
-        problems
+        groups
     }
 
-    pub fn broken(&self, row: &[Value]) -> Option<&'a Check> {
+    pub fn broken(&self, row: &(impl Record + ?Sized)) -> Option<&Check> {
         let context = Context { row, clock: self.clock };
-        self.checks.iter().find(|(_, part, _)| context.judge(part) == Verdict::Fails).map(|(check, ..)| *check)
+        self.checks.iter().find(|(_, part, _)| context.judge(part) == Verdict::Fails).map(|(check, ..)| &**check)
     }
 
     /// Whether narrowing alone shows that no value of the unset columns can meet the CHECKs.
@@ -80,8 +80,8 @@ impl<'a> CheckGroup<'a> {
             || unset.into_iter().any(|column| {
                 variables.domain(column).is_some_and(|domain| {
                     let checks =
-                        self.checks.iter().filter(|(.., read)| read.contains(&column)).map(|(_, part, _)| *part);
-                    Narrower { row, column, ty: &self.table.columns[column].ty, clock: self.clock, branches: None }
+                        self.checks.iter().filter(|(.., read)| read.contains(&column)).map(|(_, part, _)| part);
+                    Narrower { row, column, ty: &self.types[&column], clock: self.clock, branches: None }
                         .meet_all(domain.clone(), checks)
                         .is_empty()
                 })
@@ -95,7 +95,7 @@ impl<'a> CheckGroup<'a> {
         favoured: &[ColumnId],
         variables: &impl Variables,
         stream: &mut Stream,
-    ) -> Result<(), &'a Check> {
+    ) -> Result<(), &Check> {
         let Some(broken) = self.broken(row) else { return Ok(()) };
         let mut order: Vec<&[ColumnId]> = Vec::new();
         for variable in self.columns.iter().filter_map(|column| variables.owner(*column)) {
@@ -181,8 +181,8 @@ impl<'a> CheckGroup<'a> {
         stream: &mut Stream,
     ) -> bool {
         let Some(base) = variables.domain(column) else { return false };
-        let (drawn, ty) = (std::mem::take(&mut row[column]), &self.table.columns[column].ty);
-        let checks = self.checks.iter().filter(|(.., read)| read.contains(&column)).map(|(_, part, _)| *part);
+        let (drawn, ty) = (std::mem::take(&mut row[column]), &self.types[&column]);
+        let checks = self.checks.iter().filter(|(.., read)| read.contains(&column)).map(|(_, part, _)| part);
         let mut narrower = Narrower { row, column, ty, clock: self.clock, branches: Some(stream) };
         let domain = narrower.meet_all(Domain { demands: Vec::new(), ..base.clone() }, checks);
         let picked = Picker { stream, clock: self.clock, boldness }.pick(&domain, ty, &drawn);

@@ -12,7 +12,7 @@ const POPULATION: usize = 16;
 const GENERATIONS: usize = 25;
 
 struct Search<'a, V> {
-    problem: &'a CheckGroup<'a>,
+    group: &'a CheckGroup,
     order: &'a [&'a [ColumnId]],
     variables: &'a V,
 }
@@ -25,21 +25,21 @@ struct Candidate {
 
 /// Leaves in `row` the nearest row found.
 pub fn minimise(
-    problem: &CheckGroup,
+    group: &CheckGroup,
     row: &mut Row,
     order: &[&[ColumnId]],
     variables: &impl Variables,
     stream: &mut Stream,
 ) {
-    let search = Search { problem, order, variables };
+    let search = Search { group, order, variables };
     let climbed = search.climb(search.rate(row.clone()));
     *row = if climbed.cost == 0.0 { climbed.row } else { search.evolve(climbed, stream).row };
 }
 
 impl<V: Variables> Search<'_, V> {
     fn rate(&self, row: Row) -> Candidate {
-        let context = Context { row: &row, clock: self.problem.clock };
-        Candidate { cost: self.problem.checks.iter().map(|(_, part, _)| distance(&context, part, true)).sum(), row }
+        let context = Context { row: &row[..], clock: self.group.clock };
+        Candidate { cost: self.group.checks.iter().map(|(_, part, _)| distance(&context, part, true)).sum(), row }
     }
 
     /// The alternating variable method: move one column at a time, doubling the step while that helps.
@@ -84,7 +84,7 @@ impl<V: Variables> Search<'_, V> {
     }
 
     fn moved(&self, from: &Candidate, column: ColumnId, step: i64) -> Option<Candidate> {
-        let (domain, grid) = (self.variables.domain(column)?, self.problem.table.columns[column].ty.grid()?);
+        let (domain, grid) = (self.variables.domain(column)?, self.group.types[&column].grid()?);
         let tick = domain.ticks.nearest(grid.tick(&from.row[column])?.saturating_add(step))?;
         let mut row = from.row.clone();
         row[column] = grid.value(tick);
@@ -131,7 +131,7 @@ impl<V: Variables> Search<'_, V> {
             let mut alone = row.clone();
             let others = self.order.iter().copied().flatten().filter(|other| **other != column && stream.chance(0.7));
             others.for_each(|other| alone[*other] = Value::Unset);
-            self.problem.pick(&mut alone, column, stream.below(16) as u32, self.variables, stream);
+            self.group.pick(&mut alone, column, stream.below(16) as u32, self.variables, stream);
             row[column] = std::mem::take(&mut alone[column]);
         }
         self.rate(row)

@@ -1,10 +1,11 @@
 //! Everything that is read before planning: the schemas, the counts and the model.
 
 pub mod drift;
-mod given;
+
 pub mod learning;
 mod overrides;
 mod references;
+mod requests;
 #[cfg(test)]
 mod round_trip;
 pub mod source;
@@ -16,7 +17,7 @@ use crate::core::progress::Watcher;
 use crate::core::value::calendar;
 use crate::dialect::{Definitions, Engine};
 use crate::model::Model;
-use crate::plan::{Plan, Selection, Sizing, find_tables};
+use crate::plan::{PlanInputs, Program, Selection, Sizing, TableRequests, find_tables};
 use crate::profile::{self, CompiledProfile, Moments, Profile, TableLines};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId};
@@ -38,7 +39,11 @@ pub struct RunInputs {
     pub model: Model,
     pub profile: Profile,
     pub lines: Vec<TableLines>,
-    pub directions: CompiledProfile,
+    pub compiled: CompiledProfile,
+    /// For each table, the rows that the profile keeps or fixes.
+    pub requests: Vec<TableRequests>,
+    /// The share of cells that are valid but unusual.
+    pub edge: f64,
     pub moments: Moments,
 
     pub warnings: Vec<String>,
@@ -68,7 +73,9 @@ impl RunInputs {
             model: Model::default(),
             profile,
             lines,
-            directions: CompiledProfile::default(),
+            compiled: CompiledProfile::default(),
+            requests: vec![TableRequests::default(); schema.tables.len()],
+            edge: rows.edge,
             moments: Moments { now, clock: now },
             warnings: Vec::new(),
             schema,
@@ -93,7 +100,7 @@ impl RunInputs {
     }
 
     pub fn load_options<'a>(&'a self, seed: u64, rows: &RowOptions, watcher: &'a dyn Watcher) -> LoadOptions<'a> {
-        LoadOptions { seed, edge: rows.edge, keep_going: rows.keep_going, unreadable: &self.unreadable, watcher }
+        LoadOptions { seed, keep_going: rows.keep_going, unreadable: &self.unreadable, watcher }
     }
 
     /// The target's tables that the role may read.
@@ -101,8 +108,21 @@ impl RunInputs {
         (0..self.schema.tables.len()).filter(|id| !self.unreadable.contains(id) && !self.created.contains(id))
     }
 
-    pub fn plan(&self) -> Result<Plan<'_>> {
-        Plan::new(&self.directions.schema, &self.model, &self.directions, self.moments, &self.sizing, &self.existing)
+    pub fn program(&self) -> Result<Program> {
+        self.program_with(&self.sizing, &self.requests)
+    }
+
+    pub fn program_with(&self, sizing: &Sizing, requests: &[TableRequests]) -> Result<Program> {
+        let Self { model, compiled: profile, existing, .. } = self;
+        Program::compile(&PlanInputs {
+            model,
+            profile,
+            moments: self.moments,
+            sizing,
+            existing,
+            requests,
+            edge: self.edge,
+        })
     }
 
     /// Whether the table's rows of today will still be there when it is filled.

@@ -33,9 +33,9 @@ impl RunInputs {
             moments: self.moments,
             query: &mut query,
         };
-        self.directions = profile::compile(&self.schema, &self.lines, ingredients)?;
-        self.warnings.append(&mut self.directions.warnings);
-        self.directions.locales =
+        self.compiled = profile::compile(&self.schema, &self.lines, ingredients)?;
+        self.warnings.append(&mut self.compiled.warnings);
+        self.compiled.locales =
             options.locales.clone().or(self.profile.locales()?).unwrap_or_else(|| Locales::mixed(&self.model.locales));
         self.adopt_counts();
         Ok(())
@@ -44,7 +44,7 @@ impl RunInputs {
     /// The command line has the last word: `--rows` replaces a profile's counts, and `--scale` multiplies them.
     fn adopt_counts(&mut self) {
         let stated =
-            self.directions.tables.iter().enumerate().filter_map(|(id, table)| Some((id, table.rows.as_ref()?.0)));
+            self.compiled.tables.iter().enumerate().filter_map(|(id, table)| Some((id, table.rows.as_ref()?.0)));
         let scaled = |(id, rows): (usize, u64)| {
             let scale = self.sizing.scale.filter(|_| !self.schema.is_vocabulary(id)).unwrap_or(1.0);
             (id, ((rows as f64 * scale).round() as u64).max(rows.min(1)))

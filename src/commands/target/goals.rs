@@ -1,4 +1,4 @@
-//! A profile's goals: the queries are run on each fill, and if one falls short, the next fill is steered.
+//! A profile's goals. Row requests are found on rows that are only made in memory, and the database then has the last word.
 
 use std::collections::BTreeMap;
 
@@ -7,106 +7,127 @@ use crate::core::random::Address;
 use crate::db::{self, Reader};
 use crate::design::goals::{self, World};
 use crate::design::query::{Query, Read};
-use crate::generate::{MOST_WATCHED, Steering, Watched};
-use crate::plan::Plan;
-use crate::profile::Goal;
+use crate::plan::{MOST_WATCHED, Program, TableRequests, Watched};
+use crate::schema::graph::with_parents;
 
 /// A change to a parent can move its children, and so undo what a goal found among them.
+const MOST_TRIALS: u64 = 4;
 const MOST_FILLS: u64 = 8;
 
-pub struct Goals<'a> {
-    plan: &'a Plan<'a>,
-    goals: Vec<(&'a Goal, Read<Query>)>,
+pub struct Goals {
+    /// One for each of the program's goals.
+    queries: Vec<Read<Query>>,
+    trials: u64,
     fills: u64,
     seed: u64,
 }
 
-impl<'a> Goals<'a> {
+impl Goals {
     /// Also has the tables that they read watched. A query that the database refuses is reported before any row is made.
-    pub fn read(session: &mut dyn Reader, plan: &'a Plan<'a>, seed: u64, steering: &mut Steering) -> Result<Self> {
-        let (syntax, mut goals) = (session.engine().syntax(), Vec::new());
-        for goal in &plan.directions.goals {
+    pub fn read(session: &mut dyn Reader, program: &mut Program, seed: u64) -> Result<Self> {
+        let (syntax, mut queries) = (session.engine().syntax(), Vec::new());
+        for goal in &program.goals {
             session.records(&goal.sql, 1).map_err(|error| goal.line.error(error))?;
-            let mut query = Query::read(&goal.sql, plan.schema, syntax, &mut |name| {
-                db::view_definition(session, name).ok().flatten()
-            });
-            for query in query.iter_mut() {
-                goals::unfold(query, plan);
-                for id in crate::schema::graph::with_parents(
-                    plan.schema,
-                    &query.aliases.iter().map(|alias| alias.table).collect::<Vec<_>>(),
-                    1,
-                ) {
-                    steering.entry(id).or_default();
-                }
-            }
-            goals.push((goal, query));
+            let view = &mut |name: &str| db::view_definition(session, name).ok().flatten();
+            let mut query = Query::read(&goal.sql, &program.schema, syntax, view);
+            query.iter_mut().for_each(|query| goals::unfold(query, program));
+            queries.push(query);
         }
-        Ok(Self { plan, goals, fills: 0, seed })
+        let read: Vec<_> = queries.iter().flatten().flat_map(|query| &query.aliases).map(|alias| alias.table).collect();
+        with_parents(&program.schema, &read, 1)
+            .into_iter()
+            .for_each(|id| program.tables[id].requests.is_watched = true);
+        Ok(Self { queries, trials: 0, fills: 0, seed })
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.goals.is_empty()
-    }
-
-    /// How many rows each goal lacks.
-    pub fn missing(&self, session: &mut dyn Reader) -> Result<Vec<u64>> {
-        let missing = |(goal, _): &(&Goal, _)| {
-            let (_, rows) = session
-                .records(&goal.sql, goal.at_least as usize)
-                .map_err(|error| Error::fatal(format!("{}: {error}", goal.line)))?;
-            Ok(goal.at_least - rows.len() as u64)
-        };
-        self.goals.iter().map(missing).collect()
-    }
-
-    /// The fill that made `new` has been rolled back.
-    pub fn steer(
+    /// Makes the rows with `trial`, and adds requests until the goals seem to hold. One that cannot is left to the real fill.
+    pub fn anticipate(
         &mut self,
-        session: &mut dyn Reader,
-        missing: &[u64],
-        new: Watched,
-        steering: &mut Steering,
+        session: &mut dyn db::Writer,
+        program: &mut Program,
+        trial: &mut dyn FnMut(&mut dyn db::Writer, &Program) -> Result<Watched>,
     ) -> Result<()> {
-        let (plan, mut old) = (self.plan, BTreeMap::new());
-        for (id, table) in
-            steering.keys().map(|id| (*id, &plan.tables[*id])).filter(|(_, table)| !table.table.is_foreign)
-        {
-            let own = table.columns.len() - table.directions.borrowed.len() - table.directions.summaries.len();
-            let mut rows =
-                db::read_columns(session, table.table, &(0..own).collect::<Vec<_>>(), Some(MOST_WATCHED as u64))?;
-            rows.iter_mut().for_each(|row| row.resize(table.columns.len(), Default::default()));
-            old.insert(id, rows);
-        }
-        self.fills += 1;
-        let (mut world, mut order) = (World::new(plan, new, old, steering), (0..missing.len()).collect::<Vec<_>>());
-        // Those that are met come first, so that their rows are spared.
-        order.sort_by_key(|place| missing[*place] > 0);
-        for place in order {
-            let ((goal, query), missing) = (&self.goals[place], missing[place]);
-            let outcome = match query {
-                _ if missing > 0 && self.fills >= MOST_FILLS => Err(last_obstacle(query)),
-                Ok(query) => goals::pursue(
-                    &mut world,
-                    query,
-                    goal.at_least,
-                    missing,
-                    Address::root(self.seed).at(self.fills).at(place as u64),
-                ),
-                Err(fault) if missing > 0 => Err(format!("seedbed cannot work out the query: {fault}")),
-                Err(_) => Ok(()),
-            };
-            outcome.map_err(|obstacle| {
-                Error::fatal(format!(
-                    "{}: the goal is not met: its query returns {} of {} rows, and {obstacle}",
-                    goal.line,
-                    goal.at_least - missing,
-                    goal.at_least
-                ))
-            })?;
+        // Only the database knows the rows that its triggers and the profile's scripts make.
+        let is_knowable = !program.has_triggers() && program.scripts().next().is_none();
+        while is_knowable && self.queries.iter().any(Result::is_ok) && self.trials < MOST_TRIALS {
+            self.trials += 1;
+            let new = trial(session, program)?;
+            let mut world = world(session, program, new)?;
+            let missing = program.goals.iter().zip(&self.queries).map(|(goal, query)| {
+                query
+                    .as_ref()
+                    .map_or(0, |query| goal.at_least.saturating_sub(goals::count(&mut world, query, goal.at_least)))
+            });
+            let missing: Vec<_> = missing.collect();
+            let is_met = missing.iter().all(|rows| *rows == 0);
+            let Some(Ok(requests)) = (!is_met).then(|| self.pursue(program, world, &missing)) else { break };
+            program.tables.iter_mut().zip(requests).for_each(|(table, requests)| table.requests = requests);
         }
         Ok(())
     }
+
+    /// How many rows each goal lacks in the database.
+    pub fn missing(session: &mut dyn Reader, program: &Program) -> Result<Vec<u64>> {
+        let missing = program.goals.iter().map(|goal| match session.records(&goal.sql, goal.at_least as usize) {
+            Ok((_, rows)) => Ok(goal.at_least - rows.len() as u64),
+            Err(error) => Err(Error::fatal(format!("{}: {error}", goal.line))),
+        });
+        missing.collect()
+    }
+
+    /// Adds requests for the next fill. The one that made `new` has been rolled back.
+    pub fn correct(
+        &mut self,
+        session: &mut dyn Reader,
+        program: &mut Program,
+        missing: &[u64],
+        new: Watched,
+    ) -> Result<()> {
+        self.fills += 1;
+        if let Some(place) = missing.iter().position(|rows| *rows > 0 && self.fills >= MOST_FILLS) {
+            let lost = new.unmet.iter().find_map(|(id, unmet)| Some((program.schema.list([*id]), &unmet.first()?.1)));
+            let cause = lost.map(|(table, reason)| format!(". In {table}, {reason}")).unwrap_or_default();
+            return Err(unmet(program, place, missing[place], last_obstacle(&self.queries[place]) + &cause));
+        }
+        let requests = self.pursue(program, world(session, program, new)?, missing)?;
+        program.tables.iter_mut().zip(requests).for_each(|(table, requests)| table.requests = requests);
+        Ok(())
+    }
+
+    fn pursue(&self, program: &Program, mut world: World, missing: &[u64]) -> Result<Vec<TableRequests>> {
+        // Those that are met come first, so that their rows are spared.
+        let mut order: Vec<_> = (0..missing.len()).collect();
+        order.sort_by_key(|place| missing[*place] > 0);
+        for place in order {
+            let address = Address::root(self.seed).at(self.trials + self.fills).at(place as u64);
+            let outcome = match &self.queries[place] {
+                Ok(query) => goals::pursue(&mut world, query, program.goals[place].at_least, missing[place], address),
+                Err(fault) if missing[place] > 0 => Err(format!("seedbed cannot work out the query: {fault}")),
+                Err(_) => Ok(()),
+            };
+            outcome.map_err(|obstacle| unmet(program, place, missing[place], obstacle))?;
+        }
+        Ok(world.requests)
+    }
+}
+
+/// The watched tables' old rows, with the `new` ones.
+fn world<'p>(session: &mut dyn Reader, program: &'p Program, new: Watched) -> Result<World<'p>> {
+    let mut old = BTreeMap::new();
+    for plan in program.tables.iter().filter(|plan| plan.requests.is_watched && !plan.table.is_foreign) {
+        let stored: Vec<_> =
+            (0..plan.columns.len() - plan.profile.borrowed.len() - plan.profile.summaries.len()).collect();
+        let mut rows = db::read_columns(session, &plan.table, &stored, Some(MOST_WATCHED as u64))?;
+        rows.iter_mut().for_each(|row| row.resize(plan.columns.len(), Default::default()));
+        old.insert(plan.id, rows);
+    }
+    Ok(World::new(program, new, old))
+}
+
+fn unmet(program: &Program, place: usize, missing: u64, obstacle: String) -> Error {
+    let (line, wanted) = (&program.goals[place].line, program.goals[place].at_least);
+    let found = wanted - missing;
+    Error::fatal(format!("{line}: the goal is not met: its query returns {found} of {wanted} rows, and {obstacle}"))
 }
 
 fn last_obstacle(query: &Read<Query>) -> String {

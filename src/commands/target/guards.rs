@@ -7,7 +7,7 @@ use crate::core::progress::Watcher;
 use crate::db::{self, Catalog, Intent, Location, Reader};
 use crate::dialect::Engine;
 use crate::model::file;
-use crate::plan::Plan;
+use crate::plan::Program;
 use crate::schema::{Schema, TableId};
 
 pub fn check_options(
@@ -95,14 +95,14 @@ pub fn tables_with_rows(
 pub fn before_writing(
     session: &mut dyn Catalog,
     location: &Location,
-    plan: &Plan,
+    program: &Program,
     inputs: &RunInputs,
     options: &TargetOptions,
     watcher: &dyn Watcher,
     report: &mut Report,
 ) -> Result<()> {
-    let schema = plan.schema;
-    let filled: Vec<_> = plan.filled().filter(|id| plan.tables[*id].count.rows > 0).collect();
+    let schema = &program.schema;
+    let filled: Vec<_> = program.filled().filter(|id| program.tables[*id].count.rows > 0).collect();
     let is_unchecked = |id: &TableId| {
         !inputs.created.contains(id)
             && (!inputs.sizing.selection.chosen.contains(id) || schema.tables[*id].is_migration_table())

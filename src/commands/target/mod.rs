@@ -2,6 +2,7 @@
 
 mod goals;
 pub mod guards;
+mod load;
 mod reading;
 mod transaction;
 
@@ -10,10 +11,13 @@ use super::{ReadOptions, Report, RowOptions, TargetOptions, locate, warnings, wi
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
 use crate::db::{self, Access, Location, Transaction, Writer};
-use crate::generate::{Steering, Watched};
-use crate::plan::Plan;
+
+use crate::plan::{Program, Watched};
 use crate::profile::Profile;
 use crate::sink::{self, Loader, PreviewSink};
+
+/// Sees what a load made, and may give another program to load in its place.
+pub type Revise<'a> = &'a mut dyn FnMut(&Program, &Watched) -> Result<Option<Program>>;
 
 pub struct Target<'a> {
     pub session: Box<dyn Writer>,
@@ -53,34 +57,42 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// Also returns the rows of the tables that were steered.
+    /// Leaves in `program` the one that was loaded last.
     pub fn fill(
         mut self,
-        plan: &Plan,
-        steering: Steering,
+        program: &mut Program,
+        revise: Revise,
         inputs: &RunInputs,
         rows: &RowOptions,
         watcher: &dyn Watcher,
     ) -> Result<(Report, Watched)> {
-        let mut report = Report::new(plan, inputs, rows)?;
-        report.created = inputs.created.iter().map(|id| plan.schema.list([*id])).collect();
+        let mut report = Report::new(program, inputs, rows)?;
+        report.created = inputs.created.iter().map(|id| program.schema.list([*id])).collect();
         let load = inputs.load_options(report.seed, rows, watcher);
         if rows.dry_run {
-            report.warnings.extend(warnings::unpursued_goals(plan));
-            report.locks = sink::locks(plan, inputs.engine, &inputs.emptied, self.options.keep_indexes);
+            report.warnings.extend(warnings::unpursued_goals(program));
+            report.locks = sink::locks(program, inputs.engine, &inputs.emptied, self.options.keep_indexes);
             let cleared = [&inputs.created[..], &inputs.emptied].concat();
-            let mut sink = PreviewSink::new(plan, &steering).beside(&mut *self.session, cleared);
-            let loaded = Loader::run(plan, &steering, &mut sink, &load)?;
-            report.add(plan, &loaded);
-            report.add_previews(plan, sink);
+            let mut sink = PreviewSink::new(program).beside(&mut *self.session, cleared);
+            let loaded = Loader::run(program, &mut sink, &load)?;
+            report.add(program, &loaded);
+            report.add_previews(program, sink);
             return Ok((report, loaded.watched));
         }
-        guards::before_writing(&mut *self.session, &self.location, plan, inputs, self.options, watcher, &mut report)?;
+        guards::before_writing(
+            &mut *self.session,
+            &self.location,
+            program,
+            inputs,
+            self.options,
+            watcher,
+            &mut report,
+        )?;
         self.session.commit()?;
         if self.is_unmade {
             self.session = db::open_writer(&self.location, Access::Create)?;
         }
-        let watched = self.all_or_nothing(plan, steering, inputs, &load, &mut report)?;
+        let watched = self.all_or_nothing(program, revise, inputs, &load, &mut report)?;
         Ok((report, watched))
     }
 }

@@ -67,7 +67,7 @@ impl Target<'_> {
             reader.begin_reading(Side::Source, read.source_timeout).map(|()| reader)
         };
         inputs.compile_profile(source.as_mut(), read_only, rows)?;
-        inputs.gather_given(Some(session), source.as_mut())?;
+        inputs.gather_requests(Some(session), source.as_mut())?;
         Ok(inputs)
     }
 

@@ -5,12 +5,41 @@ mod compare;
 mod stored;
 mod text;
 
+use std::borrow::Cow;
+
 use compact_str::CompactString;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::{FromPrimitive, ToPrimitive};
 pub use text::{parse_list, quote_element};
 
 pub type Row = Vec<Value>;
+
+/// A row's values, however they are stored.
+pub trait Record {
+    fn cell(&self, column: usize) -> Cow<'_, Value>;
+
+    /// A hash of the values of some columns, as of a key.
+    fn fingerprint(&self, columns: &[usize]) -> u64 {
+        super::random::fingerprint(columns.iter().map(|column| self.cell(*column)))
+    }
+}
+
+impl<T: AsRef<[Value]> + ?Sized> Record for T {
+    #[inline]
+    fn cell(&self, column: usize) -> Cow<'_, Value> {
+        Cow::Borrowed(&self.as_ref()[column])
+    }
+}
+
+pub trait RecordMut: Record {
+    fn set(&mut self, column: usize, value: Value);
+}
+
+impl RecordMut for Row {
+    fn set(&mut self, column: usize, value: Value) {
+        self[column] = value;
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Default)]
 // A whole word for the tag makes it no larger, and quicker to move.

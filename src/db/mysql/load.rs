@@ -43,7 +43,7 @@ pub fn encoder<'a>(table: &'a Table, columns: &'a [ColumnId]) -> Encoder<'a> {
         };
         Ok(match prepared.as_ref().map(|prepared| prepared.bind(rows, bind)).transpose()? {
             Some(bound) if bytes < 2 * STATEMENT_BYTES => Packet::MySql(bound),
-            _ => Packet::Statements(inserts(table, columns, &rows.iter().collect::<Vec<_>>())),
+            _ => Packet::Statements(inserts(table, columns, rows)),
         })
     })
 }

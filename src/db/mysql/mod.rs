@@ -14,6 +14,7 @@ use sqlx::error::DatabaseError;
 use sqlx::mysql::{MySqlConnection, MySqlDatabaseError, MySqlRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row as _};
 
+use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result};
 use crate::core::value::{Row, Value};
 use crate::db::location::server::Server;
@@ -202,7 +203,7 @@ impl Writer for MySql {
         Ok(())
     }
 
-    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
+    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Result<()> {
         inserts(table, columns, rows).iter().try_for_each(|statement| self.execute(statement))
     }
 

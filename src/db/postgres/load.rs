@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::core::batch::RowRef;
 use crate::core::error::Result;
-use crate::core::value::Row;
+
 use crate::db::postgres::Postgres;
 use crate::db::reading::{Cells, first_row};
 use crate::db::{Encoder, Packet, Reader};
@@ -41,7 +42,7 @@ impl Cycle {
     }
 }
 
-pub fn insert(session: &mut Postgres, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
+pub fn insert(session: &mut Postgres, table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Result<()> {
     let (name, names) = (ENGINE.quote_table(&table.name), ENGINE.quote_columns(table, columns));
     if columns.is_empty() {
         return session.execute(&format!("INSERT INTO {name} SELECT FROM generate_series(1, {})", rows.len()));
@@ -73,8 +74,8 @@ pub fn insert(session: &mut Postgres, table: &Table, columns: &[ColumnId], rows:
     copy(session, &staged, table, columns, rows)
 }
 
-fn copy(session: &mut Postgres, destination: &str, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
-    let data = copy_text(table, columns, rows.iter().copied());
+fn copy(session: &mut Postgres, destination: &str, table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Result<()> {
+    let data = copy_text(table, columns, rows);
     send(session, &[Packet::Copy { statement: format!("COPY {destination} FROM STDIN").into(), data }])
 }
 
@@ -85,10 +86,10 @@ pub fn encoder<'a>(table: &'a Table, columns: &'a [ColumnId]) -> Option<Encoder<
             .into();
     let binary: Arc<str> = format!("{text} {BINARY}").into();
     let fields: Option<Vec<_>> = columns.iter().map(|id| Some((*id, Field::of(&table.columns[*id])?))).collect();
-    let encode = move |rows: &mut [Row]| {
+    let encode = move |rows: &mut [RowRef]| {
         Ok(match fields.as_ref().and_then(|fields| binary::rows(fields, rows)) {
             Some(data) => Packet::Copy { statement: Arc::clone(&binary), data },
-            None => Packet::Copy { statement: Arc::clone(&text), data: copy_text(table, columns, rows.iter()) },
+            None => Packet::Copy { statement: Arc::clone(&text), data: copy_text(table, columns, rows) },
         })
     };
     (!columns.is_empty() && !table.storage.has_row_security).then(|| Box::new(encode) as _)
@@ -147,6 +148,7 @@ pub fn defer_triggers(session: &mut Postgres, tables: &[&Table]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::core::batch::Batch;
     use crate::core::value::Value;
     use crate::schema::{Column, Type};
 
@@ -154,6 +156,9 @@ mod tests {
     fn text_cannot_end_a_field_or_the_copy() {
         let row = vec![Value::text("a\tb\n\\.\n"), Value::Null, Value::text("\\N")];
         let table = Table { columns: vec![Column::new("c", Type::TEXT, "text"); 3], ..Table::default() };
-        assert_eq!(copy_text(&table, &[0, 1, 2], [&row].into_iter()), b"a\\tb\\n\\\\.\\n\t\\N\t\\\\N\n");
+        assert_eq!(
+            copy_text(&table, &[0, 1, 2], &Batch::from_rows(vec![row]).rows()),
+            b"a\\tb\\n\\\\.\\n\t\\N\t\\\\N\n"
+        );
     }
 }

@@ -17,6 +17,7 @@ use sqlx::error::DatabaseError;
 use sqlx::postgres::{PgConnection, PgRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row as _};
 
+use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result};
 use crate::core::value::{Row, Value};
 use crate::db::location::server::Server;
@@ -186,7 +187,7 @@ impl Writer for Postgres {
         Ok(())
     }
 
-    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
+    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Result<()> {
         load::insert(self, table, columns, rows)
     }
 

@@ -13,6 +13,7 @@ use sqlx::error::DatabaseError;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteConnection, SqliteRow};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, Row as _, TypeInfo, ValueRef};
 
+use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result};
 use crate::core::value::{Row, Value};
 use crate::db::reading::{Cells, first_row};
@@ -199,7 +200,7 @@ impl Writer for Sqlite {
         Ok(())
     }
 
-    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Result<()> {
+    fn insert(&mut self, table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Result<()> {
         inserts(table, columns, rows).iter().try_for_each(|statement| self.execute(statement))
     }
 

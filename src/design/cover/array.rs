@@ -1,5 +1,6 @@
 //! Covering arrays: combinations are merged through their don't-care positions, and then rows are searched away.
 
+use super::Combination;
 use crate::core::random::Stream;
 
 /// The counts that the search may touch in all, and the moves that it may make without getting rid of a row.
@@ -16,8 +17,7 @@ pub type Allows<'a> = &'a mut dyn FnMut(&Choice, &[usize]) -> bool;
 #[derive(Default)]
 pub struct Array {
     pub rows: Vec<Choice>,
-    /// As a set's place and a class for each of its factors.
-    pub ruled_out: Vec<(usize, Vec<usize>)>,
+    pub ruled_out: Vec<Combination>,
 }
 
 struct Builder<'a> {
@@ -105,17 +105,12 @@ impl Builder<'_> {
     }
 
     /// Puts each combination into the first row that has room for it, the largest sets first. Returns those ruled out.
-    fn merge(&mut self, allows: Allows) -> Vec<(usize, Vec<usize>)> {
+    fn merge(&mut self, allows: Allows) -> Vec<Combination> {
         let (mut order, blank, mut ruled_out): (Vec<_>, _, _) =
             ((0..self.sets.len()).collect(), vec![None; self.sizes.len()], Vec::new());
         order.sort_by_key(|set| std::cmp::Reverse(self.counts[*set].len()));
-        for (set, number) in order
-            .into_iter()
-            .flat_map(|set| {
-                (0..self.sets[set].iter().map(|factor| self.sizes[*factor]).product()).map(move |number| (set, number))
-            })
-            .collect::<Vec<_>>()
-        {
+        let numbers = |set: usize| (0..self.counts[set].len()).map(move |number| (set, number));
+        for (set, number) in order.into_iter().flat_map(numbers).collect::<Vec<_>>() {
             if self.counts[set][number] > 0 {
                 continue;
             }

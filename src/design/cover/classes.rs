@@ -30,7 +30,7 @@ pub struct Class {
 pub enum Test {
     Is(ColumnId, Value),
     Meets(Expr),
-    /// Under a link, the parent is one of these positions.
+    /// Under a link, the parent is in one of these slots.
     Under(usize, Vec<u64>),
 }
 
@@ -60,12 +60,10 @@ fn several(classes: Vec<Class>) -> Factor {
 
 /// `predicates` are those of the queries, on this table's columns alone.
 pub fn factors(plan: &TablePlan, predicates: &[Expr], clock: i64) -> Vec<Factor> {
-    let (table, mut factors) = (plan.table, Vec::new());
-    let is_shaped =
-        |id: ColumnId| plan.history.as_ref().is_some_and(|history| history.column == id || history.time == Some(id));
-    for (id, planned) in plan.columns.iter().enumerate().filter(|(id, planned)| {
-        planned.step == Step::Draw && planned.totalled_by.is_none() && !plan.computed.contains(id) && !is_shaped(*id)
-    }) {
+    let (table, mut factors) = (&plan.table, Vec::new());
+    for (id, planned) in
+        plan.columns.iter().enumerate().filter(|(id, own)| own.step == Step::Draw && !plan.is_derived(*id))
+    {
         let (column, own): (_, Vec<_>) =
             (&table.columns[id], predicates.iter().filter(|predicate| predicate.columns() == [id]).collect());
         let is_surrogate = table.primary_key() == Some(vec![id]) && planned.domain.listed.is_none();
@@ -86,12 +84,7 @@ pub fn factors(plan: &TablePlan, predicates: &[Expr], clock: i64) -> Vec<Factor>
         }
         factors.push(Factor { column: Some(id), classes, once: None, is_guessed });
     }
-    for link in plan
-        .links
-        .iter()
-        .skip(usize::from(plan.history.is_some() || plan.directions.tree.is_some()))
-        .filter(|link| link.per.is_none())
-    {
+    for (_, link) in plan.links.iter().enumerate().filter(|(index, _)| !plan.is_laid_out(*index)) {
         let optional = link.key.columns.iter().rev().copied().find(|id| plan.columns[*id].domain.allows_null);
         if let Some(id) = optional.filter(|id| factors.iter().all(|factor| factor.column != Some(*id))) {
             let name = &table.columns[id].name;
@@ -199,7 +192,7 @@ fn of_values(plan: &TablePlan, id: ColumnId, predicates: &[&Expr], clock: i64) -
     };
     let cuts = predicates
         .iter()
-        .filter_map(|predicate| crate::solve::Context { row: &[], clock }.value(cut_of(predicate)?).ok())
+        .filter_map(|predicate| crate::solve::Context { row: &Vec::new(), clock }.value(cut_of(predicate)?).ok())
         .filter(Value::is_present);
     if let Some(listed) = &domain.listed {
         let is_taken = |(place, value): &(usize, &Value)| {

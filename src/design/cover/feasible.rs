@@ -6,14 +6,13 @@ use super::array::Choice;
 use super::classes::{Factor, Test};
 use crate::core::random::{Address, Stream};
 use crate::core::value::{Row, Value};
-use crate::generate::Pin;
-use crate::plan::TablePlan;
+use crate::plan::{RowRequest, TablePlan};
 use crate::profile::Moments;
 use crate::schema::{Check, ColumnId, Expr, Type};
 use crate::solve::{CheckGroup, Domain, Variables};
 
 pub struct Oracle<'a> {
-    plan: &'a TablePlan<'a>,
+    plan: &'a TablePlan,
     factors: &'a [Factor],
     moments: Moments,
     /// A value that the database computes must fit its column.
@@ -24,14 +23,14 @@ pub struct Oracle<'a> {
 }
 
 struct Free<'a> {
-    plan: &'a TablePlan<'a>,
-    pin: &'a Pin,
+    plan: &'a TablePlan,
+    request: &'a RowRequest,
     columns: Vec<ColumnId>,
     now: i64,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(plan: &'a TablePlan<'a>, factors: &'a [Factor], moments: Moments) -> Self {
+    pub fn new(plan: &'a TablePlan, factors: &'a [Factor], moments: Moments) -> Self {
         let fits = |column: &crate::schema::Column| {
             let value = Expr::Cast(
                 Box::new(column.generated.clone().filter(|formula| !formula.is_opaque() && column.ty.is_number())?),
@@ -55,9 +54,9 @@ impl<'a> Oracle<'a> {
                     .concat()
             })
             .collect();
-        let ties: Vec<_> = CheckGroup::all_with(plan.table, &computable, moments.clock)
+        let ties: Vec<_> = CheckGroup::all_of(&plan.table, &computable, moments.clock)
             .into_iter()
-            .map(|problem| problem.columns)
+            .map(|group| group.columns)
             .chain(read.iter().cloned())
             .collect();
         let group = |own: &Vec<ColumnId>| {
@@ -113,46 +112,50 @@ impl<'a> Oracle<'a> {
     fn parents(&self, row: &Choice) -> HashMap<usize, Vec<u64>> {
         let mut parents: HashMap<usize, Vec<u64>> = HashMap::new();
         for (_, test) in self.tests(row) {
-            if let Test::Under(link, positions) = test {
-                parents
-                    .entry(*link)
-                    .or_insert_with(|| positions.clone())
-                    .retain(|position| positions.contains(position));
+            if let Test::Under(link, slots) = test {
+                parents.entry(*link).or_insert_with(|| slots.clone()).retain(|slot| slots.contains(slot));
             }
         }
         parents
     }
 
-    pub fn pin(&self, row: &Choice) -> Pin {
-        let parents = self.parents(row).into_iter().filter_map(|(link, positions)| Some((link, *positions.first()?)));
-        let mut pin = Pin { checks: self.computable.clone(), parents: parents.collect(), ..Pin::default() };
-        self.tests(row).for_each(|(label, test)| pin.add(label, test));
-        pin
+    pub fn request(&self, row: &Choice) -> RowRequest {
+        let first = |(link, slots): (usize, Vec<u64>)| Some((self.plan.links[link].key.id, *slots.first()?));
+        let parents = self.parents(row).into_iter().filter_map(first).collect();
+        let mut request = RowRequest { checks: self.computable.clone(), parents, ..RowRequest::default() };
+        for (label, test) in self.tests(row) {
+            match test {
+                Test::Is(column, value) => request.set(*column, value.clone()),
+                Test::Meets(expr) => request.checks.push(Check::new(label, label, expr.strictly())),
+                Test::Under(..) => {}
+            }
+        }
+        request
     }
 
     fn can_be_made(&self, choice: &Choice, columns: &[ColumnId]) -> bool {
-        let (plan, pin, stream) = (self.plan, self.pin(choice), &mut Address::root(0).stream());
+        let (plan, request, stream) = (self.plan, self.request(choice), &mut Address::root(0).stream());
         let is_overruled =
-            |(_, test): (_, &Test)| matches!(test, Test::Is(column, value) if pin.cells[column] != *value);
+            |(_, test): (_, &Test)| matches!(test, Test::Is(column, value) if request.cell(*column) != Some(value));
         let is_parentless = |(link, parents): (usize, Vec<u64>)| {
-            parents.is_empty() || plan.links[link].key.columns.iter().any(|id| pin.cells.get(id) == Some(&Value::Null))
+            parents.is_empty() || plan.links[link].key.columns.iter().any(|id| request.cell(*id) == Some(&Value::Null))
         };
         if self.tests(choice).any(is_overruled) || self.parents(choice).into_iter().any(is_parentless) {
             return false;
         }
-        let free = Free { plan, pin: &pin, columns: (0..plan.columns.len()).collect(), now: self.moments.now };
-        let mut row: Row = (0..plan.columns.len()).map(|id| pin.cells.get(&id).cloned().unwrap_or_default()).collect();
-        CheckGroup::all_with(plan.table, &pin.checks, self.moments.clock)
+        let free = Free { plan, request: &request, columns: (0..plan.columns.len()).collect(), now: self.moments.now };
+        let mut row: Row = (0..plan.columns.len()).map(|id| request.cell(id).cloned().unwrap_or_default()).collect();
+        CheckGroup::all_of(&plan.table, &request.checks, self.moments.clock)
             .iter()
-            .filter(|problem| problem.columns.iter().any(|id| columns.contains(id)))
-            .all(|problem| {
-                !problem.is_hopeless(&mut row, &free) && {
-                    problem
+            .filter(|group| group.columns.iter().any(|id| columns.contains(id)))
+            .all(|group| {
+                !group.is_hopeless(&mut row, &free) && {
+                    group
                         .columns
                         .iter()
                         .filter(|id| free.owner(**id).is_some())
                         .for_each(|id| _ = free.redraw(*id, &mut row, stream));
-                    problem.repair(&mut row, &[], &free, stream).is_ok()
+                    group.repair(&mut row, &[], &free, stream).is_ok()
                 }
             })
     }
@@ -160,7 +163,7 @@ impl<'a> Oracle<'a> {
 
 impl Variables for Free<'_> {
     fn owner(&self, column: ColumnId) -> Option<&[ColumnId]> {
-        (!self.pin.cells.contains_key(&column) && self.plan.table.columns[column].ty != Type::Unknown)
+        (self.request.cell(column).is_none() && self.plan.table.columns[column].ty != Type::Unknown)
             .then(|| &self.columns[column..=column])
     }
 

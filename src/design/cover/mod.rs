@@ -5,6 +5,7 @@ mod classes;
 mod families;
 mod feasible;
 mod outputs;
+mod retry;
 mod tally;
 
 use std::collections::BTreeMap;
@@ -13,12 +14,13 @@ pub use outputs::Outputs;
 pub use tally::{Coverage, tally};
 
 use self::array::Array;
-use self::classes::{Factor, Test};
+use self::classes::Factor;
 use self::feasible::Oracle;
+use self::retry::Retry;
 use crate::core::error::{Error, Result};
 use crate::core::random::Address;
-use crate::generate::{Pin, Steering, TableOverrides};
-use crate::plan::{Plan, TablePlan};
+
+use crate::plan::{Program, TablePlan, TableRequests};
 use crate::schema::TableId;
 
 /// In one table.
@@ -26,8 +28,9 @@ const MOST_COMBINATIONS: f64 = 2e6;
 const MOST_ROWS: f64 = 20_000.0;
 
 pub struct Design {
-    pub tables: BTreeMap<TableId, TableDesign>,
-    pub rows: Vec<(TableId, u64)>,
+    tables: BTreeMap<TableId, TableDesign>,
+    /// Parents first.
+    chosen: Vec<TableId>,
 }
 
 pub struct TableDesign {
@@ -37,46 +40,50 @@ pub struct TableDesign {
     array: Array,
     /// The links under which a parent with no, one and many children is wanted.
     links: Vec<usize>,
+    retry: Retry,
 }
 
+/// A set's place, and a class for each of its factors.
+type Combination = (usize, Vec<usize>);
+
 /// `chosen` come parents first.
-pub fn design(plan: &Plan, chosen: &[TableId], strength: usize, outputs: &Outputs) -> Result<(Design, Steering)> {
-    let (mut tables, mut steering) = (BTreeMap::new(), Steering::new());
+pub fn design(program: &Program, chosen: Vec<TableId>, strength: usize, outputs: &Outputs) -> Result<Design> {
+    let mut tables = BTreeMap::new();
     for id in chosen.iter().copied() {
-        let table = &plan.tables[id];
-        let mut factors = classes::factors(table, &outputs.predicates(id), plan.moments.clock);
-        Oracle::new(table, &factors, plan.moments)
-            .prune()
-            .into_iter()
-            .zip(&mut factors)
-            .for_each(|(kept, factor)| factor.retain(&kept));
+        let table = &program.tables[id];
+        let mut factors = classes::factors(table, &outputs.predicates(id), program.moments.clock);
+        let possible = Oracle::new(table, &factors, program.moments).prune();
+        factors.iter_mut().zip(possible).for_each(|(factor, is_possible)| factor.retain(&is_possible));
         factors.retain(|factor| !factor.classes.is_empty());
-        let wanted = outputs.sets(plan, id, &tables, &mut factors);
+        let wanted = outputs.sets(program, id, &tables, &mut factors);
         let is_reduced = wanted.is_some();
         let sets = with_singles(&factors, wanted.map_or_else(|| all_sets(table, &factors, strength), Ok)?, is_reduced);
         check_size(table, &factors, &sets)?;
-        let (sizes, mut oracle): (Vec<_>, _) =
-            (factors.iter().map(|factor| factor.classes.len()).collect(), Oracle::new(table, &factors, plan.moments));
-        let array = Array::covering(
-            &sizes,
-            &sets,
-            &mut |row, changed| oracle.allows(row, changed),
-            &mut Address::root(0).stream(),
-        );
-        let pins =
-            array.rows.iter().map(|row| oracle.pin(row)).zip(0..).map(|(pin, position)| (position, pin)).collect();
-        steering.insert(id, TableOverrides { pins, walks: Vec::new() });
-        let links = (0..table.links.len())
-            .filter(|link| {
-                (!is_reduced || outputs.counted.contains(&(id, table.links[*link].key.columns[0])))
-                    && families::is_open(plan, id, *link)
-                    && chosen.contains(&table.links[*link].key.parent)
-            })
-            .collect();
-        tables.insert(id, TableDesign { factors, sets, array, links });
+        let sizes: Vec<_> = factors.iter().map(|factor| factor.classes.len()).collect();
+        let (mut oracle, stream) = (Oracle::new(table, &factors, program.moments), &mut Address::root(0).stream());
+        let array = Array::covering(&sizes, &sets, &mut |row, changed| oracle.allows(row, changed), stream);
+        let is_wanted = |link: &usize| {
+            let key = &table.links[*link].key;
+            (!is_reduced || outputs.counted.contains(&(id, key.columns[0])))
+                && families::is_open(table, *link)
+                && chosen.contains(&key.parent)
+        };
+        let links = (0..table.links.len()).filter(is_wanted).collect();
+        tables.insert(id, TableDesign { factors, sets, array, links, retry: Retry::default() });
     }
-    let rows = families::arrange(plan, chosen, &tables, &mut steering);
-    Ok((Design { tables, rows }, steering))
+    Ok(Design { tables, chosen })
+}
+
+impl Design {
+    /// Adds the design's rows to each table's `requests`. Returns the number of rows that each table needs.
+    pub fn request(&self, program: &Program, requests: &mut [TableRequests]) -> Vec<(TableId, u64)> {
+        for (id, design) in &self.tables {
+            let oracle = Oracle::new(&program.tables[*id], &design.factors, program.moments);
+            requests[*id].slots = (0..).zip(design.array.rows.iter().map(|row| oracle.request(row))).collect();
+            requests[*id].is_watched = true;
+        }
+        families::arrange(program, self, requests)
+    }
 }
 
 /// Every `strength` of the factors that can be combined, or all of them if there are fewer.
@@ -137,14 +144,4 @@ fn too_large(table: &TablePlan) -> Error {
         "{0} has over {MOST_COMBINATIONS} combinations, or needs over {MOST_ROWS} rows. Lower --strength, give it outputs in the profile, or add --skip {0}",
         table.table.name
     ))
-}
-
-impl Pin {
-    fn add(&mut self, label: &str, test: &Test) {
-        match test {
-            Test::Is(column, value) => drop(self.cells.insert(*column, value.clone())),
-            Test::Meets(expr) => self.checks.push(crate::schema::Check::new(label, label, expr.strictly())),
-            Test::Under(..) => {}
-        }
-    }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::TableDesign;
 use super::classes::{Class, Factor, Test};
 use crate::design::query::Query;
-use crate::plan::Plan;
+use crate::plan::Program;
 use crate::schema::{ColumnId, Comparison, Expr, TableId};
 
 pub type Inputs = BTreeSet<(TableId, ColumnId)>;
@@ -104,29 +104,29 @@ impl Outputs {
     /// None unless a query or the profile gives outputs. An output that also reads a joined parent adds a factor for it.
     pub(super) fn sets(
         &self,
-        plan: &Plan,
+        program: &Program,
         id: TableId,
         designs: &BTreeMap<TableId, TableDesign>,
         factors: &mut Vec<Factor>,
     ) -> Option<Vec<Vec<usize>>> {
-        let stated = plan.tables[id]
-            .directions
+        let stated = program.tables[id]
+            .profile
             .outputs
             .iter()
             .map(|columns| own_factors(factors, |column| columns.contains(&column)));
         let mut sets: Vec<_> = stated.collect();
         for (_, inputs, joins) in &self.all {
             let mut set = own_factors(factors, |column| inputs.contains(&(id, column)));
-            for (link, key) in plan.tables[id]
+            for (link, key) in program.tables[id]
                 .links
                 .iter()
-                .map(|link| link.key)
+                .map(|link| &link.key)
                 .enumerate()
                 .filter(|(_, key)| joins.contains(&(id, key.columns[0], key.parent)))
             {
                 let Some(factor) = designs
                     .get(&key.parent)
-                    .and_then(|parent| inherited(plan, key.parent, parent, link, inputs, joins))
+                    .and_then(|parent| inherited(program, key.parent, parent, link, inputs, joins))
                 else {
                     continue;
                 };
@@ -152,7 +152,7 @@ fn own_factors(factors: &[Factor], is_input: impl Fn(ColumnId) -> bool) -> Vec<u
 
 /// A class for each combination that the parent's design has of the output's inputs.
 fn inherited(
-    plan: &Plan,
+    program: &Program,
     id: TableId,
     design: &TableDesign,
     link: usize,
@@ -160,7 +160,7 @@ fn inherited(
     joins: &Joins,
 ) -> Option<Factor> {
     let is_joined = |link: usize| {
-        let key = plan.tables[id].links[link].key;
+        let key = &program.tables[id].links[link].key;
         joins.contains(&(id, key.columns[0], key.parent))
     };
     let own = own_factors(&design.factors, |column| inputs.contains(&(id, column)));
@@ -188,7 +188,7 @@ fn inherited(
         let labels: Vec<_> =
             read.iter().zip(classes).map(|(factor, class)| &*design.factors[*factor].classes[class].label).collect();
         Class {
-            label: format!("{} has {}", plan.schema.list([id]), labels.join(" and ")),
+            label: format!("{} has {}", program.schema.list([id]), labels.join(" and ")),
             test: Test::Under(link, positions),
         }
     };

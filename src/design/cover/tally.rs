@@ -1,16 +1,16 @@
 //! What the rows that were really written cover. The fields are those of the `--json` output.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
 use super::array::combination;
-use super::classes::Test;
-use super::{Design, TableDesign};
+use super::classes::{Class, Test};
+use super::{Combination, Design, TableDesign};
 use crate::core::value::Row;
-use crate::generate::Watched;
+
 use crate::learn::key_hash;
-use crate::plan::{Plan, TablePlan};
+use crate::plan::{Program, TablePlan, Watched};
 use crate::schema::TableId;
 use crate::solve::Context;
 
@@ -33,11 +33,11 @@ impl Coverage {
     }
 }
 
-pub fn tally(plan: &Plan, design: &Design, watched: &Watched) -> HashMap<TableId, Coverage> {
-    let rows = |id: TableId| watched.get(&id).map_or(&[][..], |rows| rows);
+pub fn tally(program: &Program, design: &Design, watched: &Watched) -> HashMap<TableId, Coverage> {
+    let rows = |id: TableId| watched.of(id);
     let of_table = |(id, own): (&TableId, &TableDesign)| {
-        let (table, mut coverage) = (&plan.tables[*id], of_combinations(plan, *id, own, &rows));
-        for key in own.links.iter().map(|link| table.links[*link].key) {
+        let (table, mut coverage) = (&program.tables[*id], of_combinations(own, uncovered(program, *id, own, watched)));
+        for key in own.links.iter().map(|link| &table.links[*link].key) {
             let mut sizes: HashMap<_, usize> =
                 rows(key.parent).iter().map(|(_, row)| (key_hash(row, &key.parent_columns), 0)).collect();
             rows(*id)
@@ -48,7 +48,7 @@ pub fn tally(plan: &Plan, design: &Design, watched: &Watched) -> HashMap<TableId
                 let label = || {
                     format!(
                         "a row of {} with {word} by {}",
-                        plan.schema.list([key.parent]),
+                        program.schema.list([key.parent]),
                         table.table.column_names(&key.columns).join(", ")
                     )
                 };
@@ -65,71 +65,63 @@ pub fn tally(plan: &Plan, design: &Design, watched: &Watched) -> HashMap<TableId
     design.tables.iter().map(of_table).collect()
 }
 
-fn of_combinations<'r>(
-    plan: &Plan,
-    id: TableId,
-    design: &TableDesign,
-    rows: &dyn Fn(TableId) -> &'r [(u64, Row)],
-) -> Coverage {
+/// The wanted combinations that no row has, with those that are ruled out.
+pub(super) fn uncovered(program: &Program, id: TableId, design: &TableDesign, watched: &Watched) -> Vec<Combination> {
     let passes = |row: &Row, test: &Test| match test {
         Test::Is(column, value) => row[*column].is_same(value),
-        Test::Meets(expr) => Context { row, clock: plan.moments.clock }.truth(expr) == Ok(Some(true)),
-        Test::Under(link, positions) => {
-            let key = plan.tables[id].links[*link].key;
-            rows(key.parent).iter().any(|(position, parent)| {
-                positions.contains(position) && key_hash(parent, &key.parent_columns) == key_hash(row, &key.columns)
-            })
+        Test::Meets(expr) => Context { row, clock: program.moments.clock }.truth(expr) == Ok(Some(true)),
+        Test::Under(link, slots) => {
+            let key = &program.tables[id].links[*link].key;
+            let mut parents =
+                watched.of(key.parent).iter().filter(|(slot, _)| slot.is_some_and(|slot| slots.contains(&slot)));
+            parents.any(|(_, parent)| key_hash(parent, &key.parent_columns) == key_hash(row, &key.columns))
         }
     };
     // For each class of each factor, the rows that have it, as bits.
-    let having = |test: &Test| {
-        rows(id)
-            .chunks(64)
-            .map(|rows| rows.iter().fold(0, |bits, (_, row)| bits << 1 | u64::from(passes(row, test))))
-            .collect::<Vec<u64>>()
+    let having = |class: &Class| -> Vec<u64> {
+        let word =
+            |rows: &[(_, Row)]| rows.iter().fold(0, |bits, (_, row)| bits << 1 | u64::from(passes(row, &class.test)));
+        watched.of(id).chunks(64).map(word).collect()
     };
-    let having: Vec<Vec<_>> =
-        design.factors.iter().map(|factor| factor.classes.iter().map(|class| having(&class.test)).collect()).collect();
-    let (sizes, ruled_out): (Vec<_>, HashSet<_>) =
-        (having.iter().map(Vec::len).collect(), design.array.ruled_out.iter().cloned().collect());
-    let used: HashSet<_> = design.sets.iter().flatten().collect();
-    let mut coverage = Coverage {
-        full_product: (0..sizes.len())
-            .filter(|factor| used.contains(factor))
-            .map(|factor| sizes[factor] as f64)
-            .product::<f64>()
-            .min(f64::MAX),
-        ..Coverage::default()
-    };
+    let having: Vec<Vec<_>> = design.factors.iter().map(|factor| factor.classes.iter().map(having).collect()).collect();
+    let (sizes, mut uncovered): (Vec<_>, _) = (having.iter().map(Vec::len).collect(), Vec::new());
     for (place, set) in design.sets.iter().enumerate() {
-        for classes in
-            (0..set.iter().map(|factor| sizes[*factor]).product()).map(|number| combination(&sizes, set, number))
-        {
-            let label = || {
-                set.iter()
-                    .zip(&classes)
-                    .map(|(factor, class)| &*design.factors[*factor].classes[*class].label)
-                    .collect::<Vec<_>>()
-                    .join(" and ")
-            };
-            let is_covered = (0..rows(id).len().div_ceil(64)).any(|word| {
+        for number in 0..set.iter().map(|factor| sizes[*factor]).product() {
+            let classes = combination(&sizes, set, number);
+            let rows = |word: usize| {
                 set.iter().zip(&classes).fold(u64::MAX, |bits, (factor, class)| bits & having[*factor][*class][word])
-                    != 0
-            });
-            if !is_covered && ruled_out.contains(&(place, classes.clone())) {
-                coverage.ruled_out.push(label());
-            } else {
-                coverage.note(is_covered, label);
-            }
+            };
+            uncovered
+                .extend((0..watched.of(id).len().div_ceil(64)).all(|word| rows(word) == 0).then_some((place, classes)));
+        }
+    }
+    uncovered
+}
+
+fn of_combinations(design: &TableDesign, uncovered: Vec<Combination>) -> Coverage {
+    let (size, ruled_out) =
+        (|factor: &usize| design.factors[*factor].classes.len(), HashSet::<_>::from_iter(&design.array.ruled_out));
+    let all: usize = design.sets.iter().map(|set| set.iter().map(size).product::<usize>()).sum();
+    let used: BTreeSet<_> = design.sets.iter().flatten().collect();
+    let full_product = used.into_iter().map(|factor| size(factor) as f64).product::<f64>().min(f64::MAX);
+    let covered = all - uncovered.len();
+    let mut coverage = Coverage { combinations: covered, covered, full_product, ..Coverage::default() };
+    for combination in &uncovered {
+        let classes = design.sets[combination.0].iter().zip(&combination.1);
+        let labels: Vec<_> = classes.map(|(factor, class)| &*design.factors[*factor].classes[*class].label).collect();
+        if ruled_out.contains(combination) {
+            coverage.ruled_out.push(labels.join(" and "));
+        } else {
+            coverage.note(false, || labels.join(" and "));
         }
     }
     coverage
 }
 
-fn of_transitions(table: &TablePlan, rows: &[(u64, Row)], coverage: &mut Coverage) {
-    let Some(history) = &table.history else { return };
+fn of_transitions(table: &TablePlan, rows: &[(Option<u64>, Row)], coverage: &mut Coverage) {
+    let Some(history) = table.history() else { return };
     let (states, key, column) = (&history.chain.states, &table.links[0].key.columns, history.column);
-    let steps: std::collections::BTreeSet<_> =
+    let steps: BTreeSet<_> =
         history.chain.tours().iter().flat_map(|walk| walk.windows(2).map(|step| (step[0], step[1]))).collect();
     for (from, to) in steps.into_iter().map(|(from, to)| (&states[from], &states[to])) {
         let is_taken = rows.windows(2).any(|pair| {

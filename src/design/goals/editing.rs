@@ -82,7 +82,7 @@ impl Pursuit<'_, '_> {
                 (scene.query.aliases[alias].table, joined.map(|(_, places)| places).filter(|_| open.len() != stray));
             let size = places.as_ref().map_or(scene.world.table(table).len(), |places| places.len());
             if size == 0 {
-                self.obstacle = Some(format!("{} has no rows", scene.world.plan.schema.list([table])));
+                self.obstacle = Some(format!("{} has no rows", scene.world.program.schema.list([table])));
                 return None;
             }
             // A row that cannot be changed must be found as it is.
@@ -127,7 +127,7 @@ impl Pursuit<'_, '_> {
                 condition.expr.columns().into_iter().filter(|cell| self.is_open(block, binding, *cell)).collect();
             let is_key = |cell: &ColumnId| {
                 query.origin(*cell).is_some_and(|(alias, column)| {
-                    self.scene.world.plan.tables[query.aliases[alias].table].table.is_linked(column)
+                    self.scene.world.program.tables[query.aliases[alias].table].table.is_linked(column)
                 })
             };
             match &open[..] {
@@ -195,10 +195,10 @@ impl Pursuit<'_, '_> {
 
     /// The joint row with the conditions met, along with the CHECKs of the block's tables.
     fn solve(&mut self, block: usize, binding: &Binding, conditions: &[Check]) -> Option<Row> {
-        let (query, plan) = (self.scene.query, self.scene.world.plan);
+        let (query, program) = (self.scene.query, self.scene.world.program);
         let of_alias = |alias: &usize| {
             let alias = query.aliases[*alias];
-            plan.tables[alias.table]
+            program.tables[alias.table]
                 .table
                 .checks
                 .iter()
@@ -218,10 +218,10 @@ impl Pursuit<'_, '_> {
             (Cells { open: open.collect(), scene: &self.scene, joint: &query.joint }, binding.row.clone());
         // A fold is dear to change, so the row's own cells are tried first.
         let dear: Vec<_> = query.folds.iter().map(|fold| fold.cell).collect();
-        for problem in CheckGroup::all_with(&query.joint, &checks, plan.moments.clock) {
-            if let Err(broken) = problem.repair(&mut row, &dear, &cells, &mut self.stream) {
+        for group in CheckGroup::all_of(&query.joint, &checks, program.moments.clock) {
+            if let Err(broken) = group.repair(&mut row, &dear, &cells, &mut self.stream) {
                 let is_tied =
-                    |condition: &&Check| condition.expr.columns().iter().all(|cell| problem.columns.contains(cell));
+                    |condition: &&Check| condition.expr.columns().iter().all(|cell| group.columns.contains(cell));
                 let tied: Vec<_> = conditions.iter().filter(is_tied).cloned().collect();
                 let unmet = self.first_unmet(binding, &tied).map_or(&broken.text, |condition| &condition.text);
                 if self
@@ -234,7 +234,7 @@ impl Pursuit<'_, '_> {
                     return None;
                 }
                 let rivals = checks.iter().filter(|check| {
-                    check.text != *unmet && check.expr.columns().iter().any(|cell| problem.columns.contains(cell))
+                    check.text != *unmet && check.expr.columns().iter().any(|cell| group.columns.contains(cell))
                 });
                 let mut rivals: Vec<_> = rivals.map(|check| format!("{:.100}", check.text)).take(3).collect();
                 rivals.dedup();
@@ -255,12 +255,12 @@ impl Pursuit<'_, '_> {
         let Some((alias, column)) = query.origin(cell) else {
             return Some(Domain::of(&query.joint.columns[cell].ty, false));
         };
-        let table = &world.plan.tables[query.aliases[alias].table];
+        let table = &world.program.tables[query.aliases[alias].table];
         let domain = Some(table.columns[column].domain.clone()).filter(|_| !table.columns[column].is_closed)?;
         let Some((key, part)) = table
             .links
             .iter()
-            .find_map(|link| Some((link.key, link.key.columns.iter().position(|own| *own == column)?)))
+            .find_map(|link| Some((&link.key, link.key.columns.iter().position(|own| *own == column)?)))
         else {
             return Some(domain);
         };
@@ -302,7 +302,7 @@ impl Variables for Cells<'_, '_, '_> {
                 let rows = self.scene.world.table(query.aliases[alias].table);
                 let value = (0..8).map(|_| &stream.pick(rows).1[column]).find(|value| value.is_present()).cloned();
                 value.unwrap_or_else(|| {
-                    crate::items::any_of(&self.joint.columns[cell].ty, self.scene.world.plan.moments.now, stream)
+                    crate::items::any_of(&self.joint.columns[cell].ty, self.scene.world.program.moments.now, stream)
                 })
             }
             None => Value::Int(0),

@@ -6,8 +6,8 @@ use super::Pursuit;
 use super::world::Binding;
 use crate::core::value::Value;
 use crate::design::query::Folding;
-use crate::profile::Fold;
 use crate::schema::{Check, Comparison, Expr};
+use crate::solve::Fold;
 
 const MOST_STEPS: usize = 5000;
 const HALVINGS: usize = 10;

@@ -1,4 +1,4 @@
-//! Goals: the fewest pins that make a query return its rows. The rows of a trial fill are changed in memory, and the
+//! Goals: the fewest row requests that make a query return its rows. The rows of a trial fill are changed in memory, and the
 //! changes are then made by the generator, so that everything that depends on them follows.
 
 mod derived;
@@ -20,6 +20,16 @@ struct Pursuit<'p, 'w> {
     stream: Stream,
     /// The condition that last stood in the way.
     obstacle: Option<String>,
+}
+
+/// How many rows the query returns as far as the evaluator can tell, up to `most`.
+pub fn count(world: &mut World, query: &Query, most: u64) -> u64 {
+    let (scene, mut known) = (Scene::new(world, query), HashSet::new());
+    scene.each_member(0, &scene.blank(), &mut |scene, member| {
+        known.insert(scene.identity(member));
+        (known.len() as u64) < most
+    });
+    known.len() as u64
 }
 
 /// Makes the query return `missing` more rows, and holds on to up to `wanted` in all. The error is what stands in the way.

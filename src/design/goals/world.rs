@@ -7,8 +7,8 @@ use std::rc::Rc;
 use crate::core::random::fingerprint;
 use crate::core::value::{Row, Value};
 use crate::design::query::{Folding, Query};
-use crate::generate::{Steering, Watched, fold_values};
-use crate::plan::{Plan, Step};
+
+use crate::plan::{Program, Step, TableRequests, Watched};
 use crate::schema::{ColumnId, Comparison, Expr, TableId};
 use crate::solve::Context;
 
@@ -16,13 +16,14 @@ use crate::solve::Context;
 const BUDGET: u64 = 10_000_000;
 
 pub struct World<'a> {
-    pub(super) plan: &'a Plan<'a>,
-    /// Each with its position, if it is new and may be changed.
+    pub(super) program: &'a Program,
+    /// Each with its slot, if it is new and may be changed.
     pub(super) rows: BTreeMap<TableId, Vec<(Option<u64>, Row)>>,
-    pub(super) steering: &'a mut Steering,
+    /// For each table: those of the program, with the changes.
+    pub requests: Vec<TableRequests>,
     /// Places by the hash of a cell. One that has changed is also listed under its old value.
     indexes: RefCell<HashMap<(TableId, ColumnId), Index>>,
-    /// What was changed, with the value before and whether it was pinned.
+    /// What was changed, with the value before and whether it was requested.
     journal: Vec<(TableId, usize, ColumnId, Value, bool)>,
 }
 
@@ -42,75 +43,51 @@ pub(super) struct Scene<'p, 'w> {
 }
 
 impl<'a> World<'a> {
-    pub fn new(plan: &'a Plan<'a>, new: Watched, old: BTreeMap<TableId, Vec<Row>>, steering: &'a mut Steering) -> Self {
+    pub fn new(program: &'a Program, new: Watched, old: BTreeMap<TableId, Vec<Row>>) -> Self {
         let mut rows: BTreeMap<_, Vec<_>> =
             old.into_iter().map(|(id, rows)| (id, rows.into_iter().map(|row| (None, row)).collect())).collect();
-        for (id, new) in new {
-            let is_free = |position: &u64| !plan.tables[id].count.is_copy && *position < crate::generate::FIRST_GIVEN;
-            rows.entry(id)
-                .or_default()
-                .extend(new.into_iter().map(|(position, row)| (Some(position).filter(is_free), row)));
+        for (id, new) in new.rows.into_iter().filter(|(id, _)| program.tables[*id].requests.is_watched) {
+            let is_free = !program.tables[id].count.is_copy;
+            rows.entry(id).or_default().extend(new.into_iter().map(|(slot, row)| (slot.filter(|_| is_free), row)));
         }
-        Self { plan, rows, steering, indexes: RefCell::default(), journal: Vec::new() }
+        let requests = program.tables.iter().map(|table| table.requests.clone()).collect();
+        Self { program, rows, requests, indexes: RefCell::default(), journal: Vec::new() }
     }
 
     pub(super) fn table(&self, id: TableId) -> &[(Option<u64>, Row)] {
         self.rows.get(&id).map_or(&[], |rows| rows)
     }
 
-    /// The row's position, if the generator can be told what to put in the cell.
+    /// The row's slot, if a request can say what to put in the cell.
     fn settable(&self, id: TableId, place: usize, column: ColumnId) -> Option<u64> {
-        let (table, planned) = (&self.plan.tables[id], &self.plan.tables[id].columns[column]);
-        let is_laid_out = |link: &crate::plan::Link| {
-            link.key.columns.contains(&column)
-                && (link.per.is_some()
-                    || (link.key.id == table.links[0].key.id
-                        && (table.history.is_some() || table.directions.tree.is_some())))
-        };
-        let is_walked =
-            table.history.as_ref().is_some_and(|history| history.column == column || history.time == Some(column));
-        let is_derived = planned.totalled_by.is_some()
-            || table.computed.contains(&column)
-            || is_walked
-            || table.links.iter().any(is_laid_out);
-        self.table(id)[place].0.filter(|_| matches!(planned.step, Step::Draw | Step::Linked) && !is_derived)
+        let table = &self.program.tables[id];
+        let is_open = matches!(table.columns[column].step, Step::Draw | Step::Linked) && !table.is_derived(column);
+        self.table(id)[place].0.filter(|_| is_open)
     }
 
-    fn is_pinned(&self, id: TableId, position: u64, column: ColumnId) -> bool {
-        self.steering
-            .get(&id)
-            .and_then(|course| course.pins.get(&position))
-            .is_some_and(|pin| pin.cells.contains_key(&column))
+    fn is_requested(&self, id: TableId, slot: u64, column: ColumnId) -> bool {
+        self.requests[id].slots.get(&slot).is_some_and(|request| request.cell(column).is_some())
     }
 
     /// Children would lose their parent if its key changed.
     pub(super) fn may_change(&self, id: TableId, place: usize, column: ColumnId) -> bool {
-        self.settable(id, place, column).is_some_and(|position| !self.is_pinned(id, position, column))
-            && !self.plan.schema.referrers(id).any(|(_, key)| key.parent_columns.contains(&column))
+        self.settable(id, place, column).is_some_and(|slot| !self.is_requested(id, slot, column))
+            && !self.program.schema.referrers(id).any(|(_, key)| key.parent_columns.contains(&column))
     }
 
-    /// Also pins the cell.
+    /// Also requests the cell.
     pub(super) fn set(&mut self, id: TableId, place: usize, column: ColumnId, value: Value) {
-        let Some(position) = self.settable(id, place, column) else { return };
-        self.journal.push((
-            id,
-            place,
-            column,
-            self.table(id)[place].1[column].clone(),
-            self.is_pinned(id, position, column),
-        ));
-        self.steering.entry(id).or_default().pins.entry(position).or_default().cells.insert(column, value.clone());
+        let Some(slot) = self.settable(id, place, column) else { return };
+        let before = self.table(id)[place].1[column].clone();
+        self.journal.push((id, place, column, before, self.is_requested(id, slot, column)));
+        self.requests[id].slots.entry(slot).or_default().set(column, value.clone());
         self.write(id, place, column, value);
     }
 
     fn write(&mut self, id: TableId, place: usize, column: ColumnId, value: Value) {
-        if let Some(places) = self
-            .indexes
-            .get_mut()
-            .get_mut(&(id, column))
-            .map(|index| index.entry(fingerprint([&value])).or_default())
-            .filter(|places| !places.contains(&place))
-        {
+        let index = self.indexes.get_mut().get_mut(&(id, column));
+        let places = index.map(|index| index.entry(fingerprint([&value])).or_default());
+        if let Some(places) = places.filter(|places| !places.contains(&place)) {
             Rc::make_mut(places).push(place);
         }
         self.rows.entry(id).or_default()[place].1[column] = value;
@@ -121,9 +98,10 @@ impl<'a> World<'a> {
     }
 
     pub(super) fn undo(&mut self, mark: usize) {
-        for (id, place, column, value, was_pinned) in self.journal.split_off(mark).into_iter().rev() {
-            let pin = self.table(id)[place].0.and_then(|position| self.steering.get_mut(&id)?.pins.get_mut(&position));
-            pin.into_iter().filter(|_| !was_pinned).for_each(|pin| drop(pin.cells.remove(&column)));
+        for (id, place, column, value, was_requested) in self.journal.split_off(mark).into_iter().rev() {
+            if let Some(slot) = self.table(id)[place].0.filter(|_| !was_requested) {
+                self.requests[id].slots.entry(slot).or_default().set(column, Value::Unset);
+            }
             self.write(id, place, column, value);
         }
     }
@@ -136,13 +114,8 @@ impl<'a> World<'a> {
             });
             index
         };
-        self.indexes
-            .borrow_mut()
-            .entry((id, column))
-            .or_insert_with(build)
-            .get(&fingerprint([value]))
-            .cloned()
-            .unwrap_or_default()
+        let mut indexes = self.indexes.borrow_mut();
+        indexes.entry((id, column)).or_insert_with(build).get(&fingerprint([value])).cloned().unwrap_or_default()
     }
 }
 
@@ -167,7 +140,7 @@ impl<'p, 'w> Scene<'p, 'w> {
     }
 
     pub fn context<'r>(&self, binding: &'r Binding) -> Context<'r> {
-        Context { row: &binding.row, clock: self.world.plan.moments.clock }
+        Context { row: &binding.row, clock: self.world.program.moments.clock }
     }
 
     pub fn bind(&self, binding: &mut Binding, alias: usize, place: usize) {
@@ -195,7 +168,7 @@ impl<'p, 'w> Scene<'p, 'w> {
                 self.members(fold, binding).into_iter().map(|(_, value)| value).filter(Value::is_present).collect();
             let mut seen = std::collections::HashSet::new();
             values.retain(|value| !fold.is_distinct || seen.insert(fingerprint([value])));
-            binding.row[fold.cell] = fold_values(fold.fold, values);
+            binding.row[fold.cell] = fold.fold.of_values(values);
         }
     }
 
@@ -241,7 +214,7 @@ impl<'p, 'w> Scene<'p, 'w> {
 
     pub fn unbind(&self, binding: &mut Binding, alias: usize) {
         let own = self.query.aliases[alias];
-        binding.row[own.first..own.first + self.world.plan.tables[own.table].columns.len()].fill(Value::Unset);
+        binding.row[own.first..own.first + self.world.program.tables[own.table].columns.len()].fill(Value::Unset);
         binding.places[alias] = None;
     }
 
@@ -282,7 +255,7 @@ impl<'p, 'w> Scene<'p, 'w> {
         ])
     }
 
-    /// Pins every cell that a member of the block relies on, so that neither another goal nor the next fill undoes it.
+    /// Requests every cell that a member of the block relies on, so that neither another goal nor the next fill undoes it.
     pub fn hold(&mut self, block: usize, binding: &Binding) {
         let query = self.query;
         let exprs = query.blocks[block].conditions.iter().map(|condition| &condition.expr);

@@ -41,7 +41,7 @@ impl Reader<'_> {
                         name,
                         Expr::Call(
                             Function::Coalesce,
-                            vec![own, self.query.add_fold(other, crate::profile::Fold::Greatest, false, theirs)],
+                            vec![own, self.query.add_fold(other, crate::solve::Fold::Greatest, false, theirs)],
                         ),
                     )
                 };

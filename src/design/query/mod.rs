@@ -8,8 +8,8 @@ mod terms;
 use sqlparser::ast::{self, Statement};
 use sqlparser::parser::Parser;
 
-use crate::profile::Fold;
 use crate::schema::{Check, Column, ColumnId, Comparison, Expr, Schema, Syntax, Table, TableId, Type};
+use crate::solve::Fold;
 
 /// A query with more cells than this is taken to be beyond reading.
 const MOST_CELLS: usize = 5000;

@@ -7,8 +7,8 @@ use sqlparser::ast::{self, Expr as Sql, FunctionArg, FunctionArgExpr, FunctionAr
 use super::from::{grouping, last_name, shown};
 use super::{Read, Reader};
 use crate::core::value::Value;
-use crate::profile::Fold;
 use crate::schema::{ColumnId, Comparison, Expr, Scope};
+use crate::solve::Fold;
 
 #[derive(Clone)]
 pub(super) struct Relation {

@@ -1,7 +1,8 @@
 //! Rows as multi-row INSERT statements.
 
 use super::ENGINE;
-use crate::core::value::{Row, Value};
+use crate::core::batch::RowRef;
+use crate::core::value::Value;
 use crate::dialect::statements::{multi_row, tuple};
 use crate::schema::{Column, ColumnId, Notation, Table, Type};
 
@@ -9,7 +10,7 @@ pub fn head(table: &Table, columns: &[ColumnId]) -> String {
     format!("INSERT INTO {} ({})", ENGINE.quote_table(&table.name), ENGINE.quote_columns(table, columns))
 }
 
-pub fn inserts(table: &Table, columns: &[ColumnId], rows: &[&Row]) -> Vec<String> {
+pub fn inserts(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<String> {
     multi_row(
         &head(table, columns),
         rows.iter().map(|row| tuple(row, columns, |id, value| literal(&table.columns[id], value))),

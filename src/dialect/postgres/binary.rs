@@ -2,8 +2,9 @@
 
 use rust_decimal::Decimal;
 
+use crate::core::batch::RowRef;
 use crate::core::value::calendar::DAY;
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Value};
 use crate::schema::{Column, ColumnId, Type};
 
 /// The signature, no flags, and no extension.
@@ -76,15 +77,16 @@ impl Field {
     }
 }
 
-pub fn rows(fields: &[(ColumnId, Field)], rows: &[Row]) -> Option<Vec<u8>> {
+pub fn rows(fields: &[(ColumnId, Field)], rows: &[RowRef]) -> Option<Vec<u8>> {
     let mut out = Vec::with_capacity(rows.len() * fields.len() * 16);
     for row in rows {
         out.extend((fields.len() as i16).to_be_bytes());
         for (id, field) in fields {
             out.extend((-1_i32).to_be_bytes());
-            if !row[*id].is_null() {
+            let value = row.cell(*id);
+            if !value.is_null() {
                 let start = out.len();
-                field.write(&row[*id], &mut out)?;
+                field.write(&value, &mut out)?;
                 let length = i32::try_from(out.len() - start).ok()?;
                 out[start - 4..start].copy_from_slice(&length.to_be_bytes());
             }

@@ -1,16 +1,17 @@
 //! COPY's text format.
 
 use super::text::spelt;
-use crate::core::value::Row;
+use crate::core::batch::RowRef;
+use crate::core::value::Record;
 use crate::schema::{ColumnId, Table};
 
-pub fn copy_text<'a>(table: &Table, columns: &[ColumnId], rows: impl Iterator<Item = &'a Row>) -> Vec<u8> {
+pub fn copy_text(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<u8> {
     let mut out = Vec::new();
     for row in rows {
         for (place, id) in columns.iter().enumerate() {
-            let start = out.len();
-            spelt(&table.columns[*id], &row[*id]).write_text(&mut out);
-            if row[*id].is_null() {
+            let (start, value) = (out.len(), row.cell(*id));
+            spelt(&table.columns[*id], &value).write_text(&mut out);
+            if value.is_null() {
                 out.splice(start.., *b"\\N");
             } else if out[start..].iter().any(|byte| matches!(byte, b'\\' | b'\t' | b'\n' | b'\r')) {
                 for byte in out.split_off(start) {

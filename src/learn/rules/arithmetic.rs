@@ -4,9 +4,9 @@ use super::Trial;
 use crate::learn::columns::Needs;
 use crate::learn::evidence::Evidence;
 use crate::learn::privacy::GROUP;
-use crate::model::Formula::{self, Number, Term};
-use crate::model::{Rule, TermId, Unit};
+use crate::model::{Rule, TermId, Unit, evaluate, year_of};
 use crate::schema::ColumnId;
+use crate::schema::Expr::{self, Column};
 
 const MOST_OPERANDS: usize = 48;
 /// Formulas of three terms are tried among this many.
@@ -32,23 +32,23 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
     };
     let (numbers, moments) =
         (operands(&|unit| matches!(unit, Unit::Number | Unit::Year | Unit::Duration)), operands(&Unit::is_moment));
-    let holds = |formula: &Formula, ours: usize, theirs: usize| {
-        let (point, computed) = (evidence.point(id, ours)?, formula.point(&|term| evidence.point(term, theirs))?);
+    let holds = |formula: &Expr, ours: usize, theirs: usize| {
+        let (point, computed) = (evidence.point(id, ours)?, evaluate(formula, &|term| evidence.point(term, theirs))?);
         // A zero says little, since so many formulas give it.
         (point != 0.0 || computed != 0.0)
             .then(|| (point - computed).abs() <= 0.501 * scale.tick() + 1e-7 * point.abs().min(1e3))
     };
-    let is_rule = |formula: &Formula| {
+    let is_rule = |formula: &Expr| {
         let mut misses = probes.iter().filter(|row| holds(formula, **row, **row) != Some(true));
         let mut failures = probes.iter().filter(|row| holds(formula, **row, **row) == Some(false));
         failures.nth(1).is_none()
             && misses.nth(PROBES / 2).is_none()
             && Trial::passed(rows, |ours, theirs| holds(formula, ours, theirs)).is_some()
     };
-    let scaled = |formula: Formula| {
+    let scaled = |formula: Expr| {
         let mut ratios: Vec<_> = probes
             .iter()
-            .filter_map(|row| Some(evidence.point(id, *row)? / formula.point(&|term| evidence.point(term, *row))?))
+            .filter_map(|row| Some(evidence.point(id, *row)? / evaluate(&formula, &|term| evidence.point(term, *row))?))
             .collect();
         ratios.sort_by(f64::total_cmp);
         let ratio = ratios.get(ratios.len() / 2).copied().filter(|ratio| ratio.is_normal());
@@ -60,7 +60,7 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         let products = (0..4)
             .filter(move |_| is_steady)
             .filter_map(rounded)
-            .map(move |factor| formula.clone().times(Number(factor)));
+            .map(move |factor| formula.clone() * Expr::float(factor));
         // A factor may be one customer's own rate.
         products.filter(|product| {
             let holding = (0..rows as u32).filter(|row| holds(product, *row as usize, *row as usize) == Some(true));
@@ -68,30 +68,30 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         })
     };
     let found = if scale.unit.is_moment() {
-        let spans = numbers.iter().flat_map(|length| TIME_UNITS.map(|unit| Term(*length).times(Number(unit))));
-        spans.flat_map(|span| moments.iter().map(move |start| Term(*start).plus(span.clone()))).find(is_rule)
+        let spans = numbers.iter().flat_map(|length| TIME_UNITS.map(|unit| Column(*length) * Expr::float(unit)));
+        spans.flat_map(|span| moments.iter().map(move |start| Column(*start) + span.clone())).find(is_rule)
     } else {
         let few = &numbers[..numbers.len().min(MOST_IN_TRIPLES)];
         let forwards =
-            pairs(&numbers).filter(|(a, b)| a < b).flat_map(|(a, b)| [Term(a).plus(Term(b)), Term(a).times(Term(b))]);
+            pairs(&numbers).filter(|(a, b)| a < b).flat_map(|(a, b)| [Column(a) + Column(b), Column(a) * Column(b)]);
         let with_third = pairs(few)
             .filter(|(a, b)| a < b)
             .flat_map(|(a, b)| few.iter().filter(move |c| ![a, b].contains(c)).flat_map(move |c| triples(a, b, *c)));
         let elapsed = pairs(&moments)
-            .flat_map(|(end, start)| TIME_UNITS.map(|unit| Term(end).minus(Term(start)).over(Number(unit))));
+            .flat_map(|(end, start)| TIME_UNITS.map(|unit| (Column(end) - Column(start)) / Expr::float(unit)));
         // The inverse of a product would lose its cents, so the product is left to be the rule.
         let may_divide = !is_factor(evidence, id, &numbers);
-        let quotients = pairs(&numbers).filter(|_| may_divide).flat_map(|(a, b)| scaled(Term(a).over(Term(b))));
+        let quotients = pairs(&numbers).filter(|_| may_divide).flat_map(|(a, b)| scaled(Column(a) / Column(b)));
         forwards
             .chain(
                 numbers
                     .iter()
                     .filter(|other| **other < id || **other >= evidence.table.columns.len())
-                    .flat_map(|other| scaled(Term(*other))),
+                    .flat_map(|other| scaled(Column(*other))),
             )
             .chain(with_third)
-            .chain(pairs(&numbers).map(|(a, b)| Term(a).minus(Term(b))))
-            .chain(moments.iter().map(|moment| Formula::YearOf(*moment)))
+            .chain(pairs(&numbers).map(|(a, b)| Column(a) - Column(b)))
+            .chain(moments.iter().map(|moment| year_of(*moment)))
             .chain(elapsed)
             .chain(quotients)
             .find(is_rule)
@@ -103,16 +103,16 @@ fn pairs(terms: &[TermId]) -> impl Iterator<Item = (TermId, TermId)> {
     terms.iter().flat_map(|a| terms.iter().map(move |b| (*a, *b))).filter(|(a, b)| a != b)
 }
 
-fn triples(a: TermId, b: TermId, c: TermId) -> [Formula; 7] {
-    let (sum, product) = (|| Term(a).plus(Term(b)), || Term(a).times(Term(b)));
+fn triples(a: TermId, b: TermId, c: TermId) -> [Expr; 7] {
+    let (sum, product, one) = (|| Column(a) + Column(b), || Column(a) * Column(b), || Expr::float(1.0));
     [
-        sum().plus(Term(c)),
-        sum().minus(Term(c)),
-        product().plus(Term(c)),
-        product().minus(Term(c)),
-        product().times(Term(c)),
-        product().times(Number(1.0).minus(Term(c))),
-        product().times(Number(1.0).minus(Term(c).over(Number(100.0)))),
+        sum() + Column(c),
+        sum() - Column(c),
+        product() + Column(c),
+        product() - Column(c),
+        product() * Column(c),
+        product() * (one() - Column(c)),
+        product() * (one() - Column(c) / Expr::float(100.0)),
     ]
 }
 

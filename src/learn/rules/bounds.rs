@@ -4,9 +4,9 @@ use super::Trial;
 use crate::learn::evidence::Evidence;
 use crate::learn::people::sorted;
 use crate::learn::privacy::GROUP;
-use crate::model::Formula::{self, Term};
-use crate::model::{Bound, Scale, TermId, Unit};
+use crate::model::{Bound, Scale, TermId, Unit, evaluate, start_of_year, year_of};
 use crate::schema::ColumnId;
+use crate::schema::Expr::{self, Column};
 
 const MOST_BOUNDS: usize = 10;
 const MOST_ADDENDS: usize = 40;
@@ -20,11 +20,11 @@ const OFTEN: f64 = 0.3;
 const FEW_VALUES: usize = 30;
 
 /// The column's bounds, the firmest first, and the formula to measure it from if one suits.
-pub fn find(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> (Vec<Bound>, Option<Formula>) {
+pub fn find(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> (Vec<Bound>, Option<Expr>) {
     let singles: Vec<_> = earlier.iter().filter_map(|other| comparable(evidence, id, *other)).collect();
     let candidates = [singles.clone(), tight_sums(evidence, id, earlier)].concat();
     let mut found: Vec<_> = candidates.iter().filter_map(|from| order(evidence, id, from)).collect();
-    let is_inherited = |bound: &Bound| bound.from.terms().iter().any(|term| evidence.series[*term].relative > 0);
+    let is_inherited = |bound: &Bound| bound.from.columns().iter().any(|term| evidence.series[*term].relative > 0);
     found.sort_by_key(|(bound, trial)| {
         (is_inherited(bound), std::cmp::Reverse(trial.broken_by_chance * 100 / trial.rows))
     });
@@ -42,25 +42,25 @@ pub fn ordered(evidence: &Evidence, term: TermId, other: TermId) -> Option<(Boun
 }
 
 /// The other term in the units of the first, if the two are of a kind.
-fn comparable(evidence: &Evidence, term: TermId, other: TermId) -> Option<Formula> {
+fn comparable(evidence: &Evidence, term: TermId, other: TermId) -> Option<Expr> {
     match (evidence.series[term].scale?.unit, evidence.series[other].scale?.unit) {
-        (Unit::Year, theirs) if theirs.is_moment() => Some(Formula::YearOf(other)),
-        (ours, Unit::Year) if ours.is_moment() => Some(Formula::NewYear(other)),
-        (ours, theirs) => (ours == theirs || (ours.is_moment() && theirs.is_moment())).then_some(Term(other)),
+        (Unit::Year, theirs) if theirs.is_moment() => Some(year_of(other)),
+        (ours, Unit::Year) if ours.is_moment() => Some(start_of_year(other)),
+        (ours, theirs) => (ours == theirs || (ours.is_moment() && theirs.is_moment())).then_some(Column(other)),
     }
 }
 
-fn gap(evidence: &Evidence, term: TermId, from: &Formula, ours: usize, theirs: usize) -> Option<f64> {
-    let gap = evidence.point(term, ours)? - from.point(&|term| evidence.point(term, theirs))?;
+fn gap(evidence: &Evidence, term: TermId, from: &Expr, ours: usize, theirs: usize) -> Option<f64> {
+    let gap = evidence.point(term, ours)? - evaluate(from, &|term| evidence.point(term, theirs))?;
     Some(if gap.abs() < 1e-7 { 0.0 } else { gap })
 }
 
-fn order(evidence: &Evidence, term: TermId, from: &Formula) -> Option<(Bound, Trial)> {
+fn order(evidence: &Evidence, term: TermId, from: &Expr) -> Option<(Bound, Trial)> {
     let (rows, scale) = (evidence.rows().len(), evidence.series[term].scale?);
     let trial = |test: &dyn Fn(f64) -> bool| {
         Trial::passed(rows, |ours, theirs| gap(evidence, term, from, ours, theirs).map(test))
     };
-    let is_inherited = from.terms().iter().any(|other| evidence.series[*other].relative > 0);
+    let is_inherited = from.columns().iter().any(|other| evidence.series[*other].relative > 0);
     let sign = [1.0, -1.0].into_iter().find_map(|sign| Some((sign, trial(&|gap| sign * gap >= 0.0)?)));
     // Of the many numbers in other tables, some are always larger without meaning anything.
     let (sign, found) = sign.filter(|(_, found)| {
@@ -74,13 +74,13 @@ fn order(evidence: &Evidence, term: TermId, from: &Formula) -> Option<(Bound, Tr
 }
 
 /// The least difference between two values that are not equal.
-fn margin(evidence: &Evidence, scale: Scale, from: &Formula) -> f64 {
-    let ticks = from.terms().into_iter().filter_map(|term| evidence.series[term].scale).map(|scale| scale.tick());
-    if matches!(from, Term(_)) { ticks.fold(scale.tick(), f64::min) } else { scale.tick() }
+fn margin(evidence: &Evidence, scale: Scale, from: &Expr) -> f64 {
+    let ticks = from.columns().into_iter().filter_map(|term| evidence.series[term].scale).map(|scale| scale.tick());
+    if matches!(from, Column(_)) { ticks.fold(scale.tick(), f64::min) } else { scale.tick() }
 }
 
 /// How far apart two times are at least and at most, with the extremes left out.
-fn limits(evidence: &Evidence, id: ColumnId, from: &Formula) -> Option<Bound> {
+fn limits(evidence: &Evidence, id: ColumnId, from: &Expr) -> Option<Bound> {
     evidence.series[id].scale.filter(|scale| scale.unit.is_dated())?;
     let gaps =
         sorted((0..evidence.rows().len()).filter_map(|row| Some((gap(evidence, id, from, row, row)?, row as u32))));
@@ -91,7 +91,7 @@ fn limits(evidence: &Evidence, id: ColumnId, from: &Formula) -> Option<Bound> {
 }
 
 /// Sums and differences of two earlier numbers that the column often equals, as losses do games less wins.
-fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Formula> {
+fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Expr> {
     let is_number = |term: &TermId| {
         evidence.series[*term].relative == 0
             && evidence.series[*term].scale.is_some_and(|scale| scale.unit == Unit::Number)
@@ -102,7 +102,7 @@ fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Form
     let rows: Vec<_> = (0..evidence.rows().len()).filter(|row| is_filled(id, *row)).take(LOOKED_AT / 2).collect();
     let mut tight = Vec::new();
     for (a, b) in addends.iter().flat_map(|a| addends.iter().map(move |b| (*a, *b))).filter(|(a, b)| a != b) {
-        for formula in [Some(Term(a).minus(Term(b))), (a < b).then(|| Term(a).plus(Term(b)))].into_iter().flatten() {
+        for formula in [Some(Column(a) - Column(b)), (a < b).then(|| Column(a) + Column(b))].into_iter().flatten() {
             let ties = rows
                 .iter()
                 .filter(|row| {
@@ -121,7 +121,7 @@ fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Form
         .collect()
 }
 
-fn base(evidence: &Evidence, id: ColumnId, candidates: Vec<Formula>) -> Option<Formula> {
+fn base(evidence: &Evidence, id: ColumnId, candidates: Vec<Expr>) -> Option<Expr> {
     evidence.observed[id].as_ref().filter(|observed| observed.distinct > FEW_VALUES)?;
     let rows: Vec<_> =
         (0..evidence.rows().len()).filter(|row| evidence.point(id, *row).is_some()).take(LOOKED_AT).collect();
@@ -130,7 +130,7 @@ fn base(evidence: &Evidence, id: ColumnId, candidates: Vec<Formula>) -> Option<F
         points[points.len() * 9 / 10] - points[points.len() / 10]
     };
     let own = spread(rows.iter().filter_map(|row| evidence.point(id, *row)).collect());
-    let rate = |from: Formula| {
+    let rate = |from: Expr| {
         let gaps: Vec<_> = rows.iter().filter_map(|row| gap(evidence, id, &from, *row, *row)).collect();
         let ties = |shift: usize| {
             let pairs = rows.iter().zip(rows.iter().cycle().skip(shift));

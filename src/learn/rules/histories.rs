@@ -72,11 +72,13 @@ pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule
         if agreements.iter().filter(|agrees| !**agrees).count() * 100 <= agreements.len() {
             let is_held =
                 |state: &Value| evidence.rows().iter().filter(|parent| parent[own].is_same(state)).count() >= GROUP;
-            let states =
-                chain.states.iter().map(|state| if is_held(state) { state.clone() } else { Value::Null }).collect();
+
             *rule = Some(Rule::Totals {
                 family: families.name.clone(),
-                aggregate: Aggregate::Last { column: name.clone(), states },
+                aggregate: Aggregate::last_state(
+                    name.clone(),
+                    chain.states.iter().filter(|state| is_held(state)).cloned(),
+                ),
                 childless: Value::Unset,
             });
         }

@@ -1,15 +1,26 @@
 //! A parent's total, count or latest of its children.
 
+use std::cell::OnceCell;
+
 use super::Trial;
 use crate::core::value::Value;
 use crate::items::{self, Privacy};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
-use crate::model::{Aggregate, Factor, Rule, Unit, position};
-use crate::schema::ColumnId;
+use crate::model::{Aggregate, Rule, Unit, position};
+use crate::schema::{ColumnId, Expr};
+use crate::solve::{Context, Fold};
 
 const MOST_FACTORS: usize = 12;
 const PROBES: usize = 12;
+
+struct Candidate {
+    aggregate: Aggregate,
+    /// Over a child's row.
+    expr: Expr,
+    /// For the first few parents, since every column is tried against them.
+    totals: [OnceCell<Option<f64>>; PROBES],
+}
 
 /// Adds a rule to each of the parent's columns that has none and sums up these families.
 pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]) {
@@ -22,26 +33,35 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]
         else {
             continue;
         };
-        let holds = |(aggregate, columns): &(Aggregate, Vec<ColumnId>), ours: usize, theirs: usize| {
+        let holds = |Candidate { aggregate, expr, totals }: &Candidate, ours: usize, theirs: usize| {
             let children = members[parents[theirs]].iter().map(|child| &families.rows[*child as usize]);
-            let total =
-                children.fold(None, |total, child| aggregate.with(total, |place| position(&child[columns[place]])));
-            let (point, total) = (evidence.point(id, parents[ours])?, total?);
+            // A sum of nothing but NULLs says nothing.
+            let total = || {
+                let mut values = children
+                    .clone()
+                    .filter_map(|row| Context { row, clock: 0 }.value(expr).ok())
+                    .filter(Value::is_present)
+                    .peekable();
+                values.peek()?;
+                position(&aggregate.fold.of_values(values))
+            };
+            let point = evidence.point(id, parents[ours])?;
+            let total = totals.get(theirs).map_or_else(total, |known| *known.get_or_init(total))?;
             // Each line may have been rounded before it was added.
-            let lines = if columns.len() > 2 { members[parents[theirs]].len() } else { 1 };
+            let lines = if aggregate.columns.len() > 2 { members[parents[theirs]].len() } else { 1 };
             (point != 0.0 || total != 0.0).then(|| (point - total).abs() <= 0.501 * scale.tick() * lines as f64)
         };
-        let is_rule = |candidate: &&(Aggregate, Vec<ColumnId>)| {
+        let is_rule = |candidate: &&Candidate| {
             let mut failures =
                 (0..parents.len().min(PROBES)).filter(|parent| holds(candidate, *parent, *parent) == Some(false));
-            matches!(candidate.0, Aggregate::Latest(_)) == scale.unit.is_moment()
+            (candidate.aggregate.fold == Fold::Greatest) == scale.unit.is_moment()
                 && failures.nth(1).is_none()
                 && Trial::passed(parents.len(), |ours, theirs| holds(candidate, ours, theirs)).is_some()
         };
         // With one child each, it is the child that copies its parent.
         let has_siblings = parents.iter().filter(|parent| members[**parent].len() > 1).count() * 20 > parents.len();
-        let Some((aggregate, _)) =
-            candidates.iter().filter(|(_, columns)| has_siblings || columns.is_empty()).find(is_rule)
+        let Some(Candidate { aggregate, expr, .. }) =
+            candidates.iter().filter(|own| has_siblings || own.aggregate.fold == Fold::Count).find(is_rule)
         else {
             continue;
         };
@@ -52,9 +72,7 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]
                     .all(|child| position(&families.rows[*child as usize][column]) == evidence.point(id, *parent))
             })
         };
-        if let Aggregate::Latest(column) = aggregate
-            && families.child.column(column).is_some_and(is_copied_down)
-        {
+        if aggregate.fold == Fold::Greatest && expr.as_column().is_some_and(is_copied_down) {
             continue;
         }
         let childless: Vec<_> = (0..members.len()).filter(|parent| members[*parent].is_empty()).collect();
@@ -68,8 +86,8 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]
     }
 }
 
-/// The simplest first, each with the child's columns that it reads.
-fn candidates(families: &Families) -> Vec<(Aggregate, Vec<ColumnId>)> {
+/// The simplest first.
+fn candidates(families: &Families) -> Vec<Candidate> {
     let child = families.child;
     let is_open = |id: &ColumnId| {
         let is_personal = items::choose(child, *id).is_some_and(|item| item.privacy == Privacy::Personal);
@@ -89,14 +107,10 @@ fn candidates(families: &Families) -> Vec<(Aggregate, Vec<ColumnId>)> {
         .collect();
     // A price times a quantity is the rule even where every quantity happens to be 1, unless the sum is a mere count.
     products.sort_by_key(|columns| [0, 2, 1, 3][columns.len()]);
-    let sum = |columns: Vec<ColumnId>| {
-        let factor = |(place, id): (usize, &ColumnId)| Factor {
-            column: child.columns[*id].name.clone(),
-            is_discount: place == 2,
-        };
-        (Aggregate::Sum(columns.iter().enumerate().map(factor).collect()), columns)
-    };
+    let sum = |columns: Vec<ColumnId>| Aggregate::sum_of_products(child.column_names(&columns));
     let is_moment = |id: &ColumnId| families.rows.iter().take(100).any(|row| row[*id].micros().is_some());
-    let latest = open().filter(is_moment).map(|id| (Aggregate::Latest(child.columns[id].name.clone()), vec![id]));
-    products.into_iter().map(sum).chain(latest).collect()
+    let latest = open().filter(is_moment).map(|id| Aggregate::latest(child.columns[id].name.clone()));
+    let candidate =
+        |aggregate: Aggregate| Some(Candidate { expr: aggregate.over(child)?, aggregate, totals: Default::default() });
+    products.into_iter().map(sum).chain(latest).filter_map(candidate).collect()
 }

@@ -1,5 +1,7 @@
 //! One table's column lines.
 
+use std::sync::Arc;
+
 use super::Compiler;
 use crate::core::error::Result;
 use crate::profile::vocabulary::generator;
@@ -10,7 +12,7 @@ impl Compiler<'_> {
     pub(super) fn columns(&mut self, id: TableId, lines: &TableLines) -> Result<()> {
         for (column, node) in &lines.columns {
             match self.column(id, *column, node) {
-                Ok(directions) => drop(self.tables[id].columns.insert(*column, directions)),
+                Ok(own) => drop(self.tables[id].columns.insert(*column, own)),
                 // A name alone is weak evidence that an item suits a column.
                 Err(error) if lines.implied.contains(column) => {
                     let table = &self.extended[id];
@@ -56,7 +58,7 @@ impl Compiler<'_> {
             let part = Scope::new(&crate::dialect::PROFILE_SYNTAX, table).key_part(column);
             table.keys.push(UniqueKey { is_stated: true, ..UniqueKey::new(own.name, vec![part], false) });
         }
-        Ok(ColumnProfile { line: generator.unwrap_or(node).line.clone(), recipe, nulls })
+        Ok(ColumnProfile { line: generator.unwrap_or(node).line.clone(), recipe: recipe.map(Arc::new), nulls })
     }
 
     /// Columns that take the same record take it in the same way.
@@ -68,7 +70,7 @@ impl Compiler<'_> {
             .filter_map(|pool| Some((pool.origin.clone()?, pool.sampling)))
             .collect();
         for column in columns.values_mut() {
-            let Some(Recipe::Pool(pool)) = &mut column.recipe else { continue };
+            let Some(Recipe::Pool(pool)) = column.recipe.as_mut().and_then(Arc::get_mut) else { continue };
             match stated.iter().find(|(origin, _)| pool.origin.as_ref() == Some(origin)) {
                 Some((_, sampling)) if [Sampling::Random, *sampling].contains(&pool.sampling) => {
                     pool.sampling = *sampling

@@ -10,8 +10,9 @@ mod templates;
 use super::binding::column_of;
 use super::literal::Receiver;
 use super::sql::{Reader, parent_key, unknown_parent};
-use super::{CompiledProfile, Given, Goal, Node, Per, Profile, Script, TableLines, TableProfile};
+use super::{CompiledProfile, Goal, Line, Node, Per, Profile, Script, TableLines, TableProfile};
 use crate::core::error::Result;
+
 use crate::core::value::{Row, Value};
 use crate::dialect::Engine;
 use crate::model::Model;
@@ -173,11 +174,11 @@ impl Compiler<'_> {
         let own = &mut self.tables[id];
         (own.tree, own.outputs) = (tree, outputs);
         own.rows = lines.get("rows").map(|rows| Ok((rows.count(MOST_ROWS)?, rows.line.clone()))).transpose()?;
-        (own.given, own.before, own.after) = (fixed, before?, after?);
+        (own.fixed, own.before, own.after) = (fixed, before?, after?);
         Ok(())
     }
 
-    fn fixed(&self, id: TableId, node: &Node) -> Result<Given> {
+    fn fixed(&self, id: TableId, node: &Node) -> Result<(Row, Line)> {
         let table = &self.extended[id];
         let mut row = vec![Value::Unset; table.columns.len()];
         for cell in node.entries()? {
@@ -190,7 +191,7 @@ impl Compiler<'_> {
             }
             row[column] = Receiver::column(table, column, self.ingredients.moments.clock).take(cell)?;
         }
-        Ok(Given { row, line: node.line.clone(), is_copied: false })
+        Ok((row, node.line.clone()))
     }
 
     fn named_column(&self, id: TableId, node: &Node) -> Result<ColumnId> {

@@ -7,12 +7,14 @@ use crate::core::error::Result;
 use crate::core::random::fingerprint;
 use crate::core::value::Value;
 use crate::learn::{in_order_of_events, key_hash};
-use crate::model::{Bound, ColumnModel, Formula, LinkModel, LinkRule, Rule, TableModel, TermId, position};
+use crate::model::{Bound, ColumnModel, LinkModel, LinkRule, Rule, TableModel, TermId, evaluate, position, year_of};
 use crate::profile::quoted;
 use crate::report::Subject;
 use crate::report::figures::{Origin, Tally};
 use crate::report::side::{Sample, View, column_of};
 use crate::report::spelling::{self, column_line, identifier, table_line};
+
+use crate::schema::Expr;
 
 struct Trial<'a> {
     model: &'a TableModel,
@@ -25,7 +27,7 @@ struct Trial<'a> {
 pub(super) fn try_out(subject: &Subject, view: &mut View) -> Result<Vec<Tried>> {
     let (model, mut terms) = (subject.learned, HashMap::new());
     let of_columns = model.columns.iter().flat_map(|column| {
-        column.rule.iter().flat_map(Rule::terms).chain(column.bounds.iter().flat_map(|bound| bound.from.terms()))
+        column.rule.iter().flat_map(Rule::terms).chain(column.bounds.iter().flat_map(|bound| bound.from.columns()))
     });
     let read: std::collections::BTreeSet<_> = of_columns.chain(model.links.iter().flat_map(LinkModel::terms)).collect();
     for (id, term) in read.into_iter().filter_map(|id| Some((id, model.terms.get(&id)?))) {
@@ -74,8 +76,8 @@ impl Trial<'_> {
         self.terms.get(&term).map(|cells| &cells[row]).filter(|cell| cell.is_present())
     }
 
-    fn point(&self, formula: &Formula, row: usize) -> Option<f64> {
-        formula.point(&|term| position(self.cell(term, row)?))
+    fn point(&self, formula: &Expr, row: usize) -> Option<f64> {
+        evaluate(formula, &|term| position(self.cell(term, row)?))
     }
 
     fn tally(&self, holds: impl Fn(usize) -> Option<bool>) -> Tally {
@@ -99,7 +101,8 @@ impl Trial<'_> {
                 let is_numeric = |term: &TermId| {
                     self.terms.get(term).is_some_and(|cells| cells.iter().all(|cell| cell.micros().is_none()))
                 };
-                let is_sql = matches!(formula, Formula::YearOf(_)) || formula.terms().iter().all(is_numeric);
+                let is_sql = matches!(formula.columns()[..], [term] if *formula == year_of(term))
+                    || formula.columns().iter().all(is_numeric);
                 self.add(
                     format!("{name} = {text}"),
                     true,
@@ -152,7 +155,7 @@ impl Trial<'_> {
             |gap: f64| gap >= bound.least.unwrap_or(f64::MIN) - 1e-6 && gap <= bound.most.unwrap_or(f64::MAX) + 1e-6;
         self.add_condition(
             rule,
-            &bound.from.terms(),
+            &bound.from.columns(),
             self.tally(|row| Some(holds(point(self, row)? - self.point(&bound.from, row)?))),
         );
         Some(())
@@ -213,17 +216,12 @@ impl Trial<'_> {
         let Some((families, totals)) = view.family_named(family)?.zip(self.sample.column(&model.name)) else {
             return Ok(());
         };
-        let Some(columns) =
-            aggregate.columns().into_iter().map(|name| column_of(families.child, name)).collect::<Option<Vec<_>>>()
-        else {
-            return Ok(());
-        };
+        let Some(expr) = aggregate.over(families.child) else { return Ok(()) };
         let holds = |(children, total): (Vec<&crate::core::value::Row>, &Value)| {
-            let sum =
-                children.iter().fold(None, |sum, child| aggregate.with(sum, |place| position(&child[columns[place]])));
+            let sum = position(&aggregate.fold.of_rows(&expr, children.iter().copied(), 0))?;
             // Each line may have been rounded before it was added.
-            let lines = if columns.len() > 2 { children.len().max(1) } else { 1 };
-            let sum = sum.or((children.is_empty() && !scale.unit.is_moment()).then_some(0.0))?;
+            let lines = if aggregate.columns.len() > 2 { children.len().max(1) } else { 1 };
+
             Some((position(total)? - sum).abs() <= 0.501 * scale.tick() * lines as f64 + 1e-6 * sum.abs().min(1e5))
         };
         let (text, tally) =

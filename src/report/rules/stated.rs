@@ -3,7 +3,7 @@
 use super::Tried;
 use crate::core::error::Result;
 use crate::core::value::{Row, Value};
-use crate::generate::fold_rows;
+
 use crate::profile::{Recipe, TableProfile};
 use crate::report::figures::Origin;
 use crate::report::side::View;
@@ -14,12 +14,12 @@ use crate::solve::{Context, Verdict};
 const LONGEST_JUDGED: usize = 3000;
 
 pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
-    let Some((table, directions)) =
+    let Some((table, profile)) =
         view.side.stated.map(|stated| (&stated.schema.tables[view.id], &stated.tables[view.id]))
     else {
         return Ok(Vec::new());
     };
-    let (rows, clock) = (with_extra_cells(view, table, directions)?, view.side.clock);
+    let (rows, clock) = (with_extra_cells(view, table, profile)?, view.side.clock);
     let tried = |rule, origin, is_exact, tally| Tried {
         rule,
         origin,
@@ -45,8 +45,8 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
         )
     });
     let mut all: Vec<_> = checks.collect();
-    for (id, own) in &directions.columns {
-        let Some(Recipe::Expr(expr)) = &own.recipe else { continue };
+    for (id, own) in &profile.columns {
+        let Some(Recipe::Expr(expr)) = own.recipe() else { continue };
         let column = &table.columns[*id];
         let holds = |row: &Row| {
             let (computed, held) = (
@@ -91,29 +91,29 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
 }
 
 /// A cell that could not be read is unset, so that no rule is judged by it.
-fn with_extra_cells(view: &mut View, table: &Table, directions: &TableProfile) -> Result<Vec<Row>> {
+fn with_extra_cells(view: &mut View, table: &Table, profile: &TableProfile) -> Result<Vec<Row>> {
     let whole = |cell: &Value| {
         if cell.as_str().is_some_and(|text| text.len() > LONGEST_JUDGED) { Value::Unset } else { cell.clone() }
     };
     let widened =
         |row: &Row| row.iter().map(whole).chain(std::iter::repeat(Value::Unset)).take(table.columns.len()).collect();
-    let is_needed = !table.checks.is_empty() || !directions.columns.is_empty();
+    let is_needed = !table.checks.is_empty() || !profile.columns.is_empty();
     let mut rows: Vec<Row> = view.sample().rows.iter().filter(|_| is_needed).map(widened).collect();
-    for borrowed in &directions.borrowed {
+    for borrowed in &profile.borrowed {
         let cells = view.cells(&borrowed.path, borrowed.theirs)?.unwrap_or_default();
         rows.iter_mut().zip(cells).for_each(|(row, cell)| row[borrowed.column] = cell);
     }
     let schema = view.side.schema;
-    for summary in directions.summaries.iter().filter(|summary| {
-        summary.fold != crate::profile::Fold::Last
+    for summary in profile.summaries.iter().filter(|summary| {
+        summary.fold != crate::solve::Fold::Last
             && summary.expr.columns().iter().all(|id| *id < schema.tables[summary.key.table].columns.len())
     }) {
         let Some(families) = view.families(summary.key.table, schema.key(summary.key))? else {
             continue;
         };
-        rows.iter_mut()
-            .zip(families.each())
-            .for_each(|(row, children)| row[summary.column] = fold_rows(summary, &children, view.side.clock));
+        rows.iter_mut().zip(families.each()).for_each(|(row, children)| {
+            row[summary.column] = summary.fold.of_rows(&summary.expr, children, view.side.clock)
+        });
     }
     Ok(rows)
 }

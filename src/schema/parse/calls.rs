@@ -21,7 +21,7 @@ impl Scope<'_> {
                 self.function(&name, arguments(call)?.into_iter().map(|arg| self.read(arg)).collect())?
             }
             Sql::CompoundFieldAccess { root, access_chain } => self.element(self.read(root), access_chain)?,
-            Sql::Extract { field, expr, .. } => extract(&field.to_string(), self.read(expr)),
+            Sql::Extract { field, expr, .. } => self.read(expr).extract(&field.to_string()),
             Sql::Ceil { expr, .. } => self.read(expr).through(Function::Ceiling),
             Sql::Floor { expr, .. } => self.read(expr).through(Function::Floor),
             Sql::Position { expr, r#in } => Expr::Call(Function::Position, vec![self.read(r#in), self.read(expr)]),
@@ -67,17 +67,17 @@ impl Scope<'_> {
             ("timezone", [_, inner]) => inner.clone(),
             ("date", [inner]) => moment(inner).through(DateText),
             ("datetime", [inner]) => moment(inner).through(DateTimeText),
-            ("julianday", [inner]) => Expr::Call(Add, vec![moment(inner).through(DayNumber), number(2_440_587.5)]),
+            ("julianday", [inner]) => Expr::Call(Add, vec![moment(inner).through(DayNumber), Expr::float(2_440_587.5)]),
             ("to_days", [inner]) => {
-                Expr::Call(Add, vec![cast(inner, Type::Date).through(DayNumber), number(719_528.0)])
+                Expr::Call(Add, vec![cast(inner, Type::Date).through(DayNumber), Expr::float(719_528.0)])
             }
             ("datediff", [end, start]) => Expr::Call(Subtract, vec![cast(end, Type::Date), cast(start, Type::Date)]),
-            ("unix_timestamp" | "unixepoch", [inner]) => extract("epoch", moment(inner)),
+            ("unix_timestamp" | "unixepoch", [inner]) => moment(inner).extract("epoch"),
             ("year" | "month" | "day" | "hour" | "minute" | "second" | "quarter", [inner]) => {
-                extract(name, inner.clone())
+                inner.clone().extract(name)
             }
-            ("dayofmonth", [inner]) => extract("day", inner.clone()),
-            ("date_part", [field, inner]) => extract(constant(field)?.as_str()?, inner.clone()),
+            ("dayofmonth", [inner]) => inner.clone().extract("day"),
+            ("date_part", [field, inner]) => inner.clone().extract(constant(field)?.as_str()?),
             ("if" | "iif", [condition, then, otherwise]) => {
                 Expr::Case(vec![(condition.clone(), then.clone())], Box::new(otherwise.clone()))
             }
@@ -175,14 +175,6 @@ fn arguments(call: &ast::Function) -> Option<Vec<&Sql>> {
             .map(|arg| if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = arg { Some(expr) } else { None })
             .collect(),
     }
-}
-
-fn number(value: f64) -> Expr {
-    Expr::Literal(Value::Float(value))
-}
-
-fn extract(field: &str, moment: Expr) -> Expr {
-    Expr::Call(Function::Extract, vec![Expr::Literal(Value::text(field.to_lowercase())), moment])
 }
 
 /// A step into a document by a key, an index, a list of keys or a `$.a[0]` path. Nested steps become one path.

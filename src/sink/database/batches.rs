@@ -14,6 +14,7 @@ impl DatabaseSink<'_> {
         loop {
             self.reserve_keys(rows.start, &mut rows.generator)?;
             let Some(batch) = rows.next_batch()? else { return Ok(()) };
+            let batch = batch.rows();
             let size = if is_one_by_one { 1 } else { batch.len().max(1) };
             batch.chunks(size).try_for_each(|chunk| self.insert(rows, columns, chunk))?;
         }
@@ -25,15 +26,15 @@ impl DatabaseSink<'_> {
         if rows.generator.is_hopeless() {
             return Ok(());
         }
-        let table = rows.plan.table;
+        let table = &rows.plan.table;
         let can_retry = rows.pass == Pass::Only && (!table.storage.lacks_transactions || batch.len() == 1);
         if self.touched.last() != Some(&rows.start.id) {
             self.touched.push(rows.start.id);
         }
         self.writer.savepoint("batch")?;
-        match self.writer.insert(table, columns, &batch.iter().map(|made| &made.row).collect::<Vec<_>>()) {
+        match self.writer.insert(table, columns, &batch.iter().map(|made| made.row).collect::<Vec<_>>()) {
             Ok(()) => {
-                batch.iter().for_each(|made| rows.accept(made));
+                rows.accept(batch);
                 rows.watcher.advance(&table.name.to_string(), batch.len() as u64);
                 self.writer.release("batch")
             }

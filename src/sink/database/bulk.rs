@@ -5,7 +5,7 @@ use super::batches::while_filling;
 use crate::core::error::Result;
 use crate::db::SetAside;
 use crate::dialect::Engine;
-use crate::plan::{Plan, TablePlan};
+use crate::plan::{Program, TablePlan};
 use crate::schema::{ColumnId, TableId};
 use crate::sink::{TableRows, TableStart};
 
@@ -14,12 +14,12 @@ const FEWEST_BULK_ROWS: u64 = 5000;
 
 impl DatabaseSink<'_> {
     pub(super) fn set_aside(&mut self, start: &TableStart) -> Result<()> {
-        let plan = &self.plan.tables[start.id];
+        let plan = &self.program.tables[start.id];
         if self.is_careful || self.keeps_indexes || start.existing.rows > 0 || !is_bulk(plan) {
             return Ok(());
         }
         self.took_shortcut = true;
-        if self.writer.set_aside(self.plan.schema, start.id, &vacant(self.plan))? == SetAside::Busy {
+        if self.writer.set_aside(&self.program.schema, start.id, &vacant(self.program))? == SetAside::Busy {
             self.keeps_indexes = true;
             self.warnings
                 .push(format!("{} is in use, so indexes were kept up row by row from there on", plan.table.name));
@@ -29,12 +29,12 @@ impl DatabaseSink<'_> {
 
     /// Leaves the rows that must be sent one batch at a time, which may be all of them.
     pub(super) fn stream(&mut self, rows: &mut TableRows, columns: &[ColumnId]) -> Result<()> {
-        let table = rows.plan.table;
+        let table = &rows.plan.table;
         let Some(encode) = self.writer.encoder(table, columns).filter(|_| can_stream(rows.plan)) else { return Ok(()) };
         self.took_shortcut = true;
         self.touched.push(rows.start.id);
         let send = |packets| self.writer.send(packets).map_err(|error| while_filling(table, error));
-        rows.stream(|mut rows| encode(&mut rows), send)
+        rows.stream(encode, send)
     }
 }
 
@@ -47,12 +47,12 @@ fn is_bulk(table: &TablePlan) -> bool {
 }
 
 /// The tables that hold nothing but this run's rows, so that no one has a reason to read them yet.
-fn vacant(plan: &Plan) -> Vec<TableId> {
-    plan.filled().filter(|id| plan.tables[*id].existing == 0).collect()
+fn vacant(program: &Program) -> Vec<TableId> {
+    program.filled().filter(|id| program.tables[*id].existing == 0).collect()
 }
 
 /// What a run would lock against readers.
-pub fn locks(plan: &Plan, engine: Engine, emptied: &[TableId], keeps_indexes: bool) -> Vec<String> {
-    let bulk: Vec<_> = plan.filled().filter(|id| !keeps_indexes && is_bulk(&plan.tables[*id])).collect();
-    engine.locks(plan.schema, emptied, &bulk, &vacant(plan))
+pub fn locks(program: &Program, engine: Engine, emptied: &[TableId], keeps_indexes: bool) -> Vec<String> {
+    let bulk: Vec<_> = program.filled().filter(|id| !keeps_indexes && is_bulk(&program.tables[*id])).collect();
+    engine.locks(&program.schema, emptied, &bulk, &vacant(program))
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::DatabaseSink;
 use crate::core::error::Result;
 use crate::db::{KeyRequest, Transaction};
-use crate::generate::{Generator, ReservedKeys};
+use crate::generate::{ReservedKeys, TableGenerator};
 use crate::schema::{ColumnId, TableId};
 use crate::sink::{LastKeys, TableStart};
 
@@ -13,8 +13,8 @@ use crate::sink::{LastKeys, TableStart};
 pub type Reservations = HashMap<(TableId, ColumnId), ReservedKeys>;
 
 impl DatabaseSink<'_> {
-    pub(super) fn reserve(&mut self, start: &TableStart, generator: &mut Generator) -> Result<()> {
-        let table = self.plan.tables[start.id].table;
+    pub(super) fn reserve(&mut self, start: &TableStart, generator: &mut TableGenerator) -> Result<()> {
+        let table = &self.program.tables[start.id].table;
         for (column, counter, needed) in generator.sequenced() {
             let reserved = self.reservations.entry((start.id, column)).or_default();
             if counter.reserved.count < reserved.count {
@@ -37,7 +37,7 @@ impl DatabaseSink<'_> {
     /// At once, for the triggers of later tables.
     pub(super) fn advance_sequences(&mut self, id: TableId, last_keys: &LastKeys) -> Result<()> {
         for (place, last) in last_keys.iter().filter_map(|(place, last)| Some((*place, (*last)?))) {
-            let column = &self.plan.tables[id].table.columns[place];
+            let column = &self.program.tables[id].table.columns[place];
             let reserved = self.reservations.get(&(id, place)).and_then(|reserved| reserved.last);
             if column.last_of(reserved.into_iter().chain([last])) != reserved {
                 self.writer.advance_sequence(column, last)?;

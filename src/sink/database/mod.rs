@@ -3,20 +3,22 @@
 mod batches;
 mod bulk;
 mod keys;
+mod trial;
 mod triggers;
 
 pub use self::bulk::locks;
 pub use self::keys::Reservations;
+pub use self::trial::TrialSink;
 use super::{LastKeys, Loaded, Sink, TableRows, TableStart};
 use crate::core::error::Result;
 use crate::db::{Reader, Transaction, Writer};
-use crate::generate::Generator;
-use crate::plan::Plan;
+use crate::generate::TableGenerator;
+use crate::plan::Program;
 use crate::schema::TableId;
 
 pub struct DatabaseSink<'a> {
     writer: &'a mut dyn Writer,
-    plan: &'a Plan<'a>,
+    program: &'a Program,
     /// Indexes are never set aside.
     keeps_indexes: bool,
     is_careful: bool,
@@ -24,22 +26,27 @@ pub struct DatabaseSink<'a> {
     /// Where triggers may add rows: for each table, what [`Writer::count_own_rows`] gave before any could.
     baseline: Option<Vec<i64>>,
     warnings: Vec<String>,
-    pub reservations: Reservations,
+    reservations: &'a mut Reservations,
     /// The tables that rows were sent to.
     pub touched: Vec<TableId>,
 }
 
 impl<'a> DatabaseSink<'a> {
-    pub fn new(writer: &'a mut dyn Writer, plan: &'a Plan<'a>, keeps_indexes: bool) -> Self {
+    pub fn new(
+        writer: &'a mut dyn Writer,
+        program: &'a Program,
+        keeps_indexes: bool,
+        reservations: &'a mut Reservations,
+    ) -> Self {
         Self {
             writer,
-            plan,
+            program,
             keeps_indexes,
             is_careful: false,
             took_shortcut: false,
             baseline: None,
             warnings: Vec::new(),
-            reservations: Reservations::new(),
+            reservations,
             touched: Vec::new(),
         }
     }
@@ -55,7 +62,7 @@ impl Sink for DatabaseSink<'_> {
     }
 
     fn begin(&mut self) -> Result<()> {
-        self.run_scripts(&self.plan.directions.before, &[])?;
+        self.run_scripts(&self.program.before, &[])?;
         self.take_baseline()?;
         self.defer_triggers()
     }
@@ -63,20 +70,20 @@ impl Sink for DatabaseSink<'_> {
     fn begin_attempt(&mut self, phase: &[TableId], is_careful: bool) -> Result<()> {
         (self.is_careful, self.took_shortcut) = (is_careful, false);
         self.writer.savepoint("phase")?;
-        phase.iter().try_for_each(|id| self.run_scripts(&self.plan.tables[*id].directions.before, phase))
+        phase.iter().try_for_each(|id| self.run_scripts(&self.program.tables[*id].profile.before, phase))
     }
 
     fn wanted(&mut self, id: TableId, planned: u64) -> Result<u64> {
         Ok(planned.saturating_sub(self.gained(id)?.unwrap_or(0)))
     }
 
-    fn reserve_keys(&mut self, start: &TableStart, generator: &mut Generator) -> Result<()> {
+    fn reserve_keys(&mut self, start: &TableStart, generator: &mut TableGenerator) -> Result<()> {
         if generator.is_hopeless() { Ok(()) } else { self.reserve(start, generator) }
     }
 
     fn begin_phase(&mut self, starts: &[TableStart]) -> Result<()> {
         let phase: Vec<_> = starts.iter().map(|start| start.id).collect();
-        self.writer.begin_phase(self.plan.schema, &phase, starts.iter().map(|start| start.wanted).sum())?;
+        self.writer.begin_phase(&self.program.schema, &phase, starts.iter().map(|start| start.wanted).sum())?;
         starts.iter().try_for_each(|start| self.set_aside(start))
     }
 
@@ -90,12 +97,12 @@ impl Sink for DatabaseSink<'_> {
     }
 
     fn end_phase(&mut self, phase: &[TableId], last_keys: &[LastKeys]) -> Result<()> {
-        self.writer.end_phase(self.plan.schema, phase)?;
+        self.writer.end_phase(&self.program.schema, phase)?;
         phase.iter().zip(last_keys).try_for_each(|(id, last_keys)| self.advance_sequences(*id, last_keys))
     }
 
     fn end_attempt(&mut self, phase: &[TableId]) -> Result<()> {
-        phase.iter().try_for_each(|id| self.run_scripts(&self.plan.tables[*id].directions.after, phase))?;
+        phase.iter().try_for_each(|id| self.run_scripts(&self.program.tables[*id].profile.after, phase))?;
         self.writer.release("phase")
     }
 
@@ -108,6 +115,6 @@ impl Sink for DatabaseSink<'_> {
         self.run_deferred()?;
         self.count_triggers_rows(loaded)?;
         loaded.warnings.append(&mut self.warnings);
-        self.run_scripts(&self.plan.directions.after, &[])
+        self.run_scripts(&self.program.after, &[])
     }
 }

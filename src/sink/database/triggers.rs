@@ -8,9 +8,9 @@ use crate::sink::Loaded;
 
 impl DatabaseSink<'_> {
     pub(super) fn take_baseline(&mut self) -> Result<()> {
-        if self.plan.has_triggers() {
-            let mut baseline = vec![0; self.plan.tables.len()];
-            for id in self.plan.filled() {
+        if self.program.has_triggers() {
+            let mut baseline = vec![0; self.program.tables.len()];
+            for id in self.program.filled() {
                 baseline[id] = self.own_rows(id)?;
             }
             self.baseline = Some(baseline);
@@ -25,11 +25,11 @@ impl DatabaseSink<'_> {
     }
 
     fn own_rows(&mut self, id: TableId) -> Result<i64> {
-        Ok(self.writer.count_own_rows(self.plan.tables[id].table)? as i64)
+        Ok(self.writer.count_own_rows(&self.program.tables[id].table)? as i64)
     }
 
     pub(super) fn count_triggers_rows(&mut self, loaded: &mut Loaded) -> Result<()> {
-        for id in self.plan.filled() {
+        for id in self.program.filled() {
             let outcome = &mut loaded.tables[id];
             if let Some(gained) = self.gained(id)?.filter(|gained| *gained != outcome.rows) {
                 outcome.note = Some(format!("{} rows were written, and triggers made it {gained}", outcome.rows));
@@ -41,15 +41,16 @@ impl DatabaseSink<'_> {
 
     /// A trigger that checks a total can only pass once both the parent and its children are there.
     pub(super) fn defer_triggers(&mut self) -> Result<()> {
-        let plan = self.plan;
-        let keys = plan.filled().flat_map(|id| plan.tables[id].links.iter().map(move |link| (id, link.key)));
-        let tied = keys.filter(|(id, key)| plan.tables[*id].is_summed_by(key)).flat_map(|(id, key)| [id, key.parent]);
-        let tables: Vec<_> = tied.map(|id| plan.tables[id].table).filter(|table| table.has_triggers).collect();
+        let program = self.program;
+        let keys = program.filled().flat_map(|id| program.tables[id].links.iter().map(move |link| (id, &link.key)));
+        let tied =
+            keys.filter(|(id, key)| program.tables[*id].is_summed_by(key)).flat_map(|(id, key)| [id, key.parent]);
+        let tables: Vec<_> = tied.map(|id| &program.tables[id].table).filter(|table| table.has_triggers).collect();
         if tables.is_empty() { Ok(()) } else { self.writer.defer_triggers(&tables) }
     }
 
     pub(super) fn run_deferred(&mut self) -> Result<()> {
-        let outcome = if self.plan.rehearsals() > 0 { self.writer.run_deferred() } else { Ok(()) };
+        let outcome = if self.program.totals_passes() > 0 { self.writer.run_deferred() } else { Ok(()) };
         outcome.map_err(|error| Error::fatal(format!("a deferred trigger refuses the rows: {error}")))
     }
 

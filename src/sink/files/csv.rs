@@ -2,7 +2,8 @@
 //!
 //! The `csv` crate cannot tell those two apart.
 
-use crate::core::value::{Row, Value};
+use crate::core::batch::RowRef;
+use crate::core::value::{Record, Value};
 use crate::dialect::{Engine, Written};
 
 pub fn header((table, columns): &Written, escapes_formulas: bool) -> Vec<u8> {
@@ -15,14 +16,14 @@ pub fn header((table, columns): &Written, escapes_formulas: bool) -> Vec<u8> {
     out
 }
 
-pub fn rows((table, columns): &Written, rows: &[Row], engine: Engine, escapes_formulas: bool) -> Vec<u8> {
+pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine, escapes_formulas: bool) -> Vec<u8> {
     let mut out = Vec::with_capacity(rows.len() * columns.len() * 16);
     for row in rows {
         for (place, id) in columns.iter().enumerate() {
             if place > 0 {
                 out.push(b',');
             }
-            match &*engine.spelt(&table.columns[*id], &row[*id]) {
+            match &*engine.spelt(&table.columns[*id], &row.cell(*id)) {
                 Value::Null => {}
                 Value::Text(own) => text(own, escapes_formulas, &mut out),
                 Value::Bool(flag) => out.extend_from_slice(engine.boolean(*flag).as_bytes()),

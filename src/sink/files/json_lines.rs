@@ -1,9 +1,10 @@
 //! One JSON object on each line.
 
-use crate::core::value::{Row, Value};
+use crate::core::batch::RowRef;
+use crate::core::value::{Record, Value};
 use crate::dialect::{Engine, Written};
 
-pub fn rows((table, columns): &Written, rows: &[Row], engine: Engine) -> Vec<u8> {
+pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine) -> Vec<u8> {
     let key = |(place, id): (usize, &usize)| {
         format!("{}{}:", if place > 0 { "," } else { "" }, serde_json::Value::from(&*table.columns[*id].name))
     };
@@ -12,7 +13,7 @@ pub fn rows((table, columns): &Written, rows: &[Row], engine: Engine) -> Vec<u8>
         out.push(b'{');
         for (key, id) in keys.iter().zip(columns) {
             out.extend_from_slice(key.as_bytes());
-            write(&engine.spelt(&table.columns[*id], &row[*id]), &mut out);
+            write(&engine.spelt(&table.columns[*id], &row.cell(*id)), &mut out);
         }
         out.extend_from_slice(b"}\n");
     }

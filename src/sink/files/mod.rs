@@ -14,11 +14,13 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 
 use super::{Loaded, Sink, TableRows};
+use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result, some_of};
-use crate::core::value::Row;
+use crate::core::value::{Record, Value};
+
 use crate::dialect::{Engine, Written};
 use crate::generate::Part;
-use crate::plan::Plan;
+use crate::plan::Program;
 use crate::schema::TableId;
 
 /// Lists the scripts, parents first.
@@ -47,12 +49,12 @@ pub struct Export {
 /// Some rows, ready to be written.
 pub enum Block {
     Bytes(Vec<u8>),
-    Rows(Vec<Row>),
+    Columns(Vec<Vec<Value>>),
 }
 
 pub struct FileSink<'a> {
     export: &'a Export,
-    plan: &'a Plan<'a>,
+    program: &'a Program,
     engine: Engine,
     files: BTreeMap<TableId, TempPath>,
     /// The tables, as their files were begun.
@@ -82,19 +84,12 @@ pub enum Writer {
 }
 
 impl<'a> FileSink<'a> {
-    pub fn new(export: &'a Export, plan: &'a Plan<'a>, engine: Engine) -> Result<Self> {
-        let sink = Self {
-            export,
-            plan,
-            engine,
-            files: BTreeMap::new(),
-            order: Vec::new(),
-            invalid: BTreeMap::new(),
-            warnings: BTreeMap::new(),
-        };
+    pub fn new(export: &'a Export, program: &'a Program, engine: Engine) -> Result<Self> {
+        let (files, invalid, warnings) = Default::default();
+        let sink = Self { export, program, engine, files, order: Vec::new(), invalid, warnings };
         let is_guarded = export.part != Part::WHOLE && !export.overwrites;
         if let Some(path) =
-            plan.filled().map(|id| sink.path(id)).find(|path| path.is_dir() || (is_guarded && path.exists()))
+            program.filled().map(|id| sink.path(id)).find(|path| path.is_dir() || (is_guarded && path.exists()))
         {
             return Err(Error::usage(format!(
                 "{} exists. Give each part a folder of its own, or add --replace to overwrite a file",
@@ -106,12 +101,12 @@ impl<'a> FileSink<'a> {
     }
 
     fn path(&self, id: TableId) -> PathBuf {
-        self.export.folder.join(names::file_name(&self.plan.schema.list([id]), self.export.format))
+        self.export.folder.join(names::file_name(&self.program.schema.list([id]), self.export.format))
     }
 
     /// Starts the table's file afresh.
     fn open(&mut self, id: TableId, phase: &[TableId]) -> Result<TableFile<'a>> {
-        let written = |id: &TableId| (self.plan.tables[*id].table, self.plan.tables[*id].written_columns());
+        let written = |id: &TableId| (&self.program.tables[*id].table, self.program.tables[*id].written_columns());
         let is_shared = self.export.format == Format::Sql && phase.len() > 1 && self.engine.loads_cycles_whole();
         let stage = phase.iter().position(|member| *member == id).filter(|_| is_shared);
         let (members, own): (Vec<_>, _) =
@@ -175,7 +170,7 @@ impl<'a> FileSink<'a> {
             let names: String = self
                 .order
                 .iter()
-                .map(|id| names::file_name(&self.plan.schema.list([*id]), Format::Sql) + "\n")
+                .map(|id| names::file_name(&self.program.schema.list([*id]), Format::Sql) + "\n")
                 .collect();
             let listed = self.temporary().and_then(|(mut file, path)| file.write_all(names.as_bytes()).map(|()| path));
             finished.push((
@@ -227,12 +222,13 @@ impl Sink for FileSink<'_> {
 }
 
 impl Encoding<'_> {
-    pub fn encode(&self, rows: Vec<Row>) -> Block {
+    pub fn encode(&self, rows: &[RowRef]) -> Block {
+        let column = |id: &usize| rows.iter().map(|row| row.cell(*id).into_owned()).collect();
         Block::Bytes(match self.export.format {
-            Format::Csv => csv::rows(&self.written, &rows, self.engine, self.export.escapes_formulas),
-            Format::Jsonl => json_lines::rows(&self.written, &rows, self.engine),
-            Format::Sql => self.engine.script_rows(&self.written, self.stage, &rows.iter().collect::<Vec<_>>()).into(),
-            Format::Parquet => return Block::Rows(rows),
+            Format::Csv => csv::rows(&self.written, rows, self.engine, self.export.escapes_formulas),
+            Format::Jsonl => json_lines::rows(&self.written, rows, self.engine),
+            Format::Sql => self.engine.script_rows(&self.written, self.stage, rows).into(),
+            Format::Parquet => return Block::Columns(self.written.1.iter().map(column).collect()),
         })
     }
 }
@@ -241,7 +237,7 @@ impl Writer {
     pub fn write(&mut self, blocks: Vec<Block>) -> Result<()> {
         let write = |block| match (&mut *self, block) {
             (Self::Plain(file, _), Block::Bytes(bytes)) => file.write_all(&bytes),
-            (Self::Parquet(writer), Block::Rows(rows)) => writer.add(rows),
+            (Self::Parquet(writer), Block::Columns(columns)) => writer.add(columns),
             _ => Ok(()),
         };
         blocks.into_iter().try_for_each(write).map_err(|error| Error::fatal(format!("cannot write a file: {error}")))

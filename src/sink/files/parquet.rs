@@ -11,9 +11,9 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type as Field;
 
-use crate::core::value::{Row, Value};
+use crate::core::value::Value;
 use crate::dialect::Written;
-use crate::schema::{Column, ColumnId, Type};
+use crate::schema::{Column, Type};
 
 /// The cells in a row group, which is held in memory.
 const GROUP_CELLS: usize = 500_000;
@@ -25,26 +25,24 @@ const MOST_DIGITS: u32 = 76;
 
 pub struct Writer {
     file: SerializedFileWriter<File>,
-    columns: Vec<(ColumnId, Column)>,
-    rows: Vec<Row>,
+    columns: Vec<Column>,
+    /// For each of them, the values that are not written yet.
+    pending: Vec<Vec<Value>>,
 }
 
 impl Writer {
     pub fn new(file: File, (table, columns): &Written) -> io::Result<Self> {
-        let columns: Vec<_> = columns.iter().map(|id| (*id, table.columns[*id].clone())).collect();
-        let fields = columns.iter().map(|(_, column)| field(column).map(Arc::new)).collect::<Result<_, _>>()?;
+        let columns: Vec<_> = columns.iter().map(|id| table.columns[*id].clone()).collect();
+        let fields = columns.iter().map(|column| field(column).map(Arc::new)).collect::<Result<_, _>>()?;
         let schema = Field::group_type_builder("schema").with_fields(fields).build()?;
         let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-        Ok(Self {
-            file: SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))?,
-            columns,
-            rows: Vec::new(),
-        })
+        let file = SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties))?;
+        Ok(Self { file, pending: vec![Vec::new(); columns.len()], columns })
     }
 
-    pub fn add(&mut self, rows: Vec<Row>) -> io::Result<()> {
-        self.rows.extend(rows);
-        if self.rows.len() * self.columns.len() >= GROUP_CELLS { self.flush() } else { Ok(()) }
+    pub fn add(&mut self, columns: Vec<Vec<Value>>) -> io::Result<()> {
+        self.pending.iter_mut().zip(columns).for_each(|(pending, values)| pending.extend(values));
+        if self.pending.iter().map(Vec::len).sum::<usize>() >= GROUP_CELLS { self.flush() } else { Ok(()) }
     }
 
     pub fn finish(mut self) -> io::Result<()> {
@@ -53,16 +51,16 @@ impl Writer {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if self.rows.is_empty() {
+        if self.pending.iter().all(Vec::is_empty) {
             return Ok(());
         }
         let mut group = self.file.next_row_group()?;
-        for (id, column) in &self.columns {
+        for (column, values) in self.columns.iter().zip(&mut self.pending) {
             let Some(mut writer) = group.next_column()? else { break };
-            write(&mut writer, column, &self.rows.iter().map(|row| &row[*id]).collect::<Vec<_>>())?;
+            write(&mut writer, column, &std::mem::take(values))?;
             writer.close()?;
         }
-        self.rows.clear();
+
         Ok(group.close().map(drop)?)
     }
 }
@@ -98,7 +96,7 @@ fn field(column: &Column) -> parquet::errors::Result<Field> {
     builder.with_precision(precision).with_scale(scale).build()
 }
 
-fn write(writer: &mut SerializedColumnWriter, column: &Column, values: &[&Value]) -> io::Result<()> {
+fn write(writer: &mut SerializedColumnWriter, column: &Column, values: &[Value]) -> io::Result<()> {
     let ty = &column.ty;
     let unscaled = |value: &Value, (precision, scale): (u32, u32)| {
         let number = value.to_decimal()?.round_dp(scale);
@@ -137,12 +135,11 @@ fn write(writer: &mut SerializedColumnWriter, column: &Column, values: &[&Value]
 fn typed<T: DataType>(
     writer: &mut SerializedColumnWriter,
     column: &Column,
-    values: &[&Value],
+    values: &[Value],
     convert: impl Fn(&Value) -> Option<T::T>,
 ) -> io::Result<()> {
     let levels: Vec<_> = values.iter().map(|value| i16::from(value.is_present())).collect();
-    let present: Option<Vec<_>> =
-        values.iter().filter(|value| value.is_present()).map(|value| convert(value)).collect();
+    let present: Option<Vec<_>> = values.iter().filter(|value| value.is_present()).map(convert).collect();
     let present = present.ok_or_else(|| {
         io::Error::other(format!(
             "{} is declared {}, but holds a value that such a Parquet column cannot. Choose another format",

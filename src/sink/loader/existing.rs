@@ -2,6 +2,7 @@
 
 use super::Loader;
 use crate::core::error::{Error, Result};
+use crate::core::value::Record;
 use crate::db;
 use crate::generate::{Existing, ParentColumns};
 use crate::schema::TableId;
@@ -12,33 +13,33 @@ const MOST_OLD_PARENTS: u64 = 2_000_000;
 
 impl Loader<'_> {
     pub(super) fn start(&mut self, id: TableId) -> Result<TableStart> {
-        let plan = &self.plan.tables[id];
-        let given = plan.directions.given.len() as u64;
-        let wanted = self.sink.wanted(id, plan.count.rows)?.max(given);
-        if let Some(reason) = plan.unfillable().filter(|_| wanted > given) {
+        let plan = &self.program.tables[id];
+        let extra = plan.requests.extra.len() as u64;
+        let wanted = self.sink.wanted(id, plan.count.rows)?.max(extra);
+        if let Some(reason) = plan.unfillable().filter(|_| wanted > extra) {
             return Err(Error::table(reason));
         }
         let mut reader = self.sink.reader(id).filter(|_| plan.count.rows > 0);
-        let rows = reader.as_mut().map_or(Ok(0), |reader| db::count(*reader, plan.table))?;
+        let rows = reader.as_mut().map_or(Ok(0), |reader| db::count(*reader, &plan.table))?;
         reader.take_if(|_| rows == 0);
         let mut last_keys = vec![None; plan.columns.len()];
         for (id, column) in plan.table.columns.iter().enumerate().filter(|(id, _)| plan.columns[*id].is_counted) {
-            let own = reader.as_mut().map_or(Ok(None), |reader| db::last_key(*reader, plan.table, id))?;
+            let own = reader.as_mut().map_or(Ok(None), |reader| db::last_key(*reader, &plan.table, id))?;
             let shared = column.sequence.as_ref().and_then(|sequence| self.sequences.get(sequence.name.as_deref()?));
-            let given = plan.directions.given.iter().filter_map(|given| given.row[id].to_int());
-            last_keys[id] = column.last_of(given.chain(own).chain(shared.copied()));
+            let extra = plan.requests.extra.iter().filter_map(|request| request.cell(id)?.to_int());
+            last_keys[id] = column.last_of(extra.chain(own).chain(shared.copied()));
         }
         let mut existing = Existing::new(plan, rows, wanted, &last_keys);
         if let Some((reader, columns)) = reader.zip(existing.watched_columns(plan)) {
-            let values = db::read_columns(reader, plan.table, &columns, None)?;
-            existing.remember(plan, &columns, values, self.plan.moments.clock);
+            let values = db::read_columns(reader, &plan.table, &columns, None)?;
+            existing.remember(plan, &columns, values, self.program.moments.clock);
         }
         self.read_parents(id)?;
         Ok(TableStart { id, wanted, existing, first: self.parents[id].len() })
     }
 
     pub(super) fn read_ancestors(&mut self, phase: &[TableId]) -> Result<()> {
-        let (tables, unreadable) = (&self.plan.tables, self.options.unreadable);
+        let (tables, unreadable) = (&self.program.tables, self.options.unreadable);
         let parents: Vec<_> = phase.iter().flat_map(|id| &tables[*id].links).map(|link| link.key.parent).collect();
         let farther = phase.iter().chain(&parents).flat_map(|id| &tables[*id].reached);
         for id in parents.iter().chain(farther.filter(|id| !unreadable.contains(id))) {
@@ -51,11 +52,12 @@ impl Loader<'_> {
 
     /// Reads the columns of the table that its children need.
     pub(super) fn read_parents(&mut self, id: TableId) -> Result<()> {
-        let (plan, mut parents) = (&self.plan.tables[id], ParentColumns::new(&self.plan.tables[id]));
-        if let Some(reader) = self.sink.reader(id).filter(|_| !plan.kept.is_empty()) {
-            for row in db::read_columns(reader, plan.table, &plan.kept, Some(MOST_OLD_PARENTS))? {
-                parents.push(|column| &row[plan.kept.iter().position(|id| *id == column).unwrap_or(0)]);
-            }
+        let (plan, mut parents) = (&self.program.tables[id], ParentColumns::new(&self.program.tables[id]));
+        if let Some(reader) = self.sink.reader(id).filter(|_| !plan.referenced.is_empty()) {
+            let rows = db::read_columns(reader, &plan.table, &plan.referenced, Some(MOST_OLD_PARENTS))?;
+            parents.extend(&rows, |row, column| {
+                row.cell(plan.referenced.iter().position(|id| *id == column).unwrap_or(0))
+            });
         }
         (self.parents[id], self.is_read[id]) = (parents, true);
         Ok(())

@@ -1,8 +1,8 @@
 //! Filling a plan's phases in order, and deciding what to do when one fails.
 
 mod existing;
-mod rehearsal;
 mod tables;
+mod totals;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,14 +10,13 @@ use std::sync::Arc;
 use super::Sink;
 use crate::core::error::{Error, Kind, Result, some_of};
 use crate::core::progress::Watcher;
-use crate::generate::{ParentColumns, Part, RunContext, Steering, Totals, Watched};
-use crate::plan::Plan;
+use crate::generate::{ParentColumns, Part, Purpose, RunContext, Totals};
+use crate::plan::{Program, Watched};
 use crate::schema::{TableId, graph};
 
 pub struct LoadOptions<'a> {
     pub seed: u64,
-    /// The share of cells that are valid but unusual.
-    pub edge: f64,
+
     /// A table that cannot be filled is listed, and fails nothing else.
     pub keep_going: bool,
     /// The target's tables that the role may not read.
@@ -30,7 +29,7 @@ pub struct Loaded {
     /// For each table of the schema.
     pub tables: Vec<TableOutcome>,
     pub warnings: Vec<String>,
-    /// The rows of the tables that were steered.
+
     pub watched: Watched,
 }
 
@@ -43,10 +42,10 @@ pub struct TableOutcome {
 }
 
 pub struct Loader<'a> {
-    plan: &'a Plan<'a>,
+    program: &'a Program,
     sink: &'a mut dyn Sink,
     options: &'a LoadOptions<'a>,
-    setting: RunContext<'a>,
+    context: RunContext<'a>,
     /// Some rows of the attempt were made in a way that cannot get past a lost row.
     took_shortcut: bool,
     /// The totals of the rows made so far.
@@ -59,28 +58,21 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    pub fn run(
-        plan: &'a Plan<'a>,
-        steering: &'a Steering,
-        sink: &'a mut dyn Sink,
-        options: &'a LoadOptions<'a>,
-    ) -> Result<Loaded> {
-        let setting = RunContext {
-            plan,
+    pub fn run(program: &'a Program, sink: &'a mut dyn Sink, options: &'a LoadOptions<'a>) -> Result<Loaded> {
+        let context = RunContext {
+            program,
             seed: options.seed,
-            totals: Arc::new(if plan.rehearsals() > 0 { Totals::blank() } else { Totals::default() }),
-            is_rehearsal: false,
+            totals: Arc::new(if program.totals_passes() > 0 { Totals::blank() } else { Totals::default() }),
+            purpose: Purpose::Write,
             is_careful: false,
             part: Part::WHOLE,
-            steering,
-            edge: options.edge,
         };
-        let tables = plan.tables.len();
+        let tables = program.tables.len();
         let mut loader = Self {
-            plan,
+            program,
             sink,
             options,
-            setting,
+            context,
             took_shortcut: false,
             totals: Totals::default(),
             parents: vec![ParentColumns::default(); tables],
@@ -89,8 +81,8 @@ impl<'a> Loader<'a> {
             loaded: Loaded { tables: vec![TableOutcome::default(); tables], ..Loaded::default() },
         };
         loader.sink.begin()?;
-        (0..plan.rehearsals()).try_for_each(|_| loader.rehearse())?;
-        plan.phases.iter().try_for_each(|phase| loader.fill(phase))?;
+        (0..program.totals_passes()).try_for_each(|_| loader.add_up_totals())?;
+        program.phases.iter().try_for_each(|phase| loader.fill(phase))?;
         loader.check_totals()?;
         loader.sink.finish(&mut loader.loaded)?;
         Ok(loader.loaded)
@@ -98,8 +90,8 @@ impl<'a> Loader<'a> {
 
     /// After an error that spares the other tables, nothing is left of the attempt.
     fn attempt(&mut self, phase: &[TableId], is_careful: bool) -> Result<()> {
-        (self.took_shortcut, self.setting.is_careful, self.setting.part) = (false, is_careful, self.sink.part(phase));
-        let scripts = || phase.iter().map(|id| self.plan.tables[*id].directions);
+        (self.took_shortcut, self.context.is_careful, self.context.part) = (false, is_careful, self.sink.part(phase));
+        let scripts = || phase.iter().map(|id| &self.program.tables[*id].profile);
         let (has_before, has_after) =
             (scripts().any(|own| !own.before.is_empty()), scripts().any(|own| !own.after.is_empty()));
         let mut make = || {
@@ -114,7 +106,7 @@ impl<'a> Loader<'a> {
                 self.took_shortcut |= self.sink.undo_attempt(phase)?;
                 for id in phase {
                     (self.is_read[*id], self.loaded.tables[*id]) = (false, TableOutcome::default());
-                    self.loaded.watched.remove(id);
+                    self.loaded.watched.rows.remove(id);
                 }
                 Err(error)
             }
@@ -130,10 +122,10 @@ impl<'a> Loader<'a> {
     }
 
     fn fill(&mut self, phase: &[TableId]) -> Result<()> {
-        let schema = self.plan.schema;
+        let schema = self.program.schema.clone();
         let names = || schema.list(phase.iter().copied());
         let outcome = match self.attempt(phase, false) {
-            Err(error) if error.spares_other_tables() && self.took_shortcut && self.setting.part != Part::WHOLE => {
+            Err(error) if error.spares_other_tables() && self.took_shortcut && self.context.part != Part::WHOLE => {
                 return Err(Error::fatal(format!("{} cannot be made in parts: {error}", names())));
             }
             Err(error) if error.spares_other_tables() && self.took_shortcut => self.attempt(phase, true),
@@ -144,7 +136,7 @@ impl<'a> Loader<'a> {
             other => return other,
         };
         // A cycle is written as a whole, so the database cannot judge its rows one by one until it is taken apart.
-        let parts = graph::required_phases(schema, phase);
+        let parts = graph::required_phases(&schema, phase);
         if parts.len() > 1 {
             let names = some_of(phase.iter().map(|id| schema.list([*id])));
             self.loaded.warnings.push(format!(

@@ -2,7 +2,8 @@
 
 use super::Loader;
 use crate::core::error::{Error, Result};
-use crate::generate::{Generator, Pass, size_families};
+use crate::core::value::Record;
+use crate::generate::{Pass, Purpose, TableGenerator, size_families};
 use crate::plan::Step;
 use crate::schema::TableId;
 use crate::sink::TableStart;
@@ -10,7 +11,7 @@ use crate::sink::rows::{Accepted, LastKeys, TableRows};
 
 impl<'a> Loader<'a> {
     pub(super) fn make_phase(&mut self, phase: &[TableId]) -> Result<()> {
-        let (plan, is_cycle, is_real) = (self.plan, phase.len() > 1, !self.setting.is_rehearsal);
+        let (program, is_cycle, is_real) = (self.program, phase.len() > 1, self.context.purpose == Purpose::Write);
         let mut starts = phase.iter().map(|id| self.start(*id)).collect::<Result<Vec<_>>>()?;
         self.read_ancestors(phase)?;
         if starts.iter().all(|start| start.wanted == 0) {
@@ -27,13 +28,13 @@ impl<'a> Loader<'a> {
             self.sink.end_phase(phase, &last_keys)?;
         }
         for (id, last_keys) in phase.iter().zip(last_keys) {
-            let own = &plan.tables[*id];
+            let own = &program.tables[*id];
             let named = |(column, last): (usize, Option<i64>)| {
                 Some((own.table.columns[column].sequence.as_ref()?.name.as_deref()?, last?))
             };
             self.sequences.extend(last_keys.into_iter().filter_map(named));
-            let is_rewritten =
-                own.table.has_triggers || own.kept.iter().any(|column| own.columns[*column].step == Step::Database);
+            let is_rewritten = own.table.has_triggers
+                || own.referenced.iter().any(|column| own.columns[*column].step == Step::Database);
             if is_real && is_rewritten && self.sink.can_read_back() {
                 self.read_parents(*id)?;
             }
@@ -48,21 +49,21 @@ impl<'a> Loader<'a> {
             self.options.watcher.check_interruption()?;
             self.sink.reserve_keys(start, &mut generator)?;
             let Some(batch) = generator.next_batch(&self.parents) else { break };
-            for made in &batch {
-                generator.accept(made);
-                self.parents[start.id].push(|column| &made.row[column]);
-            }
+            let rows = batch.rows();
+            generator.accept(&rows);
+            self.parents[start.id].extend(&rows, |made, column| made.row.cell(column));
         }
-        generator.finish(start.wanted).map_err(|error| error.during(&self.plan.tables[start.id].table.name))
+        generator.finish(start.wanted).map_err(|error| error.during(&self.program.tables[start.id].table.name))
     }
 
     fn make_table(&mut self, start: &TableStart, phase: &[TableId]) -> Result<LastKeys> {
-        let (plan, is_rehearsal) = (&self.plan.tables[start.id], self.setting.is_rehearsal);
+        let (plan, is_real) = (&self.program.tables[start.id], self.context.purpose == Purpose::Write);
         let pass = if phase.len() > 1 { Pass::Rows { first: start.first } } else { Pass::Only };
         let generator = self.generator(start, pass);
         self.totals.forget(plan);
-        self.took_shortcut |= generator.is_detached();
+        self.took_shortcut |= generator.is_independent();
         let mut rows = TableRows {
+            run: &self.context,
             start,
             plan,
             pass,
@@ -70,22 +71,21 @@ impl<'a> Loader<'a> {
             parents: &mut self.parents,
             totals: &mut self.totals,
             watcher: self.options.watcher,
-            accepted: Accepted::new(plan, self.setting.steering.contains_key(&start.id)),
-            is_rehearsal,
-            now: self.plan.moments.now,
+            accepted: Accepted::new(plan),
         };
-        if is_rehearsal {
-            super::rehearsal::discard(&mut rows, self.sink)?;
+        if is_real {
+            self.sink.load(&mut rows, phase)?
         } else {
-            self.sink.load(&mut rows, phase)?;
+            rows.discard(self.sink)?
         }
         let ((_, note), accepted) = (rows.generator.finish(start.wanted)?, rows.accepted);
         if let Some(reason) = note.as_ref().filter(|_| pass != Pass::Only) {
             return Err(Error::table(format!("{}: {reason}", plan.table.name)));
         }
         let loaded = &mut self.loaded;
-        loaded.watched.extend(accepted.watched.map(|rows| (start.id, rows)));
-        for warning in accepted.fits.iter().filter(|_| !is_rehearsal).filter_map(|fit| fit.warning(plan)) {
+        loaded.watched.rows.insert(start.id, accepted.watched);
+        loaded.watched.unmet.insert(start.id, rows.generator.unmet);
+        for warning in accepted.fits.iter().filter(|_| is_real).filter_map(|fit| fit.warning(plan)) {
             loaded.warnings.extend((!loaded.warnings.contains(&warning)).then_some(warning));
         }
         let outcome = &mut loaded.tables[start.id];
@@ -93,14 +93,14 @@ impl<'a> Loader<'a> {
         Ok(accepted.last_keys)
     }
 
-    fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> Generator<'g>
+    fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> TableGenerator<'g>
     where
         'a: 'g,
     {
-        let links = &self.plan.tables[start.id].links;
+        let links = &self.program.tables[start.id].links;
         for link in links.iter().filter(|link| link.family.is_some() && link.key.parent != start.id) {
-            size_families(self.plan, link.key.parent, self.setting.seed, &mut self.parents);
+            size_families(self.program, link.key.parent, self.context.seed, &mut self.parents);
         }
-        Generator::new(&self.setting, start.id, start.wanted, &start.existing, pass, &self.parents)
+        TableGenerator::new(&self.context, start.id, start.wanted, &start.existing, pass, &self.parents)
     }
 }

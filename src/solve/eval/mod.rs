@@ -7,7 +7,7 @@ mod text;
 
 use std::borrow::Cow;
 
-use crate::core::value::Value;
+use crate::core::value::{Record, Value};
 use crate::schema::{Expr, Function, Type};
 
 /// Why an expression has no value.
@@ -31,14 +31,13 @@ pub enum Verdict {
     Open,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub struct Context<'a> {
-    pub row: &'a [Value],
+pub struct Context<'a, R: ?Sized = [Value]> {
+    pub row: &'a R,
     /// The server's clock, in microseconds since 1970.
     pub clock: i64,
 }
 
-impl<'a> Context<'a> {
+impl<'a, R: Record + ?Sized> Context<'a, R> {
     pub fn judge(&self, check: &'a Expr) -> Verdict {
         match self.truth(check) {
             Ok(Some(false)) | Err(Stop::Error) => Verdict::Fails,
@@ -52,7 +51,7 @@ impl<'a> Context<'a> {
         // Most CHECKs compare a column with a constant or with another column.
         if let Expr::Compare(comparison, left, right) = expr
             && let Some((left, right)) = self.leaf(left).zip(self.leaf(right))
-            && let Some(order) = left.compare(right)
+            && let Some(order) = left.compare(&right)
         {
             return Ok(Some(comparison.holds(order)));
         }
@@ -63,10 +62,10 @@ impl<'a> Context<'a> {
         })
     }
 
-    fn leaf(&self, expr: &'a Expr) -> Option<&'a Value> {
+    fn leaf(&self, expr: &'a Expr) -> Option<Cow<'a, Value>> {
         match expr {
-            Expr::Literal(value) => Some(value),
-            Expr::Column(id) => Some(&self.row[*id]),
+            Expr::Literal(value) => Some(Cow::Borrowed(value)),
+            Expr::Column(id) => Some(self.row.cell(*id)),
             _ => None,
         }
     }
@@ -79,8 +78,7 @@ impl<'a> Context<'a> {
         let three_valued = |truth: Option<bool>| truth.map_or(Value::Null, Value::Bool);
         Ok(Cow::Owned(match expr {
             Expr::Literal(value) => return Ok(Cow::Borrowed(value)),
-            Expr::Column(id) if self.row[*id].is_unset() => return Err(Stop::Undecided),
-            Expr::Column(id) => return Ok(Cow::Borrowed(&self.row[*id])),
+            Expr::Column(id) => return Some(self.row.cell(*id)).filter(|cell| !cell.is_unset()).ok_or(Stop::Undecided),
             Expr::Opaque(_) => return Err(Stop::Opaque),
             Expr::Not(inner) => three_valued(self.truth(inner)?.map(|flag| !flag)),
             Expr::And(parts) => three_valued(self.connective(parts, false)?),
@@ -130,32 +128,39 @@ impl<'a> Context<'a> {
     }
 
     fn call(&self, function: Function, args: &'a [Expr]) -> Outcome {
-        use Function::*;
-        if function == Coalesce {
-            let first = args.iter().map(|arg| self.value(arg)).find(|value| value != &Ok(Value::Null));
-            return first.unwrap_or(Ok(Value::Null));
-        }
-        let args = args.iter().map(|arg| self.value(arg)).collect::<Outcome<Vec<_>>>()?;
-        let present = || args.iter().filter(|arg| arg.is_present());
-        let order = |left: &&Value, right: &&Value| left.compare(right).unwrap_or(std::cmp::Ordering::Equal);
-        Ok(match (function, args.as_slice()) {
-            (Now, _) => Value::Timestamp(self.clock),
-            (CountNonNulls, _) => Value::Int(present().count() as i64),
-            (CountNulls, _) => Value::Int((args.len() - present().count()) as i64),
-            (Least, _) => present().min_by(order).cloned().unwrap_or(Value::Null),
-            (Greatest, _) => present().max_by(order).cloned().unwrap_or(Value::Null),
-            (NullIf, [value, other]) if value.equals(other) => Value::Null,
-            (NullIf, [value, _]) => value.clone(),
-            (StorageClass, [value]) => Value::text(storage_class(value)),
-            (MakeArray, _) => Value::Array(args),
-            (MakeRange, _) => containers::make_range(&args)?,
-            _ if args.iter().any(Value::is_null) => Value::Null,
-            _ => {
-                let families = [containers::call, moments::call, arithmetic::call, text::call];
-                families.iter().find_map(|call| call(function, &args)).unwrap_or(Err(Stop::Opaque))?
+        match args {
+            _ if function == Function::Coalesce => {
+                let first = args.iter().map(|arg| self.value(arg)).find(|value| value != &Ok(Value::Null));
+                first.unwrap_or(Ok(Value::Null))
             }
-        })
+            [only] => apply(function, &[self.value(only)?], self.clock),
+            [left, right] => apply(function, &[self.value(left)?, self.value(right)?], self.clock),
+            _ => apply(function, &args.iter().map(|arg| self.value(arg)).collect::<Outcome<Vec<_>>>()?, self.clock),
+        }
     }
+}
+
+fn apply(function: Function, args: &[Value], clock: i64) -> Outcome {
+    use Function::*;
+    let present = || args.iter().filter(|arg| arg.is_present());
+    let order = |left: &&Value, right: &&Value| left.compare(right).unwrap_or(std::cmp::Ordering::Equal);
+    Ok(match (function, args) {
+        (Now, _) => Value::Timestamp(clock),
+        (CountNonNulls, _) => Value::Int(present().count() as i64),
+        (CountNulls, _) => Value::Int((args.len() - present().count()) as i64),
+        (Least, _) => present().min_by(order).cloned().unwrap_or(Value::Null),
+        (Greatest, _) => present().max_by(order).cloned().unwrap_or(Value::Null),
+        (NullIf, [value, other]) if value.equals(other) => Value::Null,
+        (NullIf, [value, _]) => value.clone(),
+        (StorageClass, [value]) => Value::text(storage_class(value)),
+        (MakeArray, _) => Value::Array(args.to_vec()),
+        (MakeRange, _) => containers::make_range(args)?,
+        _ if args.iter().any(Value::is_null) => Value::Null,
+        _ => {
+            let families = [containers::call, moments::call, arithmetic::call, text::call];
+            families.iter().find_map(|call| call(function, args)).unwrap_or(Err(Stop::Opaque))?
+        }
+    })
 }
 
 fn cast(value: &Value, ty: &Type) -> Outcome {

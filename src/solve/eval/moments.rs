@@ -18,6 +18,11 @@ pub fn call(function: Function, args: &[Value]) -> Option<Outcome> {
         (DayNumber, [moment]) => {
             Some(Ok(moment.micros().map_or(Value::Null, |at| Value::Float(at as f64 / DAY as f64))))
         }
+        (FromEpoch, [seconds]) => Some(Ok(Value::Timestamp((seconds.magnitude()? * 1e6) as i64))),
+        (NewYear, [year]) => {
+            let day = jiff::civil::Date::new(year.magnitude()? as i16, 1, 1).map_err(|_| Stop::Error);
+            Some(day.map(|day| Value::Timestamp(calendar::micros(day.into()))))
+        }
         (Extract, [Value::Text(field), moment]) => extract(field, moment).map(|number| Ok(Value::Int(number))),
         (StartOf, [Value::Text(unit), moment]) => start_of(unit, moment.micros()?).map(|at| Ok(Value::Timestamp(at))),
         _ => None,

@@ -2,10 +2,11 @@
 
 use super::{Cell, shapes};
 use crate::core::random::{Stream, fingerprint};
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, Value};
 use crate::generate::parent_columns;
 use crate::items::Maker;
-use crate::model::{Aggregate, ColumnModel, Content, Level, Rule, TermId, Unit, position};
+use crate::model::{ColumnModel, Content, Level, Rule, TermId, Unit, evaluate, position};
+use crate::solve::Fold;
 
 /// The lowest and the highest point that a value may have.
 pub type Span = (f64, f64);
@@ -13,14 +14,20 @@ pub type Span = (f64, f64);
 pub const ANYWHERE: Span = (f64::MIN, f64::MAX);
 
 impl Cell<'_> {
-    fn read(&self, term: TermId, row: &Row) -> Value {
-        self.plan.terms[term].as_ref().map_or(Value::Unset, |reach| parent_columns::read(reach, row, self.kept))
+    fn read(&self, term: TermId, row: &dyn Record) -> Value {
+        self.plan.terms[term].as_ref().map_or(Value::Unset, |path| parent_columns::read(path, row, self.parents))
     }
 
     /// None where the model has nothing that suits the row.
-    pub(super) fn learned(&self, row: &Row, quantile: f64, may_be_null: bool, stream: &mut Stream) -> Option<Value> {
-        let (model, content) = (self.planned().learned?, self.planned().content()?);
-        let may_be_null = may_be_null && self.planned().domain.allows_null;
+    pub(super) fn learned(
+        &self,
+        row: &dyn Record,
+        quantile: f64,
+        may_be_null: bool,
+        stream: &mut Stream,
+    ) -> Option<Value> {
+        let (model, content) = (self.planned.learned.as_ref()?, self.planned.content()?);
+        let may_be_null = may_be_null && self.planned.domain.allows_null;
         let is_usable = |value: &Value| value.is_present() || (value.is_null() && may_be_null);
         let drawn = |maker: &mut Maker, quantile| self.by_tree(model, content, row, quantile, may_be_null, maker);
         let mut maker = self.maker(row, stream);
@@ -30,29 +37,22 @@ impl Cell<'_> {
                 maker.row.named("copy").stream().chance(*share).then(|| self.read(*term, row))
             }
             Some(Rule::Equals(formula)) => {
-                let computed = formula.point(&|term| position(&self.read(term, row)));
-                let is_left_null = self.planned().nulls > 0.0 && drawn(&mut maker, quantile) == Some(Value::Null);
+                let computed = evaluate(formula, &|term| position(&self.read(term, row)));
+                let is_left_null = self.planned.nulls > 0.0 && drawn(&mut maker, quantile) == Some(Value::Null);
                 content
                     .scale
                     .zip(computed)
                     .map(|(scale, point)| if is_left_null { Value::Null } else { scale.value(point) })
             }
-            Some(Rule::Totals { childless, aggregate, .. }) => {
-                self.totals.zip(self.planned().totalled_by).and_then(|(totals, key)| {
-                    let total = totals.get(&fingerprint(key.parent_columns.iter().map(|id| &row[*id])));
-                    let childless = if childless.is_null() && !may_be_null { &Value::Int(0) } else { childless };
-                    total.map_or(Some(childless.clone()), |total| match aggregate {
-                        Aggregate::Last { states, .. } => states.get(*total as usize).cloned(),
-                        _ => Some(content.scale?.value(*total)),
-                    })
-                })
+            Some(Rule::Totals { childless, .. }) => {
+                self.total(row, if childless.is_null() && !may_be_null { &Value::Int(0) } else { childless })
             }
             Some(Rule::Names { terms, spread }) => {
                 let given = fingerprint(terms.iter().map(|term| self.read(*term, row)));
                 let address =
                     self.address.at(self.column as u64).at(given).at(maker.stream.below(*spread as usize) as u64);
                 let named = &mut Maker { stream: &mut address.stream(), row: address, serial: None, ..maker };
-                let named = shapes::rest(content, self.planned().item, address, named);
+                let named = shapes::rest(content, self.planned.item, address, named);
                 drawn(&mut maker, quantile).filter(Value::is_null).or(named)
             }
             Some(Rule::Follows { terms, pairs }) => {
@@ -71,8 +71,22 @@ impl Cell<'_> {
         ruled.filter(is_usable).or_else(|| drawn(&mut maker, quantile))
     }
 
+    /// None until the children have been added up.
+    fn total(&self, row: &dyn Record, childless: &Value) -> Option<Value> {
+        let aggregate = self.planned.total.as_ref()?;
+        let Some(sum) = self.totals?.get(&row.fingerprint(&aggregate.key.parent_columns)) else {
+            return Some(childless.clone());
+        };
+        let total = aggregate.fold.result(sum);
+        if aggregate.fold == Fold::Last {
+            Some(total)
+        } else {
+            Some(self.planned.content()?.scale?.value(position(&total)?))
+        }
+    }
+
     /// What the column's bounds leave open. Where two cannot both hold, the firmer one does.
-    fn span(&self, model: &ColumnModel, content: &Content, row: &Row) -> Span {
+    fn span(&self, model: &ColumnModel, content: &Content, row: &dyn Record) -> Span {
         let Some(scale) = content.scale.filter(|_| model.offset.is_some() || !model.bounds.is_empty()) else {
             return ANYWHERE;
         };
@@ -87,9 +101,9 @@ impl Cell<'_> {
     }
 
     /// Another value that the source could hold, further from the row's own the bolder it is. None for made-up values.
-    pub fn neighbour(&self, row: &Row, boldness: u32, stream: &mut Stream) -> Option<Value> {
-        let (model, content) = (self.planned().learned?, self.planned().content()?);
-        let value = match content.scale.zip(content.span()).zip(position(&row[self.column])) {
+    pub fn neighbour(&self, row: &dyn Record, boldness: u32, stream: &mut Stream) -> Option<Value> {
+        let (model, content) = (self.planned.learned.as_ref()?, self.planned.content()?);
+        let value = match content.scale.zip(content.span()).zip(position(&row.cell(self.column))) {
             Some(((scale, own), point)) => {
                 let (allowed, reach) = (self.span(model, content, row), scale.step * 1.3_f64.powi(boldness as i32));
                 let (first, last) =
@@ -99,14 +113,14 @@ impl Cell<'_> {
             None if content.share(|level| *level == Level::Other) > 0.5 => return None,
             None => content.levels.get(content.odds.at(stream.unit()) as usize)?.value()?.clone(),
         };
-        self.ty().store(&value).filter(Value::is_present).map(|value| self.confined(value, stream))
+        self.ty.store(&value).filter(Value::is_present).map(|value| self.confined(value, stream))
     }
 
     fn by_tree(
         &self,
         model: &ColumnModel,
         content: &Content,
-        row: &Row,
+        row: &dyn Record,
         quantile: f64,
         may_be_null: bool,
         maker: &mut Maker,
@@ -127,7 +141,7 @@ impl Cell<'_> {
         let mut leaf = model.tree.as_ref().map(|tree| tree.leaf(|term| self.read(term, row), maker.stream));
 
         if let (Some(offset), Some(scale)) = (&model.offset, content.scale) {
-            let (gaps, base) = (&offset.gaps, offset.from.point(&point));
+            let (gaps, base) = (&offset.gaps, evaluate(&offset.from, &point));
             let within = base.map_or(ANYWHERE, |base| (span.0 - base, span.1 - base));
             let level = shapes::level(gaps, leaf.take(), quantile, within, &suits, maker.stream);
             match (level, base) {
@@ -145,14 +159,8 @@ impl Cell<'_> {
         let suits = |level: &Level| suits(level) && (model.offset.is_none() || *level != Level::Null);
         match shapes::level(content, leaf, quantile, span, &suits, maker.stream) {
             Some(level) => {
-                let value = shapes::value(
-                    content,
-                    level,
-                    span,
-                    self.planned().item,
-                    self.address.at(self.column as u64),
-                    maker,
-                )?;
+                let value =
+                    shapes::value(content, level, span, self.planned.item, self.address.at(self.column as u64), maker)?;
                 Some(if *level == Level::Other { moved_into(span, content, value, maker.stream) } else { value })
             }
             None => content.scale.zip(content.span()).map(|(scale, (low, _))| scale.value(scale.nearest(low, span))),

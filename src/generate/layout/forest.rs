@@ -7,7 +7,7 @@ use crate::core::random::Address;
 use crate::profile::TreeShape;
 
 pub struct Forest {
-    /// For each position, its parent's; a root is its own.
+    /// For each slot, its parent's; a root is its own.
     parents: Vec<u32>,
     level_ends: Vec<u64>,
 }
@@ -18,14 +18,9 @@ impl Forest {
         let (whole, rest) = (rows / u64::from(shape.size), (rows % u64::from(shape.size)) as u32);
         let grow = |size: u32, numbers: std::ops::Range<u64>| {
             let trees = (!numbers.is_empty() && size > 0).then(|| Trees::new(size, shape.height.min(size))).flatten();
-            trees
-                .map(|trees| {
-                    numbers
-                        .into_par_iter()
-                        .map(|number| trees.grow(&mut address.at(number).stream()))
-                        .collect::<Vec<_>>()
-                })
-                .unwrap_or_default()
+            let grow =
+                |trees: Trees| numbers.into_par_iter().map(|at| trees.grow(&mut address.at(at).stream())).collect();
+            trees.map_or(Vec::new(), grow)
         };
         let (mut parents, mut levels) = (Vec::new(), Vec::new());
         for tree in [grow(shape.size, 0..whole), grow(rest, whole..whole + 1)].concat() {
@@ -37,25 +32,20 @@ impl Forest {
         }
         let mut order: Vec<_> = (0..parents.len()).collect();
         order.sort_by_key(|node| levels[*node]);
-        let mut positions = vec![0; order.len()];
-        order.iter().zip(0..).for_each(|(node, position)| positions[*node] = position);
-        let level_ends = order
-            .chunk_by(|left, right| levels[*left] == levels[*right])
-            .scan(0, |end, level| {
-                *end += level.len() as u64;
-                Some(*end)
-            })
-            .collect();
+        let mut slots = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(node, slot)| slots[*node] = slot);
+        let ends_level = |end: &usize| order.get(*end).is_none_or(|next| levels[*next] != levels[order[end - 1]]);
+        let level_ends = (1..=order.len()).filter(ends_level).map(|end| end as u64).collect();
         (!order.is_empty())
-            .then(|| Self { parents: order.iter().map(|node| positions[parents[*node]]).collect(), level_ends })
+            .then(|| Self { parents: order.iter().map(|node| slots[parents[*node]]).collect(), level_ends })
     }
 
     /// None for a root.
-    pub fn parent(&self, position: u64) -> Option<usize> {
-        self.parents.get(position as usize).map(|parent| *parent as usize).filter(|parent| *parent as u64 != position)
+    pub fn parent(&self, slot: u64) -> Option<usize> {
+        self.parents.get(slot as usize).map(|parent| *parent as usize).filter(|parent| *parent as u64 != slot)
     }
 
-    pub fn rest_of_level(&self, position: u64) -> u64 {
-        self.level_ends.iter().find(|end| **end > position).map_or(1, |end| end - position)
+    pub fn level_end(&self, slot: u64) -> u64 {
+        self.level_ends.iter().copied().find(|end| *end > slot).unwrap_or(slot + 1)
     }
 }

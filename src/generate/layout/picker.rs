@@ -8,27 +8,26 @@ use rayon::prelude::*;
 
 use super::families::{Families, RELUCTANT};
 use super::sizes::BARREN;
-use super::{Existing, ParentColumns, keys};
 use crate::core::random::{Address, Fingerprints, Stream, fingerprint};
-use crate::core::value::{Row, Value};
+use crate::core::value::{Record, RecordMut, Value};
+use crate::generate::{Existing, ParentColumns, keys};
 use crate::model::{FamilyModel, Histogram, LinkModel};
-use crate::plan::{Link, Slot, TablePlan};
+use crate::plan::{Field, Link, TablePlan};
 
 /// Parents by the hash of some of their key's columns, each with the running total of the group's slots.
 type Index = HashMap<u64, Vec<(u32, u32)>>;
 
 pub struct ParentPicker<'a> {
-    pub link: &'a Link<'a>,
+    pub link: &'a Link,
     pub address: Address,
-    /// Nothing but the layout has a say in the parent, and nothing is numbered under it.
-    pub is_plain: bool,
+
     /// The parents that a row may have, if not all of the first `visible`.
     eligible: Option<Vec<u32>>,
     visible: usize,
     families: Families,
     /// The rows that the families are laid out for.
     positions: Range<u64>,
-    pub seating: Option<ParentAssignment>,
+    pub assignment: Option<ParentAssignment>,
     /// For a link that matches a term: the parents that have each value, once for each of their slots.
     slots_by_term: HashMap<u64, Vec<u32>>,
     /// By the set of the key's columns that a row already holds, as bits.
@@ -36,7 +35,7 @@ pub struct ParentPicker<'a> {
 }
 
 /// How a link's rows are to be shared among its parents.
-pub struct Layout<'a> {
+pub struct Sharing<'a> {
     pub family: Option<&'a FamilyModel>,
     /// The place of the first parent that should get any, if there are enough from there on.
     pub first_new: usize,
@@ -61,16 +60,16 @@ pub fn nearby(rank: u32, ranks: usize, boldness: u32, stream: &mut Stream) -> us
 }
 
 impl<'a> ParentPicker<'a> {
-    pub fn new(link: &'a Link<'a>, address: Address) -> Self {
+    pub fn new(link: &'a Link, address: Address) -> Self {
         Self {
             link,
             address,
-            is_plain: false,
+
             eligible: None,
             visible: 0,
             families: Families::default(),
             positions: 0..0,
-            seating: None,
+            assignment: None,
             slots_by_term: HashMap::new(),
             indexes: RwLock::default(),
         }
@@ -85,15 +84,15 @@ impl<'a> ParentPicker<'a> {
         existing: Option<&Existing>,
         clock: i64,
     ) {
-        let key = self.link.key;
-        let borrowed = plan.borrowed.iter().filter_map(|(cell, reach)| match (&reach.hops[..], reach.slot) {
-            ([hop], Slot::Column(theirs)) if hop.id == key.id => Some((*cell, theirs)),
+        let key = &self.link.key;
+        let borrowed = plan.borrowed.iter().filter_map(|(cell, path)| match (&path.hops[..], path.field) {
+            ([hop], Field::Column(theirs)) if hop.id == key.id => Some((*cell, theirs)),
             _ => None,
         });
         let borrowed: Vec<_> = borrowed.collect();
         let decided = || key.written().chain(borrowed.iter().map(|(cell, _)| *cell));
-        let problems: Vec<_> =
-            plan.problems.iter().filter(|problem| decided().any(|id| problem.columns.contains(&id))).collect();
+        let groups: Vec<_> =
+            plan.checks.iter().filter(|group| decided().any(|id| group.columns.contains(&id))).collect();
         let taken: Vec<_> =
             existing.iter().flat_map(|existing| &existing.entries).filter(|(_, entries)| !entries.is_empty()).collect();
         let mut row = vec![Value::Unset; plan.columns.len()];
@@ -106,22 +105,19 @@ impl<'a> ParentPicker<'a> {
                     && (plan.table.storage.is_loosely_typed && !key.is_inferred || ty.store(value).is_some())
             };
             let is_taken = |(index, entries): &&(usize, Arc<Fingerprints>)| {
-                plan.table
-                    .keys
-                    .get(*index)
-                    .and_then(|key| keys::entry(key, &row, clock))
-                    .is_some_and(|entry| entries.contains(&entry))
+                let entry = plan.table.keys.get(*index).and_then(|key| keys::entry(key, &row, clock));
+                entry.is_some_and(|entry| entries.contains(&entry))
             };
             key.columns.iter().all(fits)
                 && !taken.iter().any(is_taken)
-                && problems.iter().all(|problem| problem.broken(&row).is_none())
+                && groups.iter().all(|group| group.broken(&row).is_none())
         };
         let all = visible.start as u32..visible.end as u32;
         // Evenly spaced keys all fit if the first and the last do.
         let is_run =
             parents.run(&key.parent_columns).is_some() && plan.table.columns[key.columns[0]].ty.is_whole_number();
         if is_run
-            && problems.is_empty()
+            && groups.is_empty()
             && taken.is_empty()
             && all.start == 0
             && all.clone().take(1).chain(all.clone().next_back()).all(|parent| is_eligible(&parent))
@@ -134,9 +130,9 @@ impl<'a> ParentPicker<'a> {
         self.indexes = RwLock::default();
     }
 
-    pub fn lay_out(&mut self, layout: &Layout, parents: &ParentColumns) {
-        let Layout { family, first_new, rows, mut most, is_summed } = *layout;
-        if let Some(per) = self.link.per {
+    pub fn lay_out(&mut self, sharing: &Sharing, parents: &ParentColumns) {
+        let Sharing { family, first_new, rows, mut most, is_summed } = *sharing;
+        if let Some(per) = &self.link.per {
             self.narrow(1, |parent| parent >= first_new);
             let count = self.count() as u64;
             // A parent that is to have none can still take what the others leave.
@@ -161,7 +157,7 @@ impl<'a> ParentPicker<'a> {
         } else if first_new > 0 {
             self.narrow(slots.div_ceil(most.max(1)) as usize, |parent| parent >= first_new);
         }
-        let by_key = self.link.learned.and_then(|learned| self.lookup_weights(learned, parents));
+        let by_key = self.link.learned.as_ref().and_then(|learned| self.lookup_weights(learned, parents));
         let is_never_childless = by_key.is_none() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
         let least = if sizes.is_some() {
             is_never_childless
@@ -187,25 +183,18 @@ impl<'a> ParentPicker<'a> {
     }
 
     pub fn lay_out_sizes(&mut self, sizes: &[usize]) {
-        self.families = Families::ending_at(
-            sizes
-                .iter()
-                .scan(0, |end, size| {
-                    *end += *size as u32;
-                    Some(*end)
-                })
-                .collect(),
-        );
+        let ends = sizes.iter().scan(0, |end, size| {
+            *end += *size as u32;
+            Some(*end)
+        });
+        self.families = Families::ending_at(ends.collect());
         self.positions = 0..self.families.slots();
     }
 
     /// Leaves only the preferred parents, if there are enough of them.
     pub fn narrow(&mut self, needed: usize, is_preferred: impl Fn(usize) -> bool) {
-        let preferred: Vec<_> = (0..self.count())
-            .map(|index| self.nth(index))
-            .filter(|parent| is_preferred(*parent))
-            .map(|parent| parent as u32)
-            .collect();
+        let all = (0..self.count()).map(|index| self.nth(index) as u32);
+        let preferred: Vec<_> = all.filter(|parent| is_preferred(*parent as usize)).collect();
         if (needed.max(1)..self.count()).contains(&preferred.len()) {
             self.eligible = Some(preferred);
         }
@@ -235,13 +224,15 @@ impl<'a> ParentPicker<'a> {
         self.families.locate(slot).map(|(index, number)| (self.nth(index), number))
     }
 
-    /// A parent by weight: one like the row's planned parent if there is a seating, and less so as `boldness` grows.
-    pub fn alternative(&self, position: u64, boldness: u32, stream: &mut Stream) -> Option<usize> {
-        let seated =
-            self.seating.as_ref().and_then(|seating| Some((seating, *seating.rank_of_row.get(position as usize)?)));
-        let slot = match seated {
-            Some((seating, rank)) => {
-                *seating.slot_of_rank.get(nearby(rank, seating.slot_of_rank.len(), boldness, stream))?
+    /// A parent by weight: one like the row's planned parent if there is an assignment, and less so as `boldness` grows.
+    pub fn alternative(&self, row: Option<u64>, boldness: u32, stream: &mut Stream) -> Option<usize> {
+        let assigned = self
+            .assignment
+            .as_ref()
+            .and_then(|assignment| Some((assignment, *assignment.rank_of_row.get(row? as usize)?)));
+        let slot = match assigned {
+            Some((assignment, rank)) => {
+                *assignment.slot_of_rank.get(nearby(rank, assignment.slot_of_rank.len(), boldness, stream))?
             }
             None => stream.below(self.slots() as usize) as u32,
         };
@@ -251,11 +242,8 @@ impl<'a> ParentPicker<'a> {
     /// None unless the parents are the source's own lookup rows.
     fn lookup_weights(&self, learned: &LinkModel, parents: &ParentColumns) -> Option<Vec<f32>> {
         let shares: HashMap<_, _> = learned.by_key.iter().map(|(key, share)| (fingerprint(key), *share)).collect();
-        let share = |index| {
-            shares
-                .get(&fingerprint(self.link.key.parent_columns.iter().map(|id| parents.get(*id, self.nth(index)))))
-                .copied()
-        };
+        let key = |index| self.link.key.parent_columns.iter().map(move |id| parents.get(*id, self.nth(index)));
+        let share = |index| shares.get(&fingerprint(key(index))).copied();
         let known: Vec<_> = (0..if shares.is_empty() { 0 } else { self.count() }).map(share).collect();
         let others = known.iter().filter(|share| share.is_none()).count();
         let rest = (1.0 - learned.by_key.iter().map(|(_, share)| share).sum::<f64>()) / others as f64;
@@ -282,8 +270,8 @@ impl<'a> ParentPicker<'a> {
     /// The parent that the layout gives a row, and the row's number in that family. The owner's rows stay in order.
     pub fn planned(&self, position: u64, is_owner: bool) -> Option<(usize, u64)> {
         let place = position.checked_sub(self.positions.start).filter(|_| position < self.positions.end)?;
-        self.locate(match &self.seating {
-            Some(seating) => (*seating.slot_of_rank.get(seating.rank_of_row[place as usize] as usize)?).into(),
+        self.locate(match &self.assignment {
+            Some(assignment) => (*assignment.slot_of_rank.get(assignment.rank_of_row[place as usize] as usize)?).into(),
             None if is_owner => place,
             None => self.address.shuffle(place, self.positions.end - self.positions.start),
         })
@@ -293,13 +281,13 @@ impl<'a> ParentPicker<'a> {
     pub fn choose(
         &self,
         parents: &ParentColumns,
-        row: &Row,
+        row: &dyn Record,
         preferred: Option<usize>,
         stream: &mut Stream,
     ) -> Option<usize> {
-        let key = self.link.key;
-        let held = || (0..key.columns.len()).filter(|part| !row[key.columns[*part]].is_unset());
-        let wanted = || fingerprint(held().map(|part| &row[key.columns[part]]));
+        let key = &self.link.key;
+        let held = || (0..key.columns.len()).filter(|part| !row.cell(key.columns[*part]).is_unset());
+        let wanted = || fingerprint(held().map(|part| row.cell(key.columns[part])));
         let hash_of = |parent| fingerprint(held().map(|part| parents.get(key.parent_columns[part], parent)));
         let bits = held().fold(0, |bits, part| bits | 1_u64 << (part % 64));
         if let Some(parent) = preferred.filter(|parent| bits == 0 || hash_of(*parent) == wanted()) {
@@ -329,13 +317,13 @@ impl<'a> ParentPicker<'a> {
         Some(weighted.unwrap_or_else(|| stream.pick(group)).0 as usize)
     }
 
-    pub fn fill(&self, parents: &ParentColumns, parent: usize, row: &mut Row) {
-        let key = self.link.key;
+    pub fn fill(&self, parents: &ParentColumns, parent: usize, row: &mut dyn RecordMut) {
+        let key = &self.link.key;
         for (own, theirs) in key.columns.iter().zip(&key.parent_columns) {
-            row[*own] = parents.get(*theirs, parent);
+            row.set(*own, parents.get(*theirs, parent));
         }
         if let Some((column, label)) = &key.tag {
-            row[*column] = Value::text(&**label);
+            row.set(*column, Value::text(&**label));
         }
     }
 }

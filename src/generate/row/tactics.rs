@@ -1,6 +1,6 @@
 //! Varying the columns that the database has objected to.
 
-use super::Editor;
+use super::RowBuilder;
 use crate::core::random::Stream;
 use crate::core::value::calendar::{DAY, SECOND};
 use crate::core::value::{Row, Value};
@@ -9,14 +9,11 @@ use crate::plan::Step;
 use crate::schema::ColumnId;
 use crate::solve::Variables;
 
-impl Editor<'_> {
-    pub(super) fn apply(&self, tactic: Tactic, row: &mut Row, feedback: &Feedback, stream: &mut Stream) {
-        let plan = self.builder.plan;
-        let suspects = feedback
-            .suspects
-            .iter()
-            .copied()
-            .filter(|id| self.owner(*id).is_some() && plan.columns[*id].step != Step::Counter);
+impl RowBuilder<'_> {
+    pub fn apply(&self, tactic: Tactic, row: &mut Row, feedback: &Feedback, stream: &mut Stream) {
+        let plan = self.plan;
+        let is_open = |id: &ColumnId| self.owner(*id).is_some() && plan.columns[*id].step != Step::Counter;
+        let suspects = feedback.suspects.iter().copied().filter(is_open);
         match tactic {
             Tactic::Realistic => {}
             Tactic::Imitate => {
@@ -37,7 +34,7 @@ impl Editor<'_> {
                         variable.iter().for_each(|id| row[*id] = Value::Null);
                     } else if self.is_linked(column) {
                         self.relink(column, None, true, row, stream);
-                    } else if plan.columns[column].recipe.is_some() {
+                    } else if plan.columns[column].recipe().is_some() {
                         self.redraw(column, row, stream);
                     } else if let Some(value) = self.unusual(column, style, row, stream) {
                         row[column] = value;
@@ -48,13 +45,13 @@ impl Editor<'_> {
     }
 
     fn unusual(&self, column: ColumnId, style: usize, row: &Row, stream: &mut Stream) -> Option<Value> {
-        let ty = &self.builder.plan.table.columns[column].ty;
+        let ty = &self.plan.table.columns[column].ty;
         let length = 1 + stream.below(16);
         ty.coerce_lossy(&match (self.draw(column, row, stream), style) {
             (Value::Date(_) | Value::Timestamp(_), 1 | 2) => {
-                Value::Timestamp(self.builder.clock() + stream.between(1, 60 * DAY / SECOND) * SECOND)
+                Value::Timestamp(self.context.clock() + stream.between(1, 60 * DAY / SECOND) * SECOND)
             }
-            (Value::Date(_) | Value::Timestamp(_), 3) => Value::Timestamp(self.builder.clock()),
+            (Value::Date(_) | Value::Timestamp(_), 3) => Value::Timestamp(self.context.clock()),
             (Value::Text(text), 1) if ty.is_text() => Value::text(text.to_lowercase().replace(' ', "_")),
             (Value::Text(text), 2) if ty.is_text() => Value::text(text.to_uppercase().replace(' ', "")),
             (Value::Text(_), 3) if ty.is_text() => Value::text(stream.chars_from("0123456789", length)),

@@ -10,9 +10,10 @@ use crate::core::error::Result;
 use crate::core::random::fingerprint;
 use crate::core::value::{Row, Value};
 use crate::db::{self, Reader};
-use crate::model::{TableModel, place_of};
-use crate::profile::{Data, Given, Line, Node};
-use crate::schema::{ColumnId, Schema, Table, TableId, Type, UniqueKey};
+use crate::model::place_of;
+use crate::plan::{Need, RowRequest};
+use crate::profile::{Data, Line, Node};
+use crate::schema::{Column, ColumnId, Schema, Table, TableId, Type, UniqueKey};
 
 /// From one table. They are held in memory.
 const MOST_KEPT: u64 = 1_000_000;
@@ -21,37 +22,48 @@ const MOST_KEPT: u64 = 1_000_000;
 type Copies = Vec<(Row, Line)>;
 
 impl RunInputs {
-    pub fn gather_given(&mut self, mut target: Option<&mut dyn Reader>, source: Option<&mut Source>) -> Result<()> {
+    pub fn gather_requests(&mut self, mut target: Option<&mut dyn Reader>, source: Option<&mut Source>) -> Result<()> {
         let is_on = |node: &&Node| !matches!(node.data, Data::Bool(false));
         let chosen = self.sizing.selection.replaceable(&self.schema).into_iter();
         let asked: Vec<_> =
             chosen.filter_map(|id| Some((id, self.lines[id].get("keep").filter(is_on)?.clone()))).collect();
+        let fixed = |(cells, line): (Row, Line)| RowRequest {
+            cells,
+            need: Need::Required(line.to_string().into()),
+            ..RowRequest::default()
+        };
+        let mut extra: Vec<Vec<_>> =
+            self.compiled.tables.iter_mut().map(|own| own.fixed.drain(..).map(fixed).collect()).collect();
         if let Some((_, first)) = asked.first() {
             let database = source.and_then(Source::database);
             let (session, theirs) =
                 database.ok_or_else(|| first.error("keep copies real rows, so it needs --from with a database"))?;
-            self.copy(session, theirs, &asked)?;
+            self.copy(session, theirs, &asked, &mut extra)?;
         }
-        for id in
-            (0..self.schema.tables.len()).filter(|id| !self.directions.tables[*id].given.is_empty()).collect::<Vec<_>>()
-        {
-            if let Some(target) = target.as_mut().filter(|_| self.existing[id] > 0) {
-                self.drop_present(*target, id)?;
-            } else {
-                self.complete_lookup(id);
+        for (id, mut extra) in extra.into_iter().enumerate().filter(|(_, extra)| !extra.is_empty()) {
+            match target.as_mut().filter(|_| self.existing[id] > 0) {
+                Some(target) => self.drop_present(*target, id, &mut extra)?,
+                None => self.complete_lookup(id, &mut extra),
             }
+            self.requests[id].extra = extra.into();
         }
         Ok(())
     }
 
-    fn copy(&mut self, session: &mut dyn Reader, source: &Schema, asked: &[(TableId, Node)]) -> Result<()> {
+    fn copy(
+        &mut self,
+        session: &mut dyn Reader,
+        source: &Schema,
+        asked: &[(TableId, Node)],
+        extra: &mut [Vec<RowRequest>],
+    ) -> Result<()> {
         let mut copies = vec![Copies::new(); source.tables.len()];
         for (id, node) in asked {
             let [theirs] = drift::counterparts(source, &self.schema, &[*id])[..] else {
                 return Err(node.error(format_args!("the source has no table {}", self.schema.list([*id]))));
             };
             let mut table = source.tables[theirs].clone();
-            self.directions.tables[*id].is_copy = node.flag().is_ok();
+            self.requests[*id].is_whole = node.flag().is_ok();
             if node.flag().is_err() {
                 table.storage.filter =
                     Some(session.engine().condition(node.text()?).map_err(|fault| node.error(fault))?);
@@ -76,7 +88,7 @@ impl RunInputs {
         );
         for id in (0..self.schema.tables.len()).filter(|id| !self.sizing.selection.skipped.contains(id)) {
             let ([theirs], table) =
-                (&drift::counterparts(source, &self.schema, &[id])[..], &self.directions.schema.tables[id])
+                (&drift::counterparts(source, &self.schema, &[id])[..], &self.compiled.schema.tables[id])
             else {
                 continue;
             };
@@ -97,36 +109,36 @@ impl RunInputs {
                     table.name, table.columns[column].name
                 )));
             }
-            let given = |(row, line): (Row, Line)| {
-                let cell = |(place, column): (&Option<ColumnId>, &crate::schema::Column)| match place
-                    .filter(|_| column.generated.is_none() && !column.marks.is_personal)
-                {
-                    Some(place) if table.storage.is_loosely_typed => row[place].clone(),
-                    Some(place) => column
+            let request = |(row, line): (Row, Line)| {
+                let cell = |(place, column): (&Option<ColumnId>, &Column)| {
+                    let Some(place) = place.filter(|_| column.generated.is_none() && !column.marks.is_personal) else {
+                        return Value::Unset;
+                    };
+                    let stored = column
                         .ty
                         .store(&row[place])
-                        .filter(|stored| !matches!(stored, Value::Range(_) | Value::Json(_)))
-                        .unwrap_or_else(|| row[place].clone()),
-                    None => Value::Unset,
+                        .filter(|stored| !matches!(stored, Value::Range(_) | Value::Json(_)));
+                    stored.filter(|_| !table.storage.is_loosely_typed).unwrap_or_else(|| row[place].clone())
                 };
-                Given { row: places.iter().zip(&table.columns).map(cell).collect(), line, is_copied: true }
+                let cells = places.iter().zip(&table.columns).map(cell).collect();
+                RowRequest { cells, need: Need::Verbatim(line.to_string().into()), ..RowRequest::default() }
             };
             let rows = parents_first(&source.tables[*theirs], *theirs, std::mem::take(&mut copies[*theirs]));
-            self.directions.tables[id].given.splice(0..0, rows.into_iter().map(given));
+            extra[id].splice(0..0, rows.into_iter().map(request));
         }
         Ok(())
     }
 
     /// A row that the target already has, going by its key, is not added again.
-    fn drop_present(&mut self, target: &mut dyn Reader, id: TableId) -> Result<()> {
-        let (table, given) = (&self.schema.tables[id], &mut self.directions.tables[id].given);
-        let mut is_present = Vec::new();
-        for rows in given.chunk_by(|left, right| {
-            left.is_copied && right.is_copied && identity(table, &left.row) == identity(table, &right.row)
-        }) {
-            let columns = identity(table, &rows[0].row);
+    fn drop_present(&mut self, target: &mut dyn Reader, id: TableId, extra: &mut Vec<RowRequest>) -> Result<()> {
+        let (table, mut is_present) = (&self.schema.tables[id], Vec::new());
+        let is_alike = |left: &RowRequest, right: &RowRequest| {
+            right.is_verbatim() && identity(table, &left.cells) == identity(table, &right.cells)
+        };
+        for rows in extra.chunk_by(is_alike) {
+            let columns = identity(table, &rows[0].cells);
             let keys: Vec<Row> =
-                rows.iter().map(|given| columns.iter().map(|id| given.row[*id].clone()).collect()).collect();
+                rows.iter().map(|own| columns.iter().map(|id| own.cells[*id].clone()).collect()).collect();
             let found = if columns.is_empty() {
                 Vec::new()
             } else {
@@ -145,42 +157,33 @@ impl RunInputs {
             )
         }));
         let mut is_present = is_present.into_iter();
-        given.retain(|_| is_present.next() == Some(false));
+        extra.retain(|_| is_present.next() == Some(false));
         Ok(())
     }
 
     /// A lookup that would have been copied still gets its other rows.
-    fn complete_lookup(&mut self, id: TableId) {
-        let (table, own) = (&self.directions.schema.tables[id], &mut self.directions.tables[id]);
+    fn complete_lookup(&mut self, id: TableId, extra: &mut Vec<RowRequest>) {
+        let (table, own) = (&self.compiled.schema.tables[id], &self.compiled.tables[id]);
         let is_sized = self.sizing.each.is_some() || self.sizing.exact.iter().any(|(exact, _)| *exact == id);
-        let is_wanted = |model: &&TableModel| model.is_copied && self.sizing.has_source && !is_sized && !own.is_copy;
-        let Some(model) = self.model.table(&table.name).filter(is_wanted) else { return };
+        let is_wanted = self.sizing.has_source && !is_sized && !self.requests[id].is_whole;
+        let Some(model) = self.model.table(&table.name).filter(|model| model.is_copied && is_wanted) else { return };
         let keys: Vec<_> = table.keys.iter().filter_map(UniqueKey::plain_columns).collect();
         let is_new = |row: &Row| {
-            !own.given
+            !extra
                 .iter()
-                .any(|given| keys.iter().any(|key| key.iter().all(|part| row[*part].equals(&given.row[*part]))))
+                .any(|known| keys.iter().any(|key| key.iter().all(|part| row[*part].equals(&known.cells[*part]))))
         };
-        let row = |place: usize| {
-            let listed = |column: &crate::schema::Column| {
-                column.ty.coerce_lossy(model.column(&column.name)?.listed.as_ref()?.get(place)?)
-            };
-            table
-                .columns
-                .iter()
-                .enumerate()
-                .map(|(id, column)| listed(column).filter(|_| own.recipe(id).is_none()).unwrap_or_default())
-                .collect::<Row>()
+        let cell = |place: usize, id: ColumnId| {
+            let listed = model.column(&table.columns[id].name)?.listed.as_ref().filter(|_| own.recipe(id).is_none())?;
+            table.columns[id].ty.coerce_lossy(listed.get(place)?)
         };
-        let line = &own.given[0].line;
-        let others: Vec<_> = (0..model.rows as usize)
-            .map(row)
-            .filter(is_new)
-            .map(|row| Given { row, line: line.clone(), is_copied: false })
-            .collect();
-        let copied = own.given.partition_point(|given| given.is_copied);
-        own.given.splice(copied..copied, others);
-        own.is_copy = true;
+        let row = |place: usize| (0..table.columns.len()).map(|id| cell(place, id).unwrap_or_default()).collect();
+        let need = Need::Required(extra[0].origin().unwrap_or_default().into());
+        let request = |cells| RowRequest { cells, need: need.clone(), ..RowRequest::default() };
+        let others: Vec<_> = (0..model.rows as usize).map(row).filter(is_new).map(request).collect();
+        let copied = extra.partition_point(RowRequest::is_verbatim);
+        extra.splice(copied..copied, others);
+        self.requests[id].is_whole = true;
     }
 }
 
@@ -188,7 +191,7 @@ fn every_column(table: &Table) -> Vec<ColumnId> {
     (0..table.columns.len()).collect()
 }
 
-/// The columns by which a given row is known: a unique key if it has one whole, and else all that can be compared.
+/// The columns by which a requested row is known: a unique key if it has one whole, and else all that can be compared.
 fn identity(table: &Table, row: &Row) -> Vec<ColumnId> {
     let is_comparable = |id: &ColumnId| {
         row[*id].is_present() && !matches!(table.columns[*id].ty, Type::Json | Type::Written(_) | Type::Unknown)

@@ -82,7 +82,7 @@ pub fn value(
                     .levels
                     .iter()
                     .filter_map(|level| level.value()?.as_str())
-                    .any(|kept| items::is_same_place(text, kept))
+                    .any(|parents| items::is_same_place(text, parents))
             };
             let row = maker.row;
             let mut tries = (0..20).filter_map(|turn| {

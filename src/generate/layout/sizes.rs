@@ -2,10 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::parent_columns::{ParentColumns, read_kept};
 use crate::core::random::Address;
 use crate::core::value::Value;
-use crate::plan::Plan;
+use crate::generate::parent_columns::{ParentColumns, read_stored};
+use crate::plan::Program;
 use crate::schema::TableId;
 
 /// The size of a parent that a rule forbids to have children.
@@ -13,19 +13,18 @@ pub const BARREN: f32 = -1.0;
 
 /// A family's tree only ranks the parents. The sizes themselves are the source's, dealt out in that order, so that
 /// the fan-out is kept exactly.
-pub fn size_families(plan: &Plan, id: TableId, seed: u64, kept: &mut [ParentColumns]) {
-    let (table, rows) = (&plan.tables[id], kept[id].len());
-    if kept[id].sizes.first().is_some_and(|sizes| sizes.len() == rows) {
+pub fn size_families(program: &Program, id: TableId, seed: u64, parents: &mut [ParentColumns]) {
+    let (table, rows) = (&program.tables[id], parents[id].len());
+    if parents[id].sizes.first().is_some_and(|sizes| sizes.len() == rows) {
         return;
     }
-    kept[id].sizes.clear();
+    parents[id].sizes.clear();
     for family in table.learned.iter().flat_map(|learned| &learned.families) {
         let address = Address::root(seed).named(&family.name).at(rows as u64);
         let rank = |place: u32| {
             let read = |term: usize| {
-                table.terms[term]
-                    .as_ref()
-                    .map_or(Value::Unset, |reach| read_kept(&reach.hops, reach.slot, id, place as usize, kept))
+                let path = table.terms[term].as_ref();
+                path.map_or(Value::Unset, |path| read_stored(&path.hops, path.field, id, place as usize, parents))
             };
             let stream = &mut address.at(place.into()).stream();
             let odds = family.tree.as_ref().map(|tree| tree.leaf(read, stream));
@@ -44,6 +43,6 @@ pub fn size_families(plan: &Plan, id: TableId, seed: u64, kept: &mut [ParentColu
         for (rank, (_, _, place)) in ranked.into_iter().enumerate().filter(|(_, (size, ..))| *size != BARREN) {
             sizes[place as usize] = family.sizes.at((rank as f64 + 0.5) / rows as f64) as f32;
         }
-        kept[id].sizes.push(sizes);
+        parents[id].sizes.push(sizes);
     }
 }

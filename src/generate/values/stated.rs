@@ -2,7 +2,7 @@
 
 use super::{Cell, shapes};
 use crate::core::random::{Address, Stream};
-use crate::core::value::{Row, Value, quote_element};
+use crate::core::value::{Record, Value, quote_element};
 use crate::items::{Maker, slug_of};
 use crate::profile::{Case, Part, Piece, Recipe, SamplePoint};
 use crate::schema::Type;
@@ -30,13 +30,13 @@ struct Spot<'a> {
 
 impl Cell<'_> {
     /// Unset if the recipe gives nothing that the column can hold, or reads what is not known yet.
-    pub fn stated(&self, row: &Row, lot: SamplePoint, stream: &mut Stream) -> Value {
-        let Some(recipe) = self.planned().recipe else { return Value::Unset };
-        let (spot, ty) = (Spot { ty: Some(self.ty()), subject: self.address.at(self.serial), shape: None }, self.ty());
+    pub fn stated(&self, row: &dyn Record, point: SamplePoint, stream: &mut Stream) -> Value {
+        let Some(recipe) = self.planned.recipe() else { return Value::Unset };
+        let (spot, ty) = (Spot { ty: Some(self.ty), subject: self.address.at(self.serial), shape: None }, self.ty);
         let tries = if matches!(recipe, Recipe::Expr(_)) { 1 } else { TRIES };
         let attempt = |turn| {
-            let lot = if turn == 0 { lot } else { SamplePoint::Quantile(stream.unit()) };
-            let value = self.follow(recipe, spot, row, lot, stream)?;
+            let point = if turn == 0 { point } else { SamplePoint::Quantile(stream.unit()) };
+            let value = self.follow(recipe, spot, row, point, stream)?;
             match recipe {
                 Recipe::Pool(_) => Some(value),
                 Recipe::Template(_) if ty.is_text() => ty.coerce_lossy(&value),
@@ -48,39 +48,49 @@ impl Cell<'_> {
 
     /// The same in every attempt, since an expression is worked out more than once.
     pub fn is_left_null(&self) -> bool {
-        self.planned().nulls > 0.0
-            && self.address.named("null").at(self.column as u64).at(self.serial).stream().chance(self.planned().nulls)
+        self.planned.nulls > 0.0
+            && self.address.named("null").at(self.column as u64).at(self.serial).stream().chance(self.planned.nulls)
     }
 
-    fn follow(&self, recipe: &Recipe, spot: Spot, row: &Row, lot: SamplePoint, stream: &mut Stream) -> Option<Value> {
+    fn follow(
+        &self,
+        recipe: &Recipe,
+        spot: Spot,
+        row: &dyn Record,
+        point: SamplePoint,
+        stream: &mut Stream,
+    ) -> Option<Value> {
         let index =
-            |size: u64| (matches!(lot, SamplePoint::Index(_)) || size <= FINEST_QUANTILE).then(|| lot.index(size));
+            |size: u64| (matches!(point, SamplePoint::Index(_)) || size <= FINEST_QUANTILE).then(|| point.index(size));
         Some(match recipe {
             Recipe::Item(item) => {
                 let usual = item.usual_type();
                 let ty = spot.ty.filter(|ty| **ty != Type::Json).unwrap_or(&usual);
                 shapes::made_up(
                     Some(item),
-                    &mut Maker { locales: self.plan.locales, ..Maker::new(stream, spot.subject, ty, self.moments.now) },
+                    &mut Maker {
+                        locales: &self.plan.locales,
+                        ..Maker::new(stream, spot.subject, ty, self.moments.now)
+                    },
                 )?
             }
             Recipe::Default => Value::Null,
-            Recipe::Pool(pool) => pool.at(lot).clone(),
+            Recipe::Pool(pool) => pool.at(point).clone(),
             Recipe::Range(grid, ticks) => {
                 // A period keeps the order of events, as far as it reaches.
                 let start = self
                     .start(row)
-                    .filter(|_| matches!(lot, SamplePoint::Quantile(_)))
+                    .filter(|_| matches!(point, SamplePoint::Quantile(_)))
                     .and_then(|start| grid.neighbours(&Value::Timestamp(start)));
                 let later = start.zip(ticks.last()).map(|((_, first), last)| ticks.within(first.min(last), last));
                 let ticks = later.as_ref().unwrap_or(ticks);
                 grid.value(index(ticks.size()).map_or_else(|| ticks.any(stream), |index| ticks.nth(index))?)
             }
-            Recipe::Distribution(law) => law
-                .at(if let SamplePoint::Quantile(quantile) = lot { quantile } else { stream.unit() })
-                .or_else(|| law.at(stream.unit()))?,
+            Recipe::Distribution(distribution) => distribution
+                .at(if let SamplePoint::Quantile(quantile) = point { quantile } else { stream.unit() })
+                .or_else(|| distribution.at(stream.unit()))?,
             Recipe::Pattern(pattern) => {
-                let text = match lot {
+                let text = match point {
                     SamplePoint::Index(index) => spell::nth(&pattern.tree, index),
                     SamplePoint::Quantile(_) => Speller { stream, filler: None, length: None }.spell(&pattern.tree),
                 };
@@ -123,7 +133,7 @@ impl Cell<'_> {
         part: &Part,
         subject: Address,
         shape: Option<Address>,
-        row: &Row,
+        row: &dyn Record,
         stream: &mut Stream,
     ) -> Option<Value> {
         if stream.chance(part.nulls) {
@@ -139,11 +149,11 @@ impl Cell<'_> {
         part.ty.as_ref().map_or(Some(value.clone()), |ty| ty.receive(&value))
     }
 
-    fn piece(&self, piece: &Piece, case: Case, spot: Spot, row: &Row, stream: &mut Stream) -> Option<String> {
+    fn piece(&self, piece: &Piece, case: Case, spot: Spot, row: &dyn Record, stream: &mut Stream) -> Option<String> {
         let shown = |value: &Value| if value.is_present() { value.to_string() } else { String::new() };
         let text = match piece {
             Piece::Text(text) => text.clone(),
-            Piece::Column(column) => shown(&row[*column]),
+            Piece::Column(column) => shown(&row.cell(*column)),
             Piece::Made(part) => shown(&self.part(part, spot.subject, None, row, stream)?),
             Piece::RowNumber => (self.serial + 1).to_string(),
         };

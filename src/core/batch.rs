@@ -1,0 +1,171 @@
+//! Rows stored column by column.
+
+use std::borrow::Cow;
+
+use rust_decimal::Decimal;
+
+use super::value::{Record, RecordMut, Row, Value};
+
+const UNSET: i64 = i64::MIN;
+const NULL: i64 = i64::MIN + 1;
+
+pub struct Batch {
+    columns: Vec<ColumnBuffer>,
+    rows: usize,
+}
+
+/// One column's values. Those that were never set are [`Value::Unset`].
+#[derive(Debug, Clone)]
+pub enum ColumnBuffer {
+    /// Values of one kind, in 64 bits each. The kind is None until there is one.
+    Packed(Option<Kind>, Vec<i64>),
+    Values(Vec<Value>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Int,
+    Bool,
+    Date,
+    Timestamp,
+    Decimal { scale: u32 },
+}
+
+#[derive(Clone, Copy)]
+pub struct RowRef<'a>(&'a Batch, usize);
+
+pub struct RowMut<'a>(&'a mut Batch, usize);
+
+impl Batch {
+    pub fn new(columns: usize, rows: usize) -> Self {
+        Self { columns: vec![ColumnBuffer::EMPTY; columns], rows }
+    }
+
+    pub fn from_rows(rows: Vec<Row>) -> Self {
+        let mut batch = Self::new(rows.first().map_or(0, Vec::len), rows.len());
+        rows.into_iter().enumerate().for_each(|(index, row)| batch.set_row(index, row));
+        batch
+    }
+
+    pub fn column(&self, column: usize) -> &ColumnBuffer {
+        &self.columns[column]
+    }
+
+    pub fn row(&self, index: usize) -> RowRef<'_> {
+        RowRef(self, index)
+    }
+
+    pub fn rows(&self) -> Vec<RowRef<'_>> {
+        (0..self.rows).map(|index| self.row(index)).collect()
+    }
+
+    pub fn row_mut(&mut self, index: usize) -> RowMut<'_> {
+        RowMut(self, index)
+    }
+
+    #[inline]
+    pub fn set(&mut self, column: usize, index: usize, value: Value) {
+        self.columns[column].set(index, value, self.rows);
+    }
+
+    pub fn set_row(&mut self, index: usize, row: Row) {
+        row.into_iter().enumerate().for_each(|(column, value)| self.set(column, index, value));
+    }
+}
+
+impl ColumnBuffer {
+    pub const EMPTY: Self = Self::Packed(None, Vec::new());
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Cow<'_, Value> {
+        match self {
+            Self::Values(values) => Cow::Borrowed(values.get(index).unwrap_or(&Value::Unset)),
+            Self::Packed(kind, numbers) => Cow::Owned(match (kind, numbers.get(index).copied().unwrap_or(UNSET)) {
+                (_, UNSET) => Value::Unset,
+                (None, _) | (_, NULL) => Value::Null,
+                (Some(Kind::Int), number) => Value::Int(number),
+                (Some(Kind::Bool), number) => Value::Bool(number == 1),
+                (Some(Kind::Date), days) => Value::Date(days),
+                (Some(Kind::Timestamp), micros) => Value::Timestamp(micros),
+                (Some(Kind::Decimal { scale }), number) => Value::Decimal(Decimal::new(number, *scale)),
+            }),
+        }
+    }
+
+    #[inline]
+    pub fn is_unset(&self, index: usize) -> bool {
+        match self {
+            Self::Values(values) => values.get(index).is_none_or(Value::is_unset),
+            Self::Packed(_, numbers) => numbers.get(index).is_none_or(|number| *number == UNSET),
+        }
+    }
+
+    /// `expected` is the number of values to make room for.
+    #[inline]
+    pub fn set(&mut self, index: usize, value: Value, expected: usize) {
+        match self {
+            Self::Packed(kind, numbers) => match pack(kind, &value) {
+                Some(number) => *entry(numbers, index, expected, || UNSET) = number,
+                None => self.unpack(index, value, expected),
+            },
+            Self::Values(values) => *entry(values, index, expected, Value::default) = value,
+        }
+    }
+
+    #[cold]
+    fn unpack(&mut self, index: usize, value: Value, expected: usize) {
+        if let Self::Packed(_, numbers) = self {
+            *self = Self::Values((0..numbers.len()).map(|earlier| self.get(earlier).into_owned()).collect());
+        }
+        self.set(index, value, expected);
+    }
+}
+
+#[inline]
+fn entry<T>(items: &mut Vec<T>, index: usize, expected: usize, unset: fn() -> T) -> &mut T {
+    if index >= items.len() {
+        items.resize_with(expected.max(index + 1), unset);
+    }
+    &mut items[index]
+}
+
+/// None for a value of another kind than the column's.
+#[inline]
+fn pack(kind: &mut Option<Kind>, value: &Value) -> Option<i64> {
+    let (own, number) = match value {
+        Value::Unset => return Some(UNSET),
+        Value::Null => return Some(NULL),
+        Value::Int(number) => (Kind::Int, *number),
+        Value::Bool(flag) => (Kind::Bool, (*flag).into()),
+        Value::Date(days) => (Kind::Date, *days),
+        Value::Timestamp(micros) => (Kind::Timestamp, *micros),
+        Value::Decimal(number) => (Kind::Decimal { scale: number.scale() }, number.mantissa().try_into().ok()?),
+        _ => return None,
+    };
+    (number > NULL && *kind.get_or_insert(own) == own).then_some(number)
+}
+
+impl RowRef<'_> {
+    pub fn to_row(self) -> Row {
+        self.0.columns.iter().map(|column| column.get(self.1).into_owned()).collect()
+    }
+}
+
+impl Record for RowRef<'_> {
+    #[inline]
+    fn cell(&self, column: usize) -> Cow<'_, Value> {
+        self.0.columns[column].get(self.1)
+    }
+}
+
+impl Record for RowMut<'_> {
+    fn cell(&self, column: usize) -> Cow<'_, Value> {
+        self.0.columns[column].get(self.1)
+    }
+}
+
+impl RecordMut for RowMut<'_> {
+    fn set(&mut self, column: usize, value: Value) {
+        self.0.set(column, self.1, value);
+    }
+}

@@ -1,0 +1,142 @@
+//! Dealing a link's parents to the rows that they suit. They only change hands, so each keeps its number of children.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::picker::{ParentAssignment, nearby};
+use crate::core::random::fingerprint;
+use crate::core::value::{Record, Row};
+use crate::generate::ParentColumns;
+use crate::generate::context::TableContext;
+use crate::generate::feedback::Feedback;
+use crate::generate::operations::Pipeline;
+use crate::model::LinkRule;
+use crate::plan::Link;
+use crate::schema::ColumnId;
+
+const SWAP_TRIES: u32 = 150;
+/// Swapping stops once it has failed this many times more than it has worked.
+const MOST_FAILED_SWAPS: i64 = 300;
+
+impl TableContext<'_> {
+    /// Prepares a link for what the model says of it. Each link sees the choices of those before it.
+    pub fn assign_parents(&mut self, index: usize, parents: &[ParentColumns]) {
+        let link = &self.plan.links[index];
+        match link.learned.as_ref().and_then(|learned| learned.rule.as_ref()) {
+            _ if !self.layout.has_all_parents(index) => {}
+            Some(LinkRule::Matches { theirs, .. }) => {
+                let hash = |parent| fingerprint([self.row(0, parents).read_of_parent(*theirs, parent)]);
+                let hashes: Vec<_> = (0..parents[link.key.parent].len()).map(hash).collect();
+                self.layout.pickers[index].group_by(|parent| hashes[parent]);
+            }
+            None if index > 0 && link.key.tag.is_none() && self.layout.pickers[index].slots() > 0 => {
+                let pipeline = Pipeline { context: self, feedback: &Feedback::default(), parents };
+                self.layout.pickers[index].assignment = Dealer { pipeline, index, link }.deal();
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Dealer<'a> {
+    pipeline: Pipeline<'a>,
+    index: usize,
+    link: &'a Link,
+}
+
+impl Dealer<'_> {
+    fn position(&self, slot: u32) -> u64 {
+        self.pipeline.context.plan.requests.extra.len() as u64 + u64::from(slot)
+    }
+
+    fn row(&self, slot: u32) -> Row {
+        self.pipeline.row_before_link(self.position(slot), self.index)
+    }
+
+    /// None where any row may have any parent.
+    fn deal(&self) -> Option<ParentAssignment> {
+        let (link, layout) = (self.link, &self.pipeline.context.layout);
+        let (picker, learned) = (&layout.pickers[self.index], link.learned.as_ref().filter(|_| link.per.is_none()));
+        let partners = self.partners().filter(|_| link.family.is_some() || link.per.is_some());
+        let affinity = learned.and_then(|learned| learned.affinity.as_ref());
+        if affinity.is_none() && learned.is_none_or(|learned| learned.conditions.is_empty()) && partners.is_none() {
+            return None;
+        }
+        let (address, reader) = (picker.address.named("seating"), self.pipeline.row(0));
+        let chance = |side: u64, place: u32| address.at(side).at(place.into()).bits() as u32;
+        // A row that wants no parent is last, where the slots run out.
+        let wish = |slot: u32| {
+            let Some(affinity) = affinity else { return 0 };
+            let row = self.row(slot);
+            let leaf = affinity.tree.leaf(|term| reader.read(term, &row), &mut address.at(slot.into()).stream());
+            leaf.at(address.stratum(slot.into(), layout.slots)).wrapping_sub(1)
+        };
+        let class = |slot: u32| {
+            let Some((affinity, (parent, _))) = affinity.zip(picker.locate(slot.into())) else { return 0 };
+            affinity.classes.of(&reader.read_of_parent(affinity.term, parent)).into()
+        };
+        let ranked = |count: u64, key: &(dyn Fn(u32) -> (u32, u32) + Sync)| {
+            let mut places: Vec<_> = (0..count as u32).collect();
+            places.par_sort_by_cached_key(|place| key(*place));
+            places
+        };
+        let row_of_rank = ranked(layout.slots, &|slot| (wish(slot), chance(0, slot)));
+        let mut slot_of_rank = ranked(picker.slots(), &|slot| (class(slot), chance(1, slot)));
+        self.swap_misfits(partners, &row_of_rank, &mut slot_of_rank);
+        let mut rank_of_row = vec![0; row_of_rank.len()];
+        row_of_rank.iter().zip(0..).for_each(|(slot, rank)| rank_of_row[*slot as usize] = rank);
+        Some(ParentAssignment { rank_of_row, slot_of_rank })
+    }
+
+    /// The columns of earlier links that are unique together with this link's.
+    fn partners(&self) -> Option<Vec<ColumnId>> {
+        let (plan, own) = (self.pipeline.context.plan, &self.link.key.columns);
+        let is_earlier = |id: &ColumnId| plan.links[..self.index].iter().any(|link| link.key.columns.contains(id));
+        let keys = plan.keys.iter().filter(|key| key.filter.is_none()).filter_map(|key| key.plain_columns());
+        let mut partners = keys.filter(|key| own.iter().all(|column| key.contains(column) && !is_earlier(column)));
+        partners.find_map(|mut key| {
+            key.retain(|column| !own.contains(column));
+            (!key.is_empty() && key.iter().all(is_earlier)).then_some(key)
+        })
+    }
+
+    /// Trades slots between rows of nearby ranks, until none repeats a pair of parents or breaks a condition.
+    fn swap_misfits(&self, partners: Option<Vec<ColumnId>>, rows: &[u32], slots: &mut [u32]) {
+        let (picker, reader) = (&self.pipeline.context.layout.pickers[self.index], self.pipeline.row(0));
+        let parent = |slot: u32| picker.locate(slot.into()).map_or(0, |(parent, _)| parent);
+        let look = |(rank, slot): (usize, &u32)| {
+            let row = self.row(rows[rank]);
+            let group = partners.as_ref().map_or(rank as u64, |columns| row.fingerprint(columns));
+            (group, reader.accepts(self.index, parent(*slot), &row))
+        };
+        let (groups, is_accepted): (Vec<_>, Vec<_>) = slots.par_iter().enumerate().map(look).unzip();
+        let mut pairs: HashMap<(u64, usize), u32> = HashMap::new();
+        for (group, slot) in groups.iter().zip(&*slots).filter(|_| partners.is_some()) {
+            *pairs.entry((*group, parent(*slot))).or_default() += 1;
+        }
+        let has_conditions = self.link.learned.iter().any(|learned| !learned.conditions.is_empty());
+        let accepts = |&(rank, slot): &(usize, u32)| {
+            !has_conditions || reader.accepts(self.index, parent(slot), &self.row(rows[rank]))
+        };
+        let (stream, mut failures) = (&mut picker.address.named("swaps").stream(), 0);
+        for rank in 0..slots.len() {
+            let taken = |rank: usize, slot: u32| pairs.get(&(groups[rank], parent(slot))).copied().unwrap_or(0);
+            if (is_accepted[rank] && taken(rank, slots[rank]) <= 1) || failures > MOST_FAILED_SWAPS {
+                continue;
+            }
+            let trades = |other: &usize| {
+                let deals = [(rank, slots[*other]), (*other, slots[rank])];
+                deals.iter().all(|(rank, slot)| taken(*rank, *slot) == 0) && deals.iter().all(accepts)
+            };
+            let found = (0..SWAP_TRIES).map(|boldness| nearby(rank as u32, slots.len(), boldness, stream)).find(trades);
+            failures += if found.is_some() { -1 } else { 1 };
+            let Some(other) = found else { continue };
+            for (own, theirs) in [(rank, other), (other, rank)].into_iter().filter(|_| partners.is_some()) {
+                pairs.entry((groups[own], parent(slots[own]))).and_modify(|count| *count -= 1);
+                *pairs.entry((groups[own], parent(slots[theirs]))).or_default() += 1;
+            }
+            slots.swap(rank, other);
+        }
+    }
+}

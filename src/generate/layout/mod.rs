@@ -1,0 +1,180 @@
+//! Which parents each row of a table is to have, decided before any row is made.
+//!
+//! A layout has a slot for each row. The slots after those are spares, which replace rows that are lost.
+
+mod assignment;
+mod families;
+mod forest;
+mod generations;
+mod picker;
+mod sizes;
+mod walks;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+pub use picker::ParentPicker;
+pub use sizes::size_families;
+
+use self::forest::Forest;
+use self::generations::Generations;
+use self::picker::Sharing;
+use super::{Existing, ParentColumns, Pass};
+use crate::core::random::Address;
+use crate::model::Walks;
+use crate::plan::{Layout, Link, Program, Room, TablePlan};
+use crate::schema::TableId;
+
+pub struct TableLayout<'a> {
+    program: &'a Program,
+    plan: &'a TablePlan,
+    pass: Pass<'a>,
+    address: Address,
+    pub slots: u64,
+    /// Why there are fewer slots than were wanted.
+    pub limit: Option<String>,
+    /// One for each link.
+    pub pickers: Vec<ParentPicker<'a>>,
+    pub shape: Shape<'a>,
+    pub independence: Independence,
+    /// The most rows that the unique keys allow under one owner.
+    pub family_room: u64,
+    /// The place of the first slot's row among the table's own [`ParentColumns`].
+    pub first_new: usize,
+    /// For a spare, the slot that it stands in for.
+    replaced: HashMap<u64, u64>,
+}
+
+/// What each kind of [`Layout`] has worked out.
+pub enum Shape<'a> {
+    Families,
+    Walks(Walks<'a>),
+    Trees(Forest),
+    Generations(Generations<'a>),
+}
+
+/// What can be made without the rows before it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Independence {
+    Nothing,
+    Rows,
+    /// No row leaves the family that the layout gives it.
+    Families,
+}
+
+impl<'a> TableLayout<'a> {
+    pub fn new(
+        program: &'a Program,
+        plan: &'a TablePlan,
+        pass: Pass<'a>,
+        address: Address,
+        slots: u64,
+        parents: &[ParentColumns],
+    ) -> Self {
+        let picker = |link: &'a Link| {
+            ParentPicker::new(link, address.named("link").named(&link.key.name).at(link.key.parent as u64))
+        };
+        let old_rows = if let Pass::Rows { first } = pass { first } else { parents[plan.id].len() };
+        Self {
+            program,
+            plan,
+            pass,
+            address,
+            slots,
+            limit: None,
+            pickers: plan.links.iter().map(picker).collect(),
+            shape: Shape::Families,
+            independence: Independence::Nothing,
+            family_room: 0,
+            first_new: old_rows + plan.requests.extra.len(),
+            replaced: HashMap::new(),
+        }
+    }
+
+    /// Shares the slots among the parents of each link, and drops those that the parents leave no room for.
+    pub fn share_out(&mut self, existing: &Existing, parents: &[ParentColumns]) {
+        let (plan, pass) = (self.plan, self.pass);
+        let rows = |parent: TableId| if pass.is_ahead(parent) { u64::MAX } else { parents[parent].len() as u64 };
+        let room = Room { plan, parents: &rows };
+        self.family_room = if plan.links.is_empty() { 0 } else { room.family_limit(0) };
+        let most = |index: usize| {
+            room.family_limit(index).min(plan.links[index].per.as_ref().map_or(u64::MAX, |per| per.most))
+        };
+        let links: Vec<_> = (0..plan.links.len()).filter(|index| self.has_all_parents(*index)).collect();
+        links.iter().for_each(|index| self.admit(*index, most(*index), existing, parents));
+        links.iter().for_each(|index| self.share(*index, most(*index), parents));
+        self.shape = match &plan.layout {
+            Layout::Families => Shape::Families,
+            Layout::Walks(history) => Shape::Walks(self.lay_out_walks(history)),
+            Layout::Trees(shape) => {
+                Forest::new(shape, self.slots, self.address.named("trees")).map_or(Shape::Families, Shape::Trees)
+            }
+            Layout::Generations => Shape::Generations(Generations::new(&plan.links[0], self.slots)),
+        };
+    }
+
+    /// Whether the link's parents are all made before the table's first row.
+    pub fn has_all_parents(&self, index: usize) -> bool {
+        let parent = self.plan.links[index].key.parent;
+        parent != self.plan.id && !self.pass.is_ahead(parent)
+    }
+
+    /// `most` is the number of rows that one parent can take.
+    fn admit(&mut self, index: usize, most: u64, existing: &Existing, parents: &[ParentColumns]) {
+        let (picker, Link { key, per, .. }) = (&mut self.pickers[index], &self.plan.links[index]);
+        let all = parents[key.parent].len();
+        picker.admit(self.plan, &parents[key.parent], 0..all, Some(existing), self.program.moments.clock);
+        let (open, name) = (picker.count(), self.program.schema.list([key.parent]));
+        let slots = most.saturating_mul(open as u64);
+        if (self.plan.table.requires(key) || per.is_some()) && slots < self.slots {
+            self.slots = slots;
+            self.limit = Some(match per.as_ref().map(|per| &per.line) {
+                _ if all == 0 => format!("it needs rows in {name}, which has none"),
+                Some(line) => format!(
+                    "its rules and CHECKs allow {open} of the {all} rows of {name}, and {line} allows {most} under each"
+                ),
+                None => format!("no more rows of {name} can take one"),
+            });
+        }
+    }
+
+    fn share(&mut self, index: usize, most: u64, parents: &[ParentColumns]) {
+        let link = &self.plan.links[index];
+        let parent = &self.program.tables[link.key.parent];
+        let family = parent.learned.as_ref().zip(link.family).map(|(learned, family)| &learned.families[family]);
+        // A new child would spoil an old parent's total, and be missed by a new parent that must have one.
+        let is_summed = self.plan.is_summed_by(&link.key);
+        let wants_new = is_summed || link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
+        let copied = parent.requests.extra.iter().filter(|request| request.is_verbatim() && is_summed).count();
+        let first_new = if wants_new { parent.existing as usize + copied } else { 0 };
+        let sharing = Sharing { family, first_new, rows: self.slots, most, is_summed };
+        self.pickers[index].lay_out(&sharing, &parents[link.key.parent]);
+    }
+
+    /// The parent that a slot has under a link, and the slot's number in that family.
+    #[inline]
+    pub fn planned(&self, link: usize, slot: u64) -> Option<(usize, u64)> {
+        let slot = if slot < self.slots { slot } else { self.replaced.get(&slot).copied().unwrap_or(slot) };
+        self.pickers[link].planned(slot, link == 0 && self.plan.links[0].nulls == 0.0)
+    }
+
+    /// Lets a spare take the parents of a row that was lost.
+    pub fn replace_row(&mut self, lost: u64, spare: u64) {
+        self.replaced.insert(spare, self.replaced.get(&lost).copied().unwrap_or(lost));
+    }
+
+    pub fn is_independent(&self) -> bool {
+        self.independence != Independence::Nothing
+    }
+
+    /// The first slot from this one on that can be made without those before it.
+    pub fn boundary(&self, slot: u64) -> u64 {
+        if self.independence == Independence::Families { self.pickers[0].families().boundary(slot) } else { slot }
+    }
+
+    /// Splits a range that starts at a boundary into runs of about `size`.
+    pub fn runs(&self, all: Range<u64>, size: u64) -> Vec<Range<u64>> {
+        let run = |start: u64| (start < all.end).then(|| start..self.boundary(start + size).min(all.end));
+        std::iter::successors(run(all.start), |last| run(last.end)).collect()
+    }
+}

@@ -1,0 +1,212 @@
+//! Running a table's operations over a chunk of rows. `plan/operations.rs` defines them.
+
+use std::ops::Range;
+
+use super::chunk::{Chunk, RowState};
+use super::context::TableContext;
+use super::feedback::{Feedback, Tactic};
+use super::row::RowBuilder;
+use super::{ParentColumns, Pass, Shortfall};
+use crate::core::batch::{Batch, RowMut};
+use crate::core::value::{Record, RecordMut, Row, Value};
+use crate::plan::{Generator, Operation, RowRequest, Step};
+use crate::schema::ColumnId;
+
+/// How many times a row is started afresh when its parents do not go together, and when its CHECKs are not met.
+const PARENT_ATTEMPTS: u64 = 300;
+const REPAIR_ATTEMPTS: u64 = 3;
+/// An independent row has no spare to take its place.
+const INDEPENDENT_REPAIR_ATTEMPTS: u64 = 300;
+
+#[derive(Clone, Copy)]
+pub struct Pipeline<'a> {
+    pub context: &'a TableContext<'a>,
+    pub feedback: &'a Feedback,
+    pub parents: &'a [ParentColumns],
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn make(self, positions: Range<u64>) -> Chunk {
+        self.make_until(positions, 0, |_| false)
+    }
+
+    pub fn make_keys(self, positions: Range<u64>) -> Chunk {
+        self.make_until(positions, 0, |operation| !matches!(operation, Operation::Count(_)))
+    }
+
+    /// The row as its first attempt has it when a link takes its turn.
+    pub fn row_before_link(self, position: u64, link: usize) -> Row {
+        let choices = [Operation::CopyParentKey(link), Operation::ChooseParent(link)];
+        self.make_until(position..position + 1, 0, |operation| choices.contains(operation)).batch.row(0).to_row()
+    }
+
+    pub fn row(self, position: u64) -> RowBuilder<'a> {
+        self.context.row(position, self.parents)
+    }
+
+    fn make_until(self, positions: Range<u64>, attempt: u64, stops: impl Fn(&Operation) -> bool) -> Chunk {
+        let mut chunk = self.start(positions, attempt);
+        self.context.plan.operations.iter().take_while(|next| !stops(next)).for_each(|next| self.run(next, &mut chunk));
+        chunk
+    }
+
+    /// Rows with the keys that a cycle's first pass gave them, and the cells that are requested.
+    fn start(self, positions: Range<u64>, attempt: u64) -> Chunk {
+        let (plan, own) = (self.context.plan, &self.parents[self.context.plan.id]);
+        let state = |position| {
+            let mut stream = self.context.addresses.rows.at(position).at(attempt).stream();
+            let (tactic, turn) = (self.feedback.tactic(&mut stream), stream.bits());
+            RowState { stream, tactic, turn, number: None, orphaned: None, shortfall: None }
+        };
+        let states: Vec<_> = positions.clone().map(state).collect();
+        let mut batch = Batch::new(plan.columns.len(), states.len());
+        for (index, position) in positions.clone().enumerate() {
+            if let Pass::Rows { first } = self.context.pass
+                && first + (position as usize) < own.len()
+            {
+                plan.referenced.iter().for_each(|id| batch.set(*id, index, own.get(*id, first + position as usize)));
+            }
+            for (id, value) in plan.requests.at(position).iter().flat_map(|request| request.cells.iter().enumerate()) {
+                if !value.is_unset() && plan.columns[id].step != Step::Database {
+                    batch.set(id, index, value.clone());
+                }
+            }
+        }
+        Chunk { batch, first: positions.start, attempt, states }
+    }
+
+    fn run(self, operation: &Operation, chunk: &mut Chunk) {
+        let attempt = chunk.attempt;
+        match *operation {
+            Operation::Count(column) => {
+                self.fill(chunk, column, |builder, _| builder.count(column).unwrap_or_default())
+            }
+            Operation::CopyParentKey(link) => self.copy_parent_key(chunk, link),
+            Operation::ChooseParent(link) => {
+                self.each(chunk, |builder, row, state| builder.choose_parent(link, attempt, row, state))
+            }
+            Operation::Number { column, first } => self.each(chunk, |builder, row, state| {
+                let value = state.number.map(|number| Value::Int(number as i64 + first));
+                builder.set_if_mutable(column, value, row, &mut state.stream);
+            }),
+            Operation::MarkFirst { column, ref value } => self.each(chunk, |builder, row, state| {
+                builder.set_if_mutable(
+                    column,
+                    (state.number == Some(0)).then(|| value.clone()),
+                    row,
+                    &mut state.stream,
+                );
+            }),
+            Operation::Walk => self.each(chunk, |builder, row, _| _ = builder.take_step(row)),
+            Operation::ReadRelatives => self.each(chunk, |builder, row, _| builder.read_relatives(row)),
+            Operation::Draw(column) => self.draw(chunk, column),
+            Operation::Recompute => self.each(chunk, |builder, row, _| builder.compute(row)),
+            Operation::Check => self.check(chunk),
+            Operation::Edge { column, share } => {
+                self.each(chunk, |builder, row, _| builder.add_edge_value(column, share, row))
+            }
+        }
+    }
+
+    /// Visits the rows that have not failed.
+    fn each(self, chunk: &mut Chunk, mut visit: impl FnMut(RowBuilder, &mut RowMut, &mut RowState)) {
+        for (index, state) in chunk.states.iter_mut().enumerate() {
+            if state.orphaned.is_none() && state.shortfall.is_none() {
+                visit(self.row(chunk.first + index as u64), &mut chunk.batch.row_mut(index), state);
+            }
+        }
+    }
+
+    /// Gives a value to each of the column's cells that has none.
+    fn fill(self, chunk: &mut Chunk, column: ColumnId, mut value: impl FnMut(RowBuilder, &dyn Record) -> Value) {
+        for (index, state) in chunk.states.iter().enumerate() {
+            if state.orphaned.is_none() && chunk.batch.column(column).is_unset(index) {
+                let value = value(self.row(chunk.first + index as u64), &chunk.batch.row(index));
+                chunk.batch.set(column, index, value);
+            }
+        }
+    }
+
+    fn copy_parent_key(self, chunk: &mut Chunk, link: usize) {
+        let (plan, layout, attempt) = (self.context.plan, &self.context.layout, chunk.attempt);
+        let (key, parents) = (&plan.links[link].key, &self.parents[plan.links[link].key.parent]);
+        let is_laid_out = attempt == 0 && self.context.pass == Pass::Only && plan.requests.is_empty();
+        self.each(chunk, |builder, row, state| match layout.planned(link, builder.position).filter(|_| is_laid_out) {
+            Some((parent, number)) => {
+                key.columns
+                    .iter()
+                    .zip(&key.parent_columns)
+                    .for_each(|(own, theirs)| row.set(*own, parents.get(*theirs, parent)));
+                state.number = Some(number);
+            }
+            None => builder.choose_parent(link, attempt, row, state),
+        });
+    }
+
+    fn draw(self, chunk: &mut Chunk, column: ColumnId) {
+        let (context, attempt) = (self.context, chunk.attempt + 1);
+        if let Generator::Stated = context.plan.columns[column].generator {
+            return self.fill(chunk, column, |builder, row| builder.first_stated(column, attempt, row));
+        }
+        let (mut cell, is_needed) = (self.row(chunk.first).cell(column), context.is_needed[column]);
+        self.fill(chunk, column, |builder, row| {
+            if !is_needed && !context.slice.contains(&builder.position) {
+                return Value::Null;
+            }
+            let address = context.addresses.columns[column].at(builder.position).at(attempt);
+            let is_first = attempt == 1 && builder.is_in_layout();
+            let quantile = || if is_first { builder.quantile(column) } else { address.at(0).stream().unit() };
+            cell.serial = builder.serial();
+            cell.draw(row, quantile, &mut address.stream())
+        });
+    }
+
+    fn check(self, chunk: &mut Chunk) {
+        let (plan, Chunk { batch, states, .. }) = (self.context.plan, &*chunk);
+        let is_unusual = |(state, position): (&RowState, u64)| {
+            state.orphaned.is_some() || state.tactic != Tactic::Realistic || plan.requests.at(position).is_some()
+        };
+        let mut needs_solver: Vec<_> = states.iter().zip(chunk.first..).map(is_unusual).collect();
+        for column in plan.written_columns().into_iter().map(|id| batch.column(id)) {
+            needs_solver.iter_mut().enumerate().for_each(|(index, needs)| *needs |= column.is_unset(index));
+        }
+        for group in &plan.checks {
+            let passed = needs_solver.iter_mut().enumerate().filter(|(_, needs)| !**needs);
+            passed.for_each(|(index, needs)| *needs = group.broken(&batch.row(index)).is_some());
+        }
+        for (index, state) in chunk.states.iter_mut().enumerate().filter(|(index, _)| needs_solver[*index]) {
+            match self.solve(chunk.first + index as u64, chunk.batch.row(index).to_row(), state) {
+                Ok(row) => chunk.batch.set_row(index, row),
+                Err(shortfall) => state.shortfall = Some(Box::new(shortfall)),
+            }
+        }
+    }
+
+    /// Repairs the row, and starts it afresh where that fails.
+    fn solve(self, position: u64, mut row: Row, state: &mut RowState) -> Result<Row, Shortfall> {
+        let (builder, mut attempt) = (self.row(position), 0);
+        let mut repairs_left = match builder.request() {
+            _ if self.context.layout.is_independent() => INDEPENDENT_REPAIR_ATTEMPTS,
+            Some(_) => 3 * REPAIR_ATTEMPTS,
+            None => REPAIR_ATTEMPTS,
+        };
+        loop {
+            attempt += 1;
+            match state.orphaned {
+                Some(link) if attempt >= PARENT_ATTEMPTS => return Err(builder.lacks_parent(link)),
+                Some(_) => {}
+                None => {
+                    builder.complete(&mut row, &mut state.stream);
+                    builder.apply(state.tactic, &mut row, self.feedback, &mut state.stream);
+                    match builder.repair_drawn(&mut row, &mut state.stream) {
+                        Err(_) if builder.request().is_some_and(RowRequest::is_verbatim) => return Ok(row),
+                        Err(_) if repairs_left > 1 => repairs_left -= 1,
+                        outcome => return outcome.map(|()| row),
+                    }
+                }
+            }
+            let mut again = self.make_until(position..position + 1, attempt, |next| *next == Operation::Check);
+            (row, *state) = (again.batch.row(0).to_row(), again.states.remove(0));
+        }
+    }
+}

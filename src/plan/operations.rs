@@ -1,0 +1,125 @@
+//! Lowering a table's plan to the operations that `generate/operations.rs` runs on each batch.
+
+use super::{ColumnPlan, Generator, Layout, Step, TablePlan};
+use crate::core::value::Value;
+use crate::model::Rule;
+use crate::profile::Recipe;
+use crate::schema::ColumnId;
+
+/// One pass over a batch. A cell that is set already, as by a request, is left as it is.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Operation {
+    Count(ColumnId),
+    /// Copies the key of the parent that the layout gives. The link is named by its place among the table's.
+    CopyParentKey(usize),
+    /// Finds a parent that also agrees with the row's other keys and with the model's rules.
+    ChooseParent(usize),
+    /// Counts the rows under the parent that was chosen last.
+    Number {
+        column: ColumnId,
+        first: i64,
+    },
+    /// Gives a value to the first row under that parent.
+    MarkFirst {
+        column: ColumnId,
+        value: Value,
+    },
+    /// Sets the state and the time from the row's place in its family's walk.
+    Walk,
+    /// Fills the hidden columns that hold an ancestor's value, or a total of the row's children.
+    ReadRelatives,
+    /// With the column's generator.
+    Draw(ColumnId),
+    /// Works out the profile's expressions again, now that the row has the key of its totals.
+    Recompute,
+    /// Evaluates the CHECKs. Only the rows that fail, or that still lack a cell, go to the solver.
+    Check,
+    /// Makes this share of the cells unusual.
+    Edge {
+        column: ColumnId,
+        share: f64,
+    },
+}
+
+pub fn compile(plan: &mut TablePlan, edge: f64) {
+    for id in 0..plan.columns.len() {
+        plan.columns[id].generator = Generator::of(plan, id);
+    }
+    let mut is_seen = vec![false; plan.columns.len()];
+    (0..plan.columns.len()).for_each(|id| order_draws(&plan.columns, id, &mut is_seen, &mut plan.draw_order));
+    let has_levels = plan.links.first().is_some_and(|link| {
+        link.key.parent == plan.id && link.nulls > 0.0 && link.learned.iter().any(|own| !own.generations.is_empty())
+    });
+    if has_levels && !plan.count.is_copy && matches!(plan.layout, Layout::Families) {
+        plan.layout = Layout::Generations;
+    }
+    plan.operations = operations(plan, edge);
+}
+
+/// Each column comes after those that it reads.
+fn order_draws(columns: &[ColumnPlan], id: ColumnId, is_seen: &mut [bool], order: &mut Vec<ColumnId>) {
+    if !std::mem::replace(&mut is_seen[id], true) && columns[id].step == Step::Draw {
+        columns[id].reads.iter().for_each(|read| order_draws(columns, *read, is_seen, order));
+        order.push(id);
+    }
+}
+
+fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
+    let with_step = |step| (0..plan.columns.len()).filter(move |id| plan.columns[*id].step == step);
+    let mut operations: Vec<_> = with_step(Step::Counter).map(Operation::Count).collect();
+    // A foreign key with a generator gets its value first, and then the parent that has it.
+    operations.extend(with_step(Step::Linked).filter(|id| plan.columns[*id].recipe.is_some()).map(Operation::Draw));
+    for link in 0..plan.links.len() {
+        let choose = if is_plain(plan, link) { Operation::CopyParentKey } else { Operation::ChooseParent };
+        operations.push(choose(link));
+        operations.extend((0..plan.columns.len()).filter_map(|column| numbering(plan, link, column)));
+        operations.extend((link == 0 && plan.history().is_some()).then_some(Operation::Walk));
+    }
+    let has_totals = !plan.profile.summaries.is_empty();
+    operations.extend((has_totals || !plan.borrowed.is_empty()).then_some(Operation::ReadRelatives));
+    operations.extend(plan.draw_order.iter().copied().map(Operation::Draw));
+    operations.extend(has_totals.then_some(Operation::Recompute));
+    operations.push(Operation::Check);
+    let unusual = with_step(Step::Draw).filter(|id| edge > 0.0 && may_be_unusual(plan, *id));
+    operations.extend(unusual.map(|column| Operation::Edge { column, share: edge }));
+    operations
+}
+
+/// Whether nothing but the layout has a say in the link's parent.
+fn is_plain(plan: &TablePlan, index: usize) -> bool {
+    let link = &plan.links[index];
+    let is_alone = |column: &ColumnId| {
+        let links = plan.links.iter().filter(|other| other.key.written().any(|own| own == *column));
+        links.count() == 1 && plan.columns[*column].recipe.is_none()
+    };
+    link.key.tag.is_none()
+        && link.key.parent != plan.id
+        && link.learned.iter().all(|learned| learned.rule.is_none() && learned.conditions.is_empty())
+        && link.key.columns.iter().all(is_alone)
+}
+
+fn numbering(plan: &TablePlan, index: usize, column: ColumnId) -> Option<Operation> {
+    let is_under = |link: &String| plan.links[index].learned.iter().any(|learned| learned.name == *link);
+    Some(match (plan.columns[column].step, plan.columns[column].rule()) {
+        (Step::Ordinal, _) if index == 0 && plan.links[0].nulls == 0.0 => Operation::Number { column, first: 1 },
+        (Step::Draw, Some(Rule::Numbers { link, first })) if is_under(link) => {
+            Operation::Number { column, first: *first }
+        }
+        (Step::Draw, Some(Rule::OnePerParent { link, value })) if is_under(link) => {
+            Operation::MarkFirst { column, value: value.clone() }
+        }
+        _ => return None,
+    })
+}
+
+/// Not a key, and nothing that another value is computed from.
+fn may_be_unusual(plan: &TablePlan, id: ColumnId) -> bool {
+    let generated = plan.table.columns.iter().filter_map(|column| column.generated.as_ref());
+    let mut formulas = generated.chain(plan.aggregates.iter().map(|aggregate| &aggregate.expr));
+    !plan.is_derived(id)
+        && plan.columns[id].domain.listed.is_none()
+        && matches!(plan.columns[id].recipe(), None | Some(Recipe::Grammar(_)))
+        && !formulas.any(|formula| formula.columns().contains(&id))
+        && !plan.computed().any(|computed| plan.columns[computed].reads.contains(&id))
+        && plan.table.primary_key() != Some(vec![id])
+}

@@ -1,0 +1,175 @@
+//! One table's part of a program.
+
+use super::{
+    ChildAggregate, ColumnPath, ColumnPlan, Count, History, Link, Operation, PlanInputs, Step, TableRequests, columns,
+    history, links,
+};
+use crate::items::Locales;
+use crate::model::TableModel;
+use crate::profile::{Line, Recipe, TableProfile, TreeShape};
+use crate::schema::{Column, ColumnId, ForeignKey, Table, TableId, UniqueKey};
+use crate::solve::CheckGroup;
+
+pub struct TablePlan {
+    pub id: TableId,
+    pub table: Table,
+    pub learned: Option<TableModel>,
+    pub profile: TableProfile,
+    pub locales: Locales,
+    pub requests: TableRequests,
+    /// The rows that are there and stay.
+    pub existing: u64,
+    pub count: Count,
+    pub layout: Layout,
+    /// What is done to each batch of rows, in order.
+    pub operations: Vec<Operation>,
+    pub columns: Vec<ColumnPlan>,
+    /// The order in which columns are drawn: each after those that it reads.
+    pub draw_order: Vec<ColumnId>,
+    /// In the order in which parents are chosen. The first is the owner, if it is required.
+    pub links: Vec<Link>,
+    pub checks: Vec<CheckGroup>,
+    /// The declared keys, then those that only the source's rows show.
+    pub keys: Vec<UniqueKey>,
+    /// The columns that children read.
+    pub referenced: Vec<ColumnId>,
+    /// The keys by which descendants find one of its rows.
+    pub indexed: Vec<Vec<ColumnId>>,
+    /// By the model's number for each term.
+    pub terms: Vec<Option<ColumnPath>>,
+    /// The tables that its terms read.
+    pub reached: Vec<TableId>,
+    /// The hidden columns that hold an ancestor's value.
+    pub borrowed: Vec<(ColumnId, ColumnPath)>,
+    /// The parents' columns that sum up this table's rows.
+    pub aggregates: Vec<ChildAggregate>,
+}
+
+/// How the rows are arranged under the parents of the first link.
+pub enum Layout {
+    /// Each parent has a run of rows.
+    Families,
+    /// Each family is one walk through some states.
+    Walks(History),
+    /// The table refers to itself, in trees of a stated shape.
+    Trees(TreeShape),
+    /// The table refers to itself, in levels as wide as the source's.
+    Generations,
+}
+
+impl TablePlan {
+    /// With all that depends on no other table's plan.
+    pub(super) fn new(inputs: &PlanInputs, id: TableId) -> Self {
+        let (schema, profile, clock) = (&inputs.profile.schema, &inputs.profile.tables[id], inputs.moments.clock);
+        let (table, learned) = (&schema.tables[id], inputs.model.table(&schema.tables[id].name));
+        let columns = columns::plan(schema, id, learned, profile, clock);
+        let mut plan = Self {
+            id,
+            table: table.clone(),
+            learned: learned.cloned(),
+            profile: profile.clone(),
+            locales: inputs.profile.locales.clone(),
+            requests: inputs.requests[id].clone(),
+            existing: inputs.existing[id],
+            count: Count::default(),
+            layout: profile.tree.clone().map_or(Layout::Families, Layout::Trees),
+            operations: Vec::new(),
+            links: links::plan(schema, id, inputs.model, profile, &columns),
+            columns,
+            draw_order: Vec::new(),
+            checks: CheckGroup::all_of(table, &[], clock),
+            keys: columns::keys(table, learned),
+            referenced: Vec::new(),
+            indexed: Vec::new(),
+            terms: Vec::new(),
+            reached: Vec::new(),
+            borrowed: Vec::new(),
+            aggregates: Vec::new(),
+        };
+        history::plan(schema, &mut plan);
+        plan
+    }
+
+    pub fn history(&self) -> Option<&History> {
+        if let Layout::Walks(history) = &self.layout { Some(history) } else { None }
+    }
+
+    /// The profile's line that makes the rows into trees or walks.
+    pub fn layout_line(&self) -> Option<&Line> {
+        if let Layout::Trees(shape) = &self.layout { Some(&shape.line) } else { self.history()?.line.as_ref() }
+    }
+
+    /// Whether a row must keep the parent that the layout gives it under the link.
+    pub fn is_laid_out(&self, link: usize) -> bool {
+        self.links[link].per.is_some() || (link == 0 && matches!(self.layout, Layout::Walks(_) | Layout::Trees(_)))
+    }
+
+    pub fn laid_out_links(&self) -> Vec<usize> {
+        (0..self.links.len()).filter(|link| self.is_laid_out(*link)).collect()
+    }
+
+    /// Whether other cells or the layout decide the column, so that no request can.
+    pub fn is_derived(&self, column: ColumnId) -> bool {
+        self.columns[column].total.is_some()
+            || self.columns[column].is_computed()
+            || self.history().is_some_and(|history| history.column == column || history.time == Some(column))
+            || self.laid_out_links().iter().any(|link| self.links[*link].key.columns.contains(&column))
+    }
+
+    pub fn is_checked(&self, column: ColumnId) -> bool {
+        self.checks.iter().any(|group| group.columns.contains(&column))
+    }
+
+    /// The columns that a profile's expression gives, in the order of drawing.
+    pub fn computed(&self) -> impl DoubleEndedIterator<Item = ColumnId> {
+        self.draw_order.iter().copied().filter(|id| self.columns[*id].is_computed())
+    }
+
+    /// How many values other than NULL the column can take; `u64::MAX` stands for plenty.
+    pub fn values(&self, column: ColumnId) -> u64 {
+        let planned = &self.columns[column];
+        match planned.recipe().filter(|_| planned.is_closed).map(Recipe::size) {
+            Some(size) => size.unwrap_or(u64::MAX),
+            None => planned.domain.size(&self.table.columns[column].ty),
+        }
+    }
+
+    /// The profile's generators of some columns, for a message.
+    pub fn generator_lines(&self, columns: &[ColumnId]) -> String {
+        let stated = self.profile.columns.iter().filter(|(id, own)| own.recipe.is_some() && columns.contains(id));
+        stated.map(|(_, own)| format!(" (see {})", own.line)).collect()
+    }
+
+    /// Whether a parent's column sums up the rows under `key`.
+    pub fn is_summed_by(&self, key: &ForeignKey) -> bool {
+        self.aggregates.iter().any(|aggregate| aggregate.key.id == key.id)
+    }
+
+    pub fn written_columns(&self) -> Vec<ColumnId> {
+        (0..self.columns.len()).filter(|id| self.columns[*id].step != Step::Database).collect()
+    }
+
+    /// Why seedbed can make no value for a column that must have one, though the database may take some.
+    pub fn unfillable(&self) -> Option<String> {
+        let reason = |(column, planned): (&Column, &ColumnPlan)| {
+            let (name, declared) = (&column.name, &column.declared);
+            let reason = match planned.step {
+                Step::Database => return None,
+                Step::Draw if !column.ty.is_known() && !column.nullable && planned.recipe.is_none() => {
+                    format!("{name} is required and has no default, and seedbed does not know its type, {declared}")
+                }
+                _ if planned.domain.is_empty() => {
+                    format!("no {declared} was found that meets the constraints of {name}")
+                }
+                _ => return None,
+            };
+            Some(format!("{reason}. A profile can give it values, as in columns.{name} = {{ value = \"…\" }}"))
+        };
+        self.table.columns.iter().zip(&self.columns).find_map(reason)
+    }
+
+    /// Whether only the database can tell if it will take a row.
+    pub fn needs_oracle(&self) -> bool {
+        self.table.has_triggers || self.table.checks.iter().any(|check| check.expr.is_opaque())
+    }
+}
