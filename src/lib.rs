@@ -28,6 +28,7 @@ mod items;
 mod learn;
 mod model;
 mod plan;
+mod privacy;
 mod profile;
 mod report;
 mod schema;

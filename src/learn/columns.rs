@@ -2,16 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::content::{self, Subject};
+use super::content;
 use super::evidence::Evidence;
 use super::grow::{self, LEFT_OUT, Target};
-use super::rules::{arithmetic, bounds, copies, determination};
+use super::rules::{PendingRule, arithmetic, bounds, copies, determination};
 use crate::core::value::Value;
 use crate::items;
-use crate::model::{Chain, ColumnModel, Content, Level, LinkModel, LinkRule, Offset, Rule, Shape, TermId, evaluate};
+use crate::model::{ColumnModel, Content, Level, LinkModel, LinkRule, Offset, Rule, Shape, TermId, evaluate};
+use crate::privacy::Subject;
 use crate::schema::{ColumnId, Expr, Table, Type};
-
-use crate::solve::Fold;
 
 /// Which of a table's columns must be drawn before which.
 pub struct Needs(Vec<Vec<ColumnId>>);
@@ -36,26 +35,15 @@ impl Needs {
     }
 }
 
-/// In the order of drawing. `rules` holds those that showed in families. The contents are left for the caller to add.
-pub fn learn(evidence: &Evidence, links: &[LinkModel], mut rules: Vec<Option<Rule>>) -> Vec<(ColumnId, ColumnModel)> {
+/// In the order of drawing. `pending` holds the rules that showed in families. The contents are left for the caller to add.
+pub fn learn(
+    evidence: &Evidence,
+    links: &[LinkModel],
+    pending: Vec<Option<PendingRule>>,
+) -> Vec<(ColumnId, ColumnModel)> {
     let (table, count) = (evidence.table, evidence.table.columns.len());
-    for (rule, observed) in rules.iter_mut().zip(&evidence.observed) {
-        // A value that was seen in families has not passed the privacy filter yet.
-        let is_public = |value: &Value| {
-            observed
-                .iter()
-                .flat_map(|observed| &observed.content.levels)
-                .any(|level| !matches!(level, Level::StandIn(_)) && level.value() == Some(value))
-        };
-        rule.take_if(|rule| match rule {
-            Rule::OnePerParent { value, .. } => !is_public(value),
-            Rule::Walks { chain: Chain { states, .. }, .. } => !states.iter().all(is_public),
-            Rule::Totals { aggregate, .. } if aggregate.fold == Fold::Last => aggregate
-                .expr
-                .any(&|part| matches!(part, Expr::Literal(state) if state.is_present() && !is_public(state))),
-            _ => observed.is_none(),
-        });
-    }
+    let pending = pending.into_iter().zip(&evidence.observed);
+    let mut rules: Vec<_> = pending.map(|(rule, observed)| rule?(&observed.as_ref()?.content)).collect();
     let mut needs =
         Needs((0..count).map(|id| items::surroundings(table, id).into_iter().flatten().collect()).collect());
     type Finder = fn(&Evidence, ColumnId, &Needs, &[Option<Rule>]) -> Option<Rule>;
@@ -194,5 +182,5 @@ fn gaps(evidence: &Evidence, id: ColumnId, from: &Expr) -> content::Observed {
         marks: Default::default(),
         is_unique: false,
     };
-    content::observe(&subject, &gaps.iter().zip(0..).collect::<Vec<_>>(), &evidence.people)
+    content::observe(&subject, &gaps.iter().zip(0..).collect::<Vec<_>>(), &evidence.parties)
 }

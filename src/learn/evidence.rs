@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::content::{self, Observed, Subject};
+use super::content::{self, Observed};
 use super::ownership::OwnerPaths;
-use super::people::People;
-use super::privacy;
 use super::series::Series;
 use crate::core::error::Result;
 use crate::core::random::fingerprint;
@@ -16,6 +14,7 @@ use crate::core::value::{Row, Value};
 use crate::db::{RowSource, Sample};
 use crate::items;
 use crate::model::{LARGEST_LOOKUP, TableModel, TermId};
+use crate::privacy::{Parties, PrivacyFilter, Public, Subject};
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
 
 const FARTHEST_ANCESTOR: usize = 3;
@@ -29,7 +28,7 @@ pub struct Evidence<'a> {
     pub is_lookup: bool,
     /// The table itself comes first.
     pub relatives: Vec<Relative<'a>>,
-    pub people: People,
+    pub parties: Parties,
     /// For each column, its content and each row's level in it.
     pub observed: Vec<Option<Observed>>,
     /// The table's own columns come first, so a column's number is also its term's.
@@ -79,16 +78,16 @@ impl<'a> Evidence<'a> {
             next += 1;
         }
         let owners = owners().map(|paths| paths.ids(&relatives[0], &relatives, reader)).collect::<Result<_>>()?;
-        let people = People::of(schema, &relatives, owners);
+        let parties = super::parties::find(schema, &relatives, owners);
         let observe = |column: ColumnId| {
             let cells: Vec<_> = relatives[0].rows.iter().map(|row| &row[column]).zip(0..).collect();
             let is_drawn = !table.is_linked(column) && table.columns[column].generated.is_none();
-            (is_drawn && cells.len() >= privacy::GROUP)
-                .then(|| content::observe(&Subject::of(table, column), &cells, &people))
+            (is_drawn && PrivacyFilter::allows_count(cells.len()))
+                .then(|| content::observe(&Subject::of(table, column), &cells, &parties))
         };
         let observed = (0..table.columns.len()).into_par_iter().map(observe).collect();
         let mut evidence =
-            Self { schema, id, table, total, is_lookup, relatives, people, observed, series: Vec::new() };
+            Self { schema, id, table, total, is_lookup, relatives, parties, observed, series: Vec::new() };
         evidence.series = Series::all(&evidence, learned);
         Ok(evidence)
     }
@@ -125,7 +124,7 @@ impl<'a> Evidence<'a> {
     }
 
     /// The values of each column of a lookup that may be copied, in key order.
-    pub fn listed(&self) -> Vec<Option<Vec<Value>>> {
+    pub fn listed(&self) -> Vec<Option<Vec<Public>>> {
         let (key, mut rows) = (self.table.primary_key().unwrap_or_default(), Vec::new());
         rows.extend(self.rows().iter().filter(|_| self.is_lookup));
         rows.sort_by_cached_key(|row| {
@@ -133,8 +132,8 @@ impl<'a> Evidence<'a> {
         });
         let list = |id: ColumnId| {
             let values: Vec<_> = rows.iter().map(|row| &row[id]).collect();
-            let may_list = self.is_lookup && privacy::may_list(self.table, id, items::choose(self.table, id), &values);
-            may_list.then(|| values.into_iter().cloned().collect())
+            PrivacyFilter::keep_lookup(self.table, id, items::choose(self.table, id), &values)
+                .filter(|_| self.is_lookup)
         };
         (0..self.table.columns.len()).map(list).collect()
     }

@@ -5,14 +5,13 @@ use std::sync::Arc;
 
 use super::evidence::{Evidence, Relative, key_hash};
 use super::grow::{self, Target};
-use super::people::{Point, Voices, sorted};
-use super::privacy::GROUP;
 use super::rules::Trial;
 use super::series::Series;
 use crate::core::error::Result;
-use crate::core::value::{Row, Value};
+use crate::core::value::Row;
 use crate::db::RowSource;
 use crate::model::{Classes, ColumnModel, FamilyModel, Generation, Histogram, TermId, Test, family_name, link_name};
+use crate::privacy::{Point, PrivacyFilter, Public, sorted};
 use crate::schema::{ColumnId, ForeignKey, Table, TableId};
 
 /// A sample of the children shows their parents' shares when it has this many for each parent.
@@ -71,16 +70,13 @@ impl<'a> Families<'a> {
     }
 
     /// A size that few owners have, such as the largest tenant's, gives way to the mean of a group around it.
-    pub fn average_rare_sizes(&mut self, owners: &Voices) {
+    pub fn average_rare_sizes(&mut self, owners: &PrivacyFilter) {
         let largest_first = sorted(
             self.sizes.iter().zip(0..).filter(|(size, _)| **size > 0).map(|(size, row)| (-f64::from(*size), row)),
         );
-        let (mut groups, rest) = owners.groups(&largest_first, GROUP);
-        let last = groups.pop().map_or(0, <[_]>::len) + rest.len();
-        for group in groups.into_iter().chain([&largest_first[largest_first.len() - last..]]) {
+        for group in owners.smallest_groups(&largest_first) {
             // A size that a group shares by itself lends only as many rows as the rarer ones need.
-            let is_group =
-                |points: &[Point]| points.len() >= GROUP && owners.is_group(points.iter().map(|(_, row)| *row));
+            let is_group = |points: &[Point]| owners.allows(points.iter().map(|(_, row)| *row));
             let tied = group.chunk_by(|left, right| left.0 == right.0).next_back().unwrap_or_default();
             let ends: Vec<_> = (group.len() - tied.len()..=group.len()).collect();
             let enough = ends.get(ends.partition_point(|end| !is_group(&group[..*end]))).filter(|_| is_group(tied));
@@ -157,7 +153,7 @@ fn barren(evidence: &Evidence, term: TermId, sizes: &[u32]) -> Option<Test> {
     let kinds: Vec<_> = named
         .iter()
         .zip(2..)
-        .chain([(&Value::Null, 0)])
+        .chain([(&Public::NULL, 0)])
         .filter(|(_, class)| is_barren(&|code| code == *class))
         .map(|(value, _)| value.clone())
         .collect();

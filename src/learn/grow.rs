@@ -1,15 +1,16 @@
 //! Growing a tree. A node is split only where chance cannot explain the difference between its sides.
 
 use super::evidence::Evidence;
-use super::people::Voices;
-use super::privacy::GROUP;
 use super::series::{Input, MOST_CLASSES};
-use crate::core::value::Value;
+use crate::privacy::{PrivacyFilter, Public};
+
 use crate::model::{Classes, Node, TermId, Test, Tree};
 
 /// The outcome of a row that is not learned from.
 pub const LEFT_OUT: u32 = u32::MAX;
-const SMALLEST_LEAF: usize = 2 * GROUP;
+const SMALLEST_LEAF: usize = 10;
+/// A smaller expected count would let one row sway a statistic.
+const LEAST_EXPECTED: f32 = 5.0;
 const DEEPEST: usize = 12;
 const MOST_ROWS: usize = 30_000;
 /// Each node sorts its rows' outcomes into this many kinds, of which half are for the ordered ones if there are any.
@@ -29,7 +30,7 @@ struct Grower<'a> {
     target: &'a Target<'a>,
     /// Each with what its evidence is divided by.
     inputs: Vec<(TermId, &'a Input, f32)>,
-    people: Voices<'a>,
+    filter: PrivacyFilter<'a>,
     nodes: Vec<Node>,
 }
 
@@ -66,7 +67,7 @@ impl<'a> Grower<'a> {
             Some((term, evidence.series[term].input.as_ref()?, discounts[evidence.series[term].relative]))
         });
         let inputs = inputs.filter(|(_, input, _)| input.codes.len() >= target.outcomes.len()).collect();
-        Self { target, inputs, people: evidence.people.certain(), nodes: Vec::new() }
+        Self { target, inputs, filter: evidence.parties.people(), nodes: Vec::new() }
     }
 
     /// Sorted by outcome, and so is every part of them.
@@ -85,7 +86,7 @@ impl<'a> Grower<'a> {
             let sides: (Vec<_>, Vec<_>) = rows.iter().partition(|row| side >> input.codes[**row as usize] & 1 == 1);
             [&sides.0, &sides.1]
                 .iter()
-                .all(|rows| self.people.count(rows.iter().copied()) >= GROUP)
+                .all(|rows| self.filter.allows(rows.iter().copied()))
                 .then_some((term, test, sides))
         };
         let splits = if depth < DEEPEST { self.splits(&rows) } else { Vec::new() };
@@ -197,7 +198,7 @@ impl Judge {
         let (mut statistic, mut freedom) = (0.0, -1.0_f32);
         for (seen, whole) in cells.filter(|(_, whole)| *whole > 0.0) {
             (statistic, freedom) =
-                (statistic + (seen - whole * rows / all).powi(2) / whole.max(GROUP as f32), freedom + 1.0);
+                (statistic + (seen - whole * rows / all).powi(2) / whole.max(LEAST_EXPECTED), freedom + 1.0);
         }
         statistic * all * all / (rows * (all - rows)) / (freedom + 3.0 * freedom.sqrt() + 3.0 + 1.5 * luck)
     }
@@ -211,7 +212,7 @@ impl Judge {
             (seen, below) = (seen + own, below + every);
             if below < all {
                 statistic +=
-                    (seen - below * rows / all).powi(2) / (below * (all - below) / all).max(GROUP as f32 / 2.0);
+                    (seen - below * rows / all).powi(2) / (below * (all - below) / all).max(LEAST_EXPECTED / 2.0);
                 cuts += 1.0;
             }
         }
@@ -232,7 +233,7 @@ fn question(classes: &Classes, side: u128) -> (Test, u128) {
             let side = if side & 2 == 0 { side } else { !side };
             let named =
                 values.iter().zip(2..).filter(|(_, class)| side >> class & 1 == 1).map(|(value, _)| value.clone());
-            (Test::Among(named.chain((side & 1 == 1).then_some(Value::Null)).collect()), side)
+            (Test::Among(named.chain((side & 1 == 1).then_some(Public::NULL)).collect()), side)
         }
     }
 }

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::evidence::{Evidence, key_hash};
 use super::grow::{self, LEFT_OUT, Target};
-use super::privacy::{GROUP, may_list};
 use super::rules::{Trial, bounds, determination};
 use crate::core::value::Row;
 use crate::model::{Affinity, Bound, Classes, Generation, LARGEST_LOOKUP, LinkModel, LinkRule, TermId, link_name};
+use crate::privacy::{PrivacyFilter, Public};
 use crate::schema::names::{squashed, subject};
 use crate::schema::{ForeignKey, TableId};
 
@@ -85,7 +85,7 @@ fn link(evidence: &Evidence, key: &ForeignKey, before: &[&ForeignKey]) -> LinkMo
         parent_columns: parent.column_names(&key.parent_columns),
         is_inferred: key.is_inferred,
         tag: key.tag.as_ref().map(|(column, label)| (table.columns[*column].name.clone(), label.clone())),
-        nulls: (rows.len() >= GROUP).then(|| 1.0 - linked as f64 / rows.len() as f64),
+        nulls: PrivacyFilter::allows_count(rows.len()).then(|| 1.0 - linked as f64 / rows.len() as f64),
         by_key: by_key(evidence, key),
         affinity: (is_free && rule.is_none() && key.parent != evidence.id)
             .then(|| affinity(evidence, key, &theirs, &ours))
@@ -187,7 +187,7 @@ fn conditions(evidence: &Evidence, theirs: &[TermId], ours: &[TermId]) -> Vec<(T
 }
 
 /// The lookup rows that enough children share. That someone refers to a rarer one is not recorded.
-fn by_key(evidence: &Evidence, key: &ForeignKey) -> Vec<(Row, f64)> {
+fn by_key(evidence: &Evidence, key: &ForeignKey) -> Vec<(Vec<Public>, f64)> {
     let mut families: BTreeMap<u64, (Row, Vec<u32>)> = BTreeMap::new();
     for (row, place) in
         evidence.rows().iter().zip(0..).filter(|_| evidence.schema.is_vocabulary(key.parent) && key.tag.is_none())
@@ -200,21 +200,14 @@ fn by_key(evidence: &Evidence, key: &ForeignKey) -> Vec<(Row, f64)> {
                 .push(place);
         }
     }
-    let is_listed = |(place, id): (usize, &usize)| {
-        may_list(
-            &evidence.schema.tables[key.parent],
-            *id,
-            None,
-            &families.values().map(|(parent, _)| &parent[place]).collect::<Vec<_>>(),
-        )
+    let keep = |(place, id): (usize, &usize)| {
+        let values: Vec<_> = families.values().map(|(parent, _)| &parent[place]).collect();
+        PrivacyFilter::keep_lookup(&evidence.schema.tables[key.parent], *id, None, &values)
     };
-    if families.len() as u64 > LARGEST_LOOKUP || !key.parent_columns.iter().enumerate().all(is_listed) {
-        return Vec::new();
-    }
-    let total: usize = families.values().map(|(_, rows)| rows.len()).sum();
-    families
-        .into_values()
-        .filter(|(_, rows)| evidence.people.owners().is_group(rows.iter().copied()))
-        .map(|(key, rows)| (key, rows.len() as f64 / total as f64))
-        .collect()
+    let columns: Option<Vec<_>> = key.parent_columns.iter().enumerate().map(keep).collect();
+    let Some(columns) = columns.filter(|_| families.len() as u64 <= LARGEST_LOOKUP) else { return Vec::new() };
+    let (owners, total) = (evidence.parties.owners(), families.values().map(|(_, rows)| rows.len()).sum::<usize>());
+    let shared = families.values().enumerate().filter(|(_, (_, rows))| owners.allows(rows.iter().copied()));
+    let key = |place: usize| columns.iter().map(|column| column[place].clone()).collect();
+    shared.map(|(place, (_, rows))| (key(place), rows.len() as f64 / total as f64)).collect()
 }

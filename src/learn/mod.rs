@@ -1,4 +1,4 @@
-//! Samples to a [`Model`]. No source value gets past this module except through `privacy`.
+//! Samples to a [`Model`].
 
 mod columns;
 mod content;
@@ -7,8 +7,7 @@ mod families;
 mod grow;
 mod links;
 mod ownership;
-mod people;
-mod privacy;
+mod parties;
 mod rules;
 mod series;
 
@@ -16,16 +15,18 @@ use std::collections::HashMap;
 
 pub use evidence::{Relative, key_hash};
 pub use ownership::{OwnerChoice, OwnerIds, OwnerPaths};
-pub use privacy::GROUP;
+
 pub use rules::histories::in_order_of_events;
 
 use self::evidence::Evidence;
 use self::families::Families;
+use self::rules::PendingRule;
 use crate::core::error::Result;
 use crate::core::value::Row;
 use crate::db::RowSource;
 use crate::items::LocaleDetector;
-use crate::model::{ColumnModel, Model, Rule, TableModel};
+use crate::model::{ColumnModel, Model, TableModel};
+use crate::privacy::PrivacyFilter;
 use crate::schema::{ColumnId, Schema, Table, TableId, graph};
 
 struct Learner<'a> {
@@ -35,10 +36,10 @@ struct Learner<'a> {
     tables: &'a [TableId],
     learned: HashMap<TableId, TableModel>,
     /// Rules of a child table that showed in its parent's families.
-    handed_down: HashMap<(TableId, ColumnId), Rule>,
+    handed_down: HashMap<(TableId, ColumnId), PendingRule>,
     locale_detector: LocaleDetector,
     owners: Vec<OwnerPaths<'a>>,
-    /// The most of each owner that any table has shown, counted no further than [`GROUP`].
+    /// The most of each owner that any table has shown, as far as the privacy filter counts.
     owner_counts: Vec<usize>,
 }
 
@@ -82,13 +83,10 @@ pub fn learn(
     }
     let tables = tables.iter().filter_map(|id| learner.learned.remove(id)).collect();
     let owners: Vec<_> = learner.owners.into_iter().map(|paths| paths.owner).collect();
-    let too_few = owners.iter().zip(learner.owner_counts).filter(|(_, count)| (1..GROUP).contains(count));
-    let warnings = too_few.map(|(owner, count)| {
-        format!(
-            "the rows under {owner} belong to only {count}, and a value must be shared by {GROUP} to be kept, so theirs \
-             are made up. If they are not customers with secrets of their own, put owner = false in the profile"
-        )
-    });
+    let warnings = owners
+        .iter()
+        .zip(learner.owner_counts)
+        .filter_map(|(owner, count)| PrivacyFilter::too_few_owners(owner, count));
     Ok((Model { locales: learner.locale_detector.guess(), owners: owners.clone(), tables }, warnings.collect()))
 }
 
@@ -100,8 +98,8 @@ impl Learner<'_> {
             return Ok(TableModel::empty(&table.name));
         }
         let mut evidence = Evidence::gather(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
-        let (owners, all) = (evidence.people.owners(), 0..evidence.rows().len() as u32);
-        self.locale_detector.listen(table, evidence.rows(), |rows| owners.is_group(rows.iter().copied()));
+        let (owners, all) = (evidence.parties.owners(), 0..evidence.rows().len() as u32);
+        self.locale_detector.listen(table, evidence.rows(), |rows| owners.allows(rows.iter().copied()));
         let counts = self.owner_counts.iter_mut().zip(&self.owners).filter(|(_, paths)| paths.reaches(id));
         counts.zip(owners.each()).for_each(|((most, _), owner)| *most = owner.count(all.clone()).max(*most));
         let mut known: Vec<_> = (0..table.columns.len()).map(|column| self.handed_down.remove(&(id, column))).collect();
@@ -111,7 +109,7 @@ impl Learner<'_> {
         {
             let Some(mut families) = Families::read(&evidence, child, key, self.reader)? else { continue };
             if self.owners.iter().any(|paths| paths.reaches(id) && paths.reaches(child)) {
-                families.average_rare_sizes(&evidence.people.owners());
+                families.average_rare_sizes(&evidence.parties.owners());
             }
             rules::totals::find(&evidence, &families, &mut known);
             let history = (child != id).then(|| rules::histories::find(&evidence, &families, &mut known)).flatten();
@@ -158,11 +156,11 @@ impl Learner<'_> {
     }
 }
 
-/// A ledger's rows describe the schema and no person, and are kept whole.
+/// Its rows describe the schema and no person, and are kept whole.
 fn migration_table(table: &Table, rows: &[Row]) -> TableModel {
     let listed = |id: ColumnId| ColumnModel {
         name: table.columns[id].name.clone(),
-        listed: Some(rows.iter().map(|row| privacy::in_ledger(table, id, &row[id])).collect()),
+        listed: Some(rows.iter().map(|row| PrivacyFilter::keep_migration(table, id, &row[id])).collect()),
         ..ColumnModel::default()
     };
     let columns = (0..table.columns.len()).map(listed).collect();

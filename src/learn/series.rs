@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
-use super::people::Voices;
 use crate::core::random::fingerprint;
 use crate::core::value::Value;
 use crate::model::{
     Classes, ColumnModel, Content, Field, Histogram, Level, Scale, TableModel, Term, family_name, position,
 };
+use crate::privacy::{PrivacyFilter, Public};
 use crate::schema::{ColumnId, TableId};
 
 pub const MOST_CLASSES: usize = 128;
@@ -80,7 +80,7 @@ impl Series {
             (Some(content), _) if scale.is_some() => {
                 cuts(content.levels.iter().filter_map(Level::span).map(|(low, _)| low).collect())
             }
-            (_, Some(listed)) if is_key => common(listed, values(), &evidence.people.owners()),
+            (_, Some(listed)) if is_key => common(listed, values(), &evidence.parties.owners()),
             (Some(content), _) if content.scale.is_none() => labels(content),
             _ => Classes::Values(Vec::new()),
         };
@@ -154,18 +154,18 @@ fn cuts(mut starts: Vec<f64>) -> Classes {
 }
 
 fn labels(content: &Content) -> Classes {
-    let values = content.levels.iter().filter_map(Level::value).filter(|value| value.is_present());
-    Classes::Values(values.take(MOST_CLASSES - 2).cloned().collect())
+    let values = content.levels.iter().filter_map(Level::public).filter(|value| value.is_present());
+    Classes::Values(values.take(MOST_CLASSES - 2).collect())
 }
 
 /// The listed values that enough rows refer to. That someone refers to a rarer one is not recorded.
-fn common<'a>(listed: &[Value], values: impl Iterator<Item = &'a Value>, owners: &Voices) -> Classes {
+fn common<'a>(listed: &[Public], values: impl Iterator<Item = &'a Value>, owners: &PrivacyFilter) -> Classes {
     let mut holders: HashMap<u64, Vec<u32>> = HashMap::new();
     values.zip(0..).for_each(|(value, row)| holders.entry(fingerprint([value])).or_default().push(row));
     let rows = |value: &Value| holders.get(&fingerprint([value])).map_or(&[][..], Vec::as_slice);
     let mut common: Vec<_> = listed
         .iter()
-        .filter(|value| value.is_present() && owners.is_group(rows(value).iter().copied()))
+        .filter(|value| value.is_present() && owners.allows(rows(value).iter().copied()))
         .cloned()
         .collect();
     common.sort_by_cached_key(|value| std::cmp::Reverse(rows(value).len()));

@@ -8,8 +8,8 @@ use crate::core::value::Value;
 pub const LONGEST_WALK: usize = 1000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Chain {
-    pub states: Vec<Value>,
+pub struct Chain<State = Value> {
+    pub states: Vec<State>,
     pub starts: Vec<f64>,
     /// For each state, the weight of each next one, and last the weight of ending there.
     pub steps: Vec<Vec<f64>>,
@@ -94,7 +94,12 @@ impl<'a> Walks<'a> {
     }
 }
 
-impl Chain {
+impl<State> Chain<State> {
+    pub fn try_map<T>(self, convert: impl Fn(&State) -> Option<T>) -> Option<Chain<T>> {
+        let Self { states, starts, steps, gaps } = self;
+        Some(Chain { states: states.iter().map(convert).collect::<Option<_>>()?, starts, steps, gaps })
+    }
+
     /// A few walks that between them take every start, step and ending. Each goes to the nearest one not yet taken.
     pub fn tours(&self) -> Vec<Vec<usize>> {
         // The start and the end are one more state, so that a walk is a round trip.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Histogram, Scale, position};
 use crate::core::value::Value;
 use crate::items::Hashing;
+use crate::privacy::Public;
 use crate::schema::Type;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,9 +31,9 @@ pub enum Level {
     /// Any value that no other level covers.
     Other,
     /// A source value, word for word.
-    Kept(Value),
+    Kept(Public),
     /// A made-up value in the place of a common one that may not be kept.
-    StandIn(Value),
+    StandIn(Public),
     /// Points between two means of neighbouring values.
     Between(f64, f64),
 }
@@ -67,7 +68,7 @@ pub enum Shape {
 /// A code's format, such as `INV-` and `9999`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Mask {
-    pub prefix: String,
+    pub prefix: Public<String>,
     pub pattern: String,
 }
 
@@ -100,7 +101,7 @@ pub enum Part {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Member {
-    pub key: String,
+    pub key: Public<String>,
     pub share: f64,
     pub value: Document,
 }
@@ -111,6 +112,13 @@ impl Level {
             Self::Null => Some(&Value::Null),
             Self::Kept(value) | Self::StandIn(value) => Some(value),
             Self::Other | Self::Between(..) => None,
+        }
+    }
+
+    pub fn public(&self) -> Option<Public> {
+        match self {
+            Self::Kept(value) | Self::StandIn(value) => Some(value.clone()),
+            other => other.value().map(|_| Public::NULL),
         }
     }
 
@@ -125,6 +133,11 @@ impl Level {
 }
 
 impl Content {
+    /// A source's value, if the privacy filter has let it into this column.
+    pub fn kept(&self, value: &Value) -> Option<Public> {
+        self.levels.iter().find(|level| !matches!(level, Level::StandIn(_)) && level.value() == Some(value))?.public()
+    }
+
     pub fn share(&self, test: impl Fn(&Level) -> bool) -> f64 {
         self.odds.share(|level| test(&self.levels[level as usize]))
     }

@@ -46,7 +46,7 @@ fn in_content(content: &Content, values: &mut Vec<String>) {
     for level in &content.levels {
         match level {
             // An array is kept only if its elements are, and they are listed below.
-            Level::Kept(Value::Array(_) | Value::Bool(_)) => {}
+            Level::Kept(value) if matches!(**value, Value::Array(_) | Value::Bool(_)) => {}
             Level::Kept(value) => values.push(value.to_string()),
             _ => {}
         }

@@ -21,7 +21,8 @@ pub use scale::{Scale, Unit, position};
 use serde::{Deserialize, Serialize};
 pub use tree::{Classes, Node, Test, Tree};
 
-use crate::core::value::{Row, Value};
+use crate::privacy::Public;
+
 use crate::schema::names::squashed;
 use crate::schema::{Expr, ForeignKey, Schema, Table, TableName};
 
@@ -62,7 +63,7 @@ impl std::fmt::Display for Owner {
 pub struct TableModel {
     pub name: TableName,
     pub rows: u64,
-    /// A lookup or a ledger, whose rows are carried over.
+    /// A lookup or a migration table, whose rows are carried over.
     pub is_copied: bool,
     /// A hash of the condition that chose the rows to learn from, whose text may be personal.
     pub filter: Option<u32>,
@@ -108,7 +109,7 @@ pub struct ColumnModel {
     /// It waits for the row's children, so they cannot depend on it.
     pub is_late: bool,
     /// One value for each row of a copied table.
-    pub listed: Option<Vec<Value>>,
+    pub listed: Option<Vec<Public>>,
 }
 
 /// A column that is drawn as its distance from something else, as a return is from its rental.
@@ -131,7 +132,7 @@ pub struct LinkModel {
     /// The share of rows with no such parent; None when there were too few rows to tell.
     pub nulls: Option<f64>,
     /// The share of the children under each common row of a lookup; the other rows split what is left.
-    pub by_key: Vec<(Row, f64)>,
+    pub by_key: Vec<(Vec<Public>, f64)>,
     pub rule: Option<LinkRule>,
     pub affinity: Option<Affinity>,
     /// Terms of the parent, each with what the row's earlier parents allow it to be.

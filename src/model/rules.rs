@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Chain, TermId, place_of};
 use crate::core::value::{Record, Value};
+use crate::privacy::Public;
 use crate::schema::{Comparison, Expr, Function, Table};
 use crate::solve::{Context, Fold};
 
@@ -21,7 +22,7 @@ pub enum Rule {
     /// Rows that agree on the terms agree on the column. `pairs` gives the column for the kept values of a lone term.
     Follows {
         terms: Vec<TermId>,
-        pairs: Vec<(Value, Value)>,
+        pairs: Vec<(Public, Public)>,
     },
     /// A made-up code that tells the terms, as a match's tells its day. Up to `spread` codes share their values.
     Names {
@@ -31,14 +32,14 @@ pub enum Rule {
     /// A kept place goes only with the wider places that `pairs` gives for it.
     Within {
         term: TermId,
-        pairs: Vec<(Value, Value)>,
+        pairs: Vec<(Public, Public)>,
     },
     /// `childless` is its value in a row with no children.
     Totals {
         family: String,
         aggregate: Aggregate,
         #[serde(default = "null")]
-        childless: Value,
+        childless: Public,
     },
     /// Counts the rows under each parent.
     Numbers {
@@ -48,20 +49,20 @@ pub enum Rule {
     /// The rows under each parent are one walk, in the order of `time` if there is one.
     Walks {
         link: String,
-        chain: Chain,
+        chain: Chain<Public>,
         time: Option<String>,
     },
     /// Exactly one row under each parent has the value.
     OnePerParent {
         link: String,
         #[serde(default = "null")]
-        value: Value,
+        value: Public,
     },
 }
 
 /// A file leaves out the members that are NULL.
-fn null() -> Value {
-    Value::Null
+fn null() -> Public {
+    Public::NULL
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -164,9 +165,9 @@ impl Aggregate {
     }
 
     /// The last of a walk's states that is among `states`.
-    pub fn last_state(column: String, states: impl Iterator<Item = Value>) -> Self {
-        let is_listed =
-            Expr::Or(states.map(|state| Expr::Column(0).compare(Comparison::Equal, Expr::Literal(state))).collect());
+    pub fn last_state(column: String, states: Vec<Public>) -> Self {
+        let is_state = |state: &Public| Expr::Column(0).compare(Comparison::Equal, Expr::Literal(state.get()));
+        let is_listed = Expr::Or(states.iter().map(is_state).collect());
         let expr = Expr::Case(vec![(is_listed, Expr::Column(0))], Box::new(Expr::Literal(Value::Null)));
         Self { fold: Fold::Last, expr, columns: vec![column] }
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Histogram, TermId, position};
 use crate::core::random::Stream;
 use crate::core::value::Value;
+use crate::privacy::Public;
 
 /// The root comes first, and each question's "yes" straight after it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -28,7 +29,7 @@ pub enum Node {
 pub enum Test {
     /// NULL passes too.
     Below(f64),
-    Among(Vec<Value>),
+    Among(Vec<Public>),
     Present,
 }
 
@@ -39,7 +40,7 @@ pub enum Classes {
     /// Class 1 is below the first cut.
     Cuts(Vec<f64>),
     /// Class 1 is any other value.
-    Values(Vec<Value>),
+    Values(Vec<Public>),
 }
 
 impl Tree {

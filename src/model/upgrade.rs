@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Result, Value as Json};
 
 use super::{Aggregate, TermId, start_of_year, year_of};
-use crate::core::value::Value;
+use crate::privacy::Public;
 use crate::schema::Expr;
 
 /// Versions 1 and 2 had a language of their own for formulas and aggregates.
@@ -27,7 +27,7 @@ enum OldFormula {
 enum OldAggregate {
     Sum(Vec<OldFactor>),
     Latest(String),
-    Last { column: String, states: Vec<Value> },
+    Last { column: String, states: Vec<Public> },
 }
 
 #[derive(Deserialize)]
@@ -82,7 +82,7 @@ fn aggregate(old: OldAggregate) -> Aggregate {
         OldAggregate::Sum(factors) => Aggregate::sum_of_products(factors.into_iter().map(|own| own.column).collect()),
         OldAggregate::Latest(column) => Aggregate::latest(column),
         OldAggregate::Last { column, states } => {
-            Aggregate::last_state(column, states.into_iter().filter(Value::is_present))
+            Aggregate::last_state(column, states.into_iter().filter(|state| state.is_present()).collect())
         }
     }
 }

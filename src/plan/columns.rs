@@ -284,7 +284,7 @@ pub fn finish(plan: &mut TablePlan) -> Vec<String> {
             planned.step = Step::Requested;
             for (slot, value) in (0..).zip(values).filter(|_| plan.requests.extra.is_empty()) {
                 let stored = column.ty.coerce_lossy(value).filter(|_| !plan.table.storage.is_loosely_typed);
-                plan.requests.slots.entry(slot).or_default().set(id, stored.unwrap_or_else(|| value.clone()));
+                plan.requests.slots.entry(slot).or_default().set(id, stored.unwrap_or_else(|| value.get()));
             }
         } else if !column.ty.is_known()
             && planned.step != Step::Linked

@@ -50,7 +50,8 @@ pub fn plan(schema: &Schema, plan: &mut TablePlan) {
                     .as_ref()
                     .is_none_or(|listed| listed.iter().any(|allowed| allowed.equals(state)))
         };
-        chain.states.iter().all(fits).then_some((link, History { column, chain: chain.clone(), time, line: None }))
+        let chain = chain.clone().try_map(|state| fits(state).then(|| state.get()))?;
+        Some((link, History { column, chain, time, line: None }))
     };
     if let Some((link, history)) = stated.or_else(|| (0..columns.len()).find_map(learned)) {
         plan.links[..=link].rotate_right(1);

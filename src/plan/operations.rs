@@ -106,7 +106,7 @@ fn numbering(plan: &TablePlan, index: usize, column: ColumnId) -> Option<Operati
             Operation::Number { column, first: *first }
         }
         (Step::Draw, Some(Rule::OnePerParent { link, value })) if is_under(link) => {
-            Operation::MarkFirst { column, value: value.clone() }
+            Operation::MarkFirst { column, value: value.get() }
         }
         _ => return None,
     })

@@ -13,8 +13,8 @@ use crate::core::random::fingerprint;
 use crate::core::stats::{self, Normality};
 use crate::core::value::Value;
 use crate::items::{self, Privacy};
-use crate::learn::GROUP;
 use crate::model::{Content, Level, Scale, Unit, position};
+use crate::privacy::PrivacyFilter;
 use crate::profile::quoted_key;
 use crate::schema::{ColumnId, Table, Type};
 
@@ -50,10 +50,10 @@ pub fn showable<'a>(table: &Table, id: ColumnId, content: &'a Content) -> Vec<&'
     let common = content
         .odds
         .counts()
-        .filter(|(_, count)| *count as usize >= GROUP)
+        .filter(|(_, count)| PrivacyFilter::allows_count(*count as usize))
         .map(|(level, _)| &content.levels[level as usize]);
     common
-        .filter_map(|level| if let Level::Kept(value) = level { Some(value) } else { None })
+        .filter_map(|level| if let Level::Kept(value) = level { Some(&**value) } else { None })
         .filter(|value| !is_private || is_harmless(value))
         .collect()
 }
@@ -244,13 +244,10 @@ fn law(scale: &Scale, points: &[f64], (low, high): (f64, f64)) -> String {
 
 fn shape(drawn: &[f64]) -> Option<Shape> {
     let (tests, points) = (Normality::of(drawn.iter().copied())?, stats::sorted(drawn.iter().copied()));
-    let (centre, spread, groups) =
-        (stats::mean(&points), stats::deviation(&points), (points.len() / GROUP).min(QUANTILES));
-    let quantile = |group: usize| {
-        let middle = (2 * group + 1) * points.len() / (2 * groups);
-        let mean = stats::mean(&points[middle - GROUP / 2..=middle + GROUP / 2]);
+    let (centre, spread) = (stats::mean(&points), stats::deviation(&points));
+    let quantile = |(middle, mean): (usize, f64)| {
         [stats::normal_quantile((middle as f64 + 0.5) / points.len() as f64), (mean - centre) / spread]
             .map(|score| (score * 100.0).round() / 100.0)
     };
-    Some(Shape { tests, quantiles: (0..groups).map(quantile).collect() })
+    Some(Shape { tests, quantiles: PrivacyFilter::quantiles(&points, QUANTILES).map(quantile).collect() })
 }

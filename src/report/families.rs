@@ -7,6 +7,7 @@ use super::spelling::table_line;
 use crate::core::error::Result;
 use crate::core::stats;
 use crate::model::family_name;
+use crate::privacy::PrivacyFilter;
 use crate::profile::quoted_key;
 
 pub fn compare(subject: &Subject, mut source: Option<&mut View>, target: &mut View) -> Result<Vec<FamilyFigures>> {
@@ -35,7 +36,7 @@ pub fn compare(subject: &Subject, mut source: Option<&mut View>, target: &mut Vi
             made.iter_mut().for_each(|size| *size = (*size / scale).round());
         }
         let Some(mut comparison) = Comparison::of_sizes(Pair { source: &real, target: &made }) else { continue };
-        if real.len() < crate::learn::GROUP {
+        if !PrivacyFilter::allows_count(real.len()) {
             comparison.chart.labels = vec!["fewer".into(), "more".into()];
         }
         let is_stated =

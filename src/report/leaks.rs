@@ -13,6 +13,7 @@ use crate::core::value::{Row, Value};
 use crate::generate::made_up_like;
 use crate::items::{self, Item, Maker, Privacy};
 use crate::model::{Content, Shape};
+use crate::privacy::PrivacyFilter;
 use crate::schema::names::among;
 use crate::schema::{ColumnId, Type};
 use crate::solve::static_domain;
@@ -214,7 +215,7 @@ pub fn copied_rows(subject: &Subject, source: &Sample, target: &Sample) -> Optio
         .count();
     let by_chance = (twins * rows as f64).max(mixed as f64);
     // A source that is too small to learn from gives a lookalike nothing, so any match in it is a copy.
-    let is_unlearned = source.rows.len() < crate::learn::GROUP
+    let is_unlearned = !PrivacyFilter::allows_count(source.rows.len())
         && source
             .rows
             .iter()

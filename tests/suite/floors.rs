@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const FLOORS: [&[&str]; 11] = [
+const FLOORS: [&[&str]; 12] = [
     &["core"],
     &["schema", "choice"],
     &["dialect", "solve"],
     &["items", "db"],
+    &["privacy"],
     &["model"],
     &["learn", "profile"],
     &["plan"],

@@ -241,7 +241,8 @@ impl<'a> ParentPicker<'a> {
 
     /// None unless the parents are the source's own lookup rows.
     fn lookup_weights(&self, learned: &LinkModel, parents: &ParentColumns) -> Option<Vec<f32>> {
-        let shares: HashMap<_, _> = learned.by_key.iter().map(|(key, share)| (fingerprint(key), *share)).collect();
+        let shares: HashMap<_, _> =
+            learned.by_key.iter().map(|(key, share)| (fingerprint(key.iter().map(|part| &**part)), *share)).collect();
         let key = |index| self.link.key.parent_columns.iter().map(move |id| parents.get(*id, self.nth(index)));
         let share = |index| shares.get(&fingerprint(key(index))).copied();
         let known: Vec<_> = (0..if shares.is_empty() { 0 } else { self.count() }).map(share).collect();

@@ -57,7 +57,7 @@ impl Cell<'_> {
             }
             Some(Rule::Follows { terms, pairs }) => {
                 let given: Vec<_> = terms.iter().map(|term| self.read(*term, row)).collect();
-                let paired = pairs.iter().find(|(first, _)| first.is_same(&given[0])).map(|(_, value)| value.clone());
+                let paired = pairs.iter().find(|(first, _)| first.is_same(&given[0])).map(|(_, value)| value.get());
                 let address = self.address.named("follows").at(fingerprint(&given));
                 let stream = &mut address.at(self.column as u64).stream();
                 let quantile = stream.unit();

@@ -120,7 +120,7 @@ pub fn rest(content: &Content, item: Option<&Item>, address: Address, maker: &mu
         }
         Shape::Codes { masks, odds } => {
             let mask = &masks[odds.at(maker.stream.unit()) as usize];
-            Some(Value::text(mask.prefix.clone() + &*maker.masked(&mask.pattern)))
+            Some(Value::text(mask.prefix.get() + &*maker.masked(&mask.pattern)))
         }
         Shape::Array { lengths, element, has_repeats } => {
             let ty = if let Type::Array(element) = maker.ty { element } else { maker.ty };
@@ -177,7 +177,7 @@ fn document(parts: &Document, address: Address, maker: &mut Maker) -> Json {
             let mut object = serde_json::Map::new();
             for member in members {
                 if maker.stream.chance(member.share) {
-                    object.insert(member.key.clone(), document(&member.value, address.named(&member.key), maker));
+                    object.insert(member.key.get(), document(&member.value, address.named(&member.key), maker));
                 }
             }
             if let Some((counts, parts)) = others {

@@ -4,44 +4,48 @@ use std::collections::BTreeMap;
 
 use super::{Group, rows_of};
 use crate::core::value::Value;
-use crate::learn::people::Voices;
-use crate::learn::privacy::{GROUP, Treatment};
 use crate::model::{Mask, Shape};
+use crate::privacy::{ColumnPolicy, PrivacyFilter, Public};
 
+const FEWEST_IN_FORMAT: usize = 5;
 const LONGEST_CODE: usize = 40;
 const SHORTEST_HEXADECIMAL: usize = 16;
 /// A prefix is part of the format when at least one code in this many has it.
 const PREFIX_RARITY: usize = 20;
 
 /// None unless most values are codes. A format that few share might single one out, and is dropped.
-pub fn shape(treatment: &Treatment, groups: &[&Group], voices: &Voices) -> Option<Shape> {
+pub fn shape(policy: &ColumnPolicy, groups: &[&Group], filter: &PrivacyFilter) -> Option<Shape> {
     let code = |value: &Value| match value {
-        Value::Text(text) => is_code(text, treatment.is_identifier).then(|| text.to_string()),
-        number => number.to_int().filter(|_| treatment.is_identifier).map(|number| number.to_string()),
+        Value::Text(text) => is_code(text, policy.is_identifier).then(|| text.to_string()),
+        number => number.to_int().filter(|_| policy.is_identifier).map(|number| number.to_string()),
     };
     let codes: Vec<_> =
-        groups.iter().filter(|_| treatment.may_mask()).filter_map(|group| Some((code(group.value)?, *group))).collect();
-    let mut prefixes = tally(codes.iter().map(|(code, group)| (prefix(code), *group)), voices);
-    prefixes.retain(|prefix, count| *count >= codes.len() / PREFIX_RARITY && treatment.may_keep_prefix(prefix));
+        groups.iter().filter(|_| policy.may_mask()).filter_map(|group| Some((code(group.value)?, *group))).collect();
+    let keep = |(prefix, groups): (&str, Vec<&Group>)| {
+        let kept = filter.keep_prefix(policy, prefix, groups.len(), rows_of(groups.iter().copied()));
+        kept.filter(|_| groups.len() >= codes.len() / PREFIX_RARITY)
+    };
+    let prefixes: Vec<_> =
+        holders(codes.iter().map(|(code, group)| (prefix(code), *group))).into_iter().filter_map(keep).collect();
     let is_number = groups.first().is_some_and(|group| group.value.as_str().is_none());
     let mask = |code: &String| {
         if let Some(digit) = hexadecimal(code).filter(|_| !is_number) {
-            return Mask { prefix: String::new(), pattern: digit.repeat(code.len()) };
+            return Mask { prefix: Public::default(), pattern: digit.repeat(code.len()) };
         }
-        let prefix = Some(prefix(code)).filter(|prefix| prefixes.contains_key(prefix)).unwrap_or_default();
+        let prefix = prefixes.iter().find(|kept| ***kept == prefix(code)).cloned().unwrap_or_default();
         let pattern: String = code[prefix.len()..].chars().map(symbol).collect();
-        Mask { prefix: prefix.into(), pattern: if is_number { pattern.replacen('9', "N", 1) } else { pattern } }
+        Mask { prefix, pattern: if is_number { pattern.replacen('9', "N", 1) } else { pattern } }
     };
-    let masked: Vec<_> = codes.iter().map(|(code, group)| (mask(code), *group)).collect();
-    let counts = tally(masked.iter().cloned(), voices);
+    let mut masks = holders(codes.iter().map(|(code, group)| (mask(code), *group)));
     // A large owner's own format is dropped too, but still shows that the column holds codes.
-    let mut common: BTreeMap<&Mask, usize> = BTreeMap::new();
-    masked.iter().for_each(|(mask, _)| *common.entry(mask).or_default() += 1);
-    let regular: usize = common.into_values().filter(|count| *count >= GROUP).sum();
-    let needed = if treatment.is_identifier { 5 } else { 7 };
-    let odds = counts.values().zip(0..).flat_map(|(count, place)| std::iter::repeat_n(place, *count)).collect();
-    (!counts.is_empty() && regular * 10 >= groups.len() * needed)
-        .then(|| Shape::Codes { masks: counts.into_keys().collect(), odds })
+    let regular: usize = masks.values().map(Vec::len).filter(|count| *count >= FEWEST_IN_FORMAT).sum();
+    masks.retain(|_, groups| {
+        PrivacyFilter::allows_count(groups.len()) && filter.allows(rows_of(groups.iter().copied()))
+    });
+    let needed = if policy.is_identifier { 5 } else { 7 };
+    let odds = masks.values().zip(0..).flat_map(|(groups, place)| std::iter::repeat_n(place, groups.len())).collect();
+    (!masks.is_empty() && regular * 10 >= groups.len() * needed)
+        .then(|| Shape::Codes { masks: masks.into_keys().collect(), odds })
 }
 
 fn is_code(text: &str, is_identifier: bool) -> bool {
@@ -80,10 +84,9 @@ fn symbol(symbol: char) -> char {
     }
 }
 
-/// How many codes have each trait, of the traits that a group shares.
-fn tally<'g, T: Ord>(codes: impl Iterator<Item = (T, &'g Group<'g>)>, voices: &Voices) -> BTreeMap<T, usize> {
+/// The codes that have each trait.
+fn holders<'g, T: Ord>(codes: impl Iterator<Item = (T, &'g Group<'g>)>) -> BTreeMap<T, Vec<&'g Group<'g>>> {
     let mut holders: BTreeMap<T, Vec<_>> = BTreeMap::new();
     codes.for_each(|(own, group)| holders.entry(own).or_default().push(group));
-    holders.retain(|_, groups| groups.len() >= GROUP && voices.is_group(rows_of(groups.iter().copied())));
-    holders.into_iter().map(|(own, groups)| (own, groups.len())).collect()
+    holders
 }

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use super::{Subject, observe, smoothed};
+use super::{observe, smoothed};
 use crate::core::value::Value;
 use crate::items;
-use crate::learn::people::{Cell, People};
-use crate::learn::privacy::{self, GROUP};
-use crate::model::{Document, Level, Member, Part, Shape};
+use crate::model::{Document, Member, Part, Shape};
+use crate::privacy::{Cell, Parties, Public, Subject};
 use crate::schema::{Column, Table, TableName, Type};
 
 const MOST_DOCUMENTS: usize = 5000;
@@ -21,8 +20,8 @@ const DEEPEST: usize = 8;
 type Node<'a> = (&'a Json, u32);
 
 /// None if the cells are neither arrays nor documents.
-pub fn shape(subject: &Subject, cells: &[Cell], people: &People) -> Option<Shape> {
-    array(subject, cells, people).or_else(|| {
+pub fn shape(subject: &Subject, cells: &[Cell], parties: &Parties) -> Option<Shape> {
+    array(subject, cells, parties).or_else(|| {
         let present = cells.iter().filter(|(value, _)| value.is_present()).take(MOST_DOCUMENTS);
         let is_document = |value: &Value| {
             *subject.ty == Type::Json || value.as_str().is_some_and(|text| text.starts_with(['{', '[']))
@@ -33,28 +32,24 @@ pub fn shape(subject: &Subject, cells: &[Cell], people: &People) -> Option<Shape
             .filter_map(|(value, row)| Some((value.to_json()?, *row)))
             .collect();
         let nodes: Vec<_> = parsed.iter().map(|(json, row)| (json, *row)).collect();
-        let reader = Documents { subject, people };
+        let reader = Documents { subject, parties };
         (reader.is_shared(&nodes) && nodes.len() * 2 > present.count())
             .then(|| Shape::Document(reader.document(&nodes, &[&subject.table.name.name, subject.name])))
     })
 }
 
-/// Whether a whole array says no more than its elements' own levels do.
-pub fn is_made_of_kept(value: &Value, shape: &Shape) -> bool {
-    match (value, shape) {
-        (Value::Array(items), Shape::Array { element, .. }) => {
-            items.iter().all(|item| element.levels.contains(&Level::Kept(item.clone())))
-        }
-        _ => false,
-    }
+/// A whole array is kept if it says no more than its elements' own levels do.
+pub fn kept_array(value: &Value, shape: &Shape) -> Option<Public> {
+    let (Value::Array(items), Shape::Array { element, .. }) = (value, shape) else { return None };
+    items.iter().map(|item| element.kept(item).filter(|_| item.is_present())).collect::<Option<_>>().map(Public::array)
 }
 
-fn array(subject: &Subject, cells: &[Cell], people: &People) -> Option<Shape> {
+fn array(subject: &Subject, cells: &[Cell], parties: &Parties) -> Option<Shape> {
     let arrays: Vec<_> = cells
         .iter()
         .filter_map(|(value, row)| if let Value::Array(items) = value { Some((items, *row)) } else { None })
         .collect();
-    let lengths = smoothed(arrays.iter().map(|(items, row)| (items.len(), *row)), &people.owners())?;
+    let lengths = smoothed(arrays.iter().map(|(items, row)| (items.len(), *row)), &parties.owners())?;
     let elements: Vec<_> =
         arrays.iter().flat_map(|(items, row)| items.iter().map(|item| (item, *row))).take(MOST_ELEMENTS).collect();
     let ty = if let Type::Array(element) = subject.ty { element } else { subject.ty };
@@ -62,20 +57,19 @@ fn array(subject: &Subject, cells: &[Cell], people: &People) -> Option<Shape> {
         |items: &[Value]| items.iter().enumerate().take(20).any(|(place, item)| items[..place].contains(item));
     Some(Shape::Array {
         lengths,
-        element: Box::new(observe(&Subject { ty, is_unique: false, ..*subject }, &elements, people).content),
+        element: Box::new(observe(&Subject { ty, is_unique: false, ..*subject }, &elements, parties).content),
         has_repeats: arrays.iter().filter(|(items, _)| repeats(items)).count() * 100 > arrays.len(),
     })
 }
 
 struct Documents<'a> {
     subject: &'a Subject<'a>,
-    people: &'a People,
+    parties: &'a Parties,
 }
 
 impl Documents<'_> {
     fn is_shared(&self, nodes: &[Node]) -> bool {
-        let owners = self.people.owners();
-        nodes.len() >= GROUP && (owners.is_empty() || owners.is_group(nodes.iter().map(|(_, row)| *row)))
+        self.parties.owners().allows_statistic(nodes.len(), nodes.iter().map(|(_, row)| *row))
     }
 
     /// `path` holds the names of the table, the column and the keys that lead to the nodes.
@@ -108,7 +102,7 @@ impl Documents<'_> {
                 let singular = crate::schema::names::singular(path[path.len() - 1]);
                 let element = self.document(&elements, &[&path[..1], &path[..path.len() - 1], &[&*singular]].concat());
                 Part::List {
-                    lengths: smoothed(lists().map(|(items, row)| (items.len(), row)), &self.people.owners())
+                    lengths: smoothed(lists().map(|(items, row)| (items.len(), row)), &self.parties.owners())
                         .unwrap_or_default(),
                     element,
                 }
@@ -127,27 +121,21 @@ impl Documents<'_> {
             by_key.resize_with(by_key.len().max(place + 1), || (key, Vec::new()));
             by_key[place].1.push(node);
         }
-        let voices = self.people.voices(self.subject.name, &[]);
+        let filter = self.parties.filter(self.subject.name, &[]);
         let (mut members, mut unnamed) = (Vec::new(), Vec::new());
         for (key, values) in by_key {
-            if members.len() < MOST_KEYS
-                && voices.count(values.iter().map(|(_, row)| *row)) >= GROUP
-                && privacy::may_keep_key(key)
-            {
+            let kept = filter.keep_json_key(key, values.iter().map(|(_, row)| *row));
+            if let Some(kept) = kept.filter(|_| members.len() < MOST_KEYS) {
                 let share = (1000.0 * values.len() as f64 / nodes.len() as f64).round() / 1000.0;
-                members.push(Member {
-                    key: key.into(),
-                    share,
-                    value: self.document(&values, &[path, &[key]].concat()),
-                });
+                members.push(Member { key: kept, share, value: self.document(&values, &[path, &[key]].concat()) });
             } else {
                 unnamed.extend(values);
             }
         }
         let counts = objects().map(|(object, row)| {
-            (object.keys().filter(|key| members.iter().all(|member| member.key != **key)).count(), row)
+            (object.keys().filter(|key| members.iter().all(|member| *member.key != **key)).count(), row)
         });
-        let others = smoothed(counts, &self.people.owners())
+        let others = smoothed(counts, &self.parties.owners())
             .filter(|_| self.is_shared(&unnamed))
             .map(|counts| (counts, self.document(&unnamed, &[&path[..1], path].concat())));
         Part::Object { members, others }
@@ -162,11 +150,12 @@ impl Documents<'_> {
         };
         let name = path[path.len() - 1];
         let by_context = [named(path[path.len() - 2], name), named(path[0], name)];
-        let item = privacy::strictest(by_context.into_iter().flatten());
+        // The one that lets least through.
+        let item = by_context.into_iter().flatten().min_by_key(|item| std::cmp::Reverse(item.privacy));
         let values: Vec<_> = nodes.iter().map(|(json, _)| Value::from_json_leaf(json)).collect();
         let cells: Vec<_> = values.iter().zip(nodes).map(|(value, (_, row))| (value, *row)).collect();
         let content =
-            observe(&Subject { name, ty: &ty, item, is_unique: false, ..*self.subject }, &cells, self.people).content;
+            observe(&Subject { name, ty: &ty, item, is_unique: false, ..*self.subject }, &cells, self.parties).content;
         Part::Leaf { item: item.map(|item| item.name.into()), content: Box::new(content), ty }
     }
 }

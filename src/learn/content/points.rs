@@ -1,13 +1,14 @@
 //! Numbers and times: their spacing, their ranges and their rhythm. No single value survives in a range.
 
-use super::{Group, Subject, rows_of};
+use super::{Group, rows_of};
 use crate::core::value::Value;
-use crate::learn::people::{Point, Voices, sorted};
-use crate::learn::privacy::GROUP;
 use crate::model::{Level, Rhythm, Scale, Unit, position};
+use crate::privacy::{ColumnPolicy, Point, PrivacyFilter, Subject, sorted};
 use crate::schema::Type;
 use crate::schema::names::{among, words};
 
+/// In a range, and behind an offset.
+const FEWEST_POINTS: usize = 10;
 const MOST_RANGES: usize = 200;
 /// Only round steps are looked for, since an arbitrary one could give away the values themselves.
 const TIME_STEPS: [f64; 7] = [86_400.0, 3600.0, 1800.0, 900.0, 300.0, 60.0, 1.0];
@@ -17,7 +18,7 @@ const MOST_PLACES: u32 = 12;
 const LOOKED_AT: usize = 2000;
 
 /// Goes by what the column really holds: text may hold dates, and a loosely typed date column numbers.
-pub fn scale(subject: &Subject, groups: &[Group], owners: &Voices) -> Option<Scale> {
+pub fn scale(subject: &Subject, groups: &[Group], owners: &PrivacyFilter) -> Option<Scale> {
     let seen = &groups[..groups.len().min(LOOKED_AT)];
     let points: Vec<_> = seen.iter().filter_map(|group| position(group.value)).collect();
     let rows = |is_counted: &dyn Fn(&Group) -> bool| {
@@ -61,7 +62,7 @@ pub fn scale(subject: &Subject, groups: &[Group], owners: &Voices) -> Option<Sca
     let is_shared = |step: f64| {
         let is_on_step =
             |group: &&Group| position(group.value).is_some_and(|point| is_multiple(point - offset(step), step));
-        points.len() >= 2 * GROUP && owners.is_group(rows_of(seen.iter().filter(is_on_step)))
+        points.len() >= FEWEST_POINTS && owners.allows(rows_of(seen.iter().filter(is_on_step)))
     };
     let is_kept_to = |step: &&f64| {
         **step > tick
@@ -77,29 +78,26 @@ pub fn ranges(
     scale: &Scale,
     groups: &[&Group],
     all_cells: usize,
-    owners: &Voices,
-    may_show: impl Fn(&Group) -> bool,
+    owners: &PrivacyFilter,
+    policy: &ColumnPolicy,
 ) -> Vec<(Level, Vec<u32>)> {
     let placed: Vec<_> = groups.iter().filter_map(|group| Some((position(group.value)?, *group))).collect();
     // One person's many rows count once, so that a group of neighbours is never one person. So does a value that may not
     // be shown, which could otherwise fill a range alone.
-    let weight = |group: &Group| {
-        if !may_show(group) {
-            1
-        } else if group.voices < GROUP {
-            group.voices
-        } else {
-            group.cells.len()
-        }
+    let may_show = |group: &Group| policy.may_keep(group.value);
+    let weight = |group: &Group| match group.holders {
+        _ if !may_show(group) => 1,
+        holders if PrivacyFilter::allows_count(holders) => group.cells.len(),
+        holders => holders,
     };
     let points =
         sorted(placed.iter().flat_map(|(point, group)| group.rows[..weight(group)].iter().map(|row| (*point, *row))));
     let unseen: usize =
         placed.iter().filter(|(_, group)| !may_show(group)).map(|(_, group)| group.cells.len() - 1).sum();
-    if points.len() < GROUP || !(owners.is_empty() || owners.is_group(points.iter().map(|(_, row)| *row))) {
+    if !owners.allows_statistic(points.len(), points.iter().map(|(_, row)| *row)) {
         return Vec::new();
     }
-    let mut edges: Vec<_> = cuts(points.len(), ((all_cells - unseen) / MOST_RANGES).max(2 * GROUP))
+    let mut edges: Vec<_> = cuts(points.len(), ((all_cells - unseen) / MOST_RANGES).max(FEWEST_POINTS))
         .into_iter()
         .map(|cut| edge(scale, &points, cut, owners))
         .collect();
@@ -122,7 +120,7 @@ pub fn ranges(
 
 /// Where ranges of about `size` points start and end. They are narrower in the tails, which hold the skew.
 fn cuts(points: usize, size: usize) -> Vec<usize> {
-    let tail: Vec<_> = std::iter::successors(Some(2 * GROUP), |cut| Some(cut * 2))
+    let tail: Vec<_> = std::iter::successors(Some(FEWEST_POINTS), |cut| Some(cut * 2))
         .take_while(|cut| *cut < size && cut * 4 < points)
         .collect();
     let count = (points / size).max(1);
@@ -135,7 +133,7 @@ fn cuts(points: usize, size: usize) -> Vec<usize> {
 }
 
 /// Next to the mean of the points around a cut.
-fn edge(scale: &Scale, points: &[Point], cut: usize, owners: &Voices) -> f64 {
+fn edge(scale: &Scale, points: &[Point], cut: usize, owners: &PrivacyFilter) -> f64 {
     let mean = owners.inner_mean(points, cut);
     let step = (mean - scale.offset) / scale.step;
     let below = if cut == points.len() {

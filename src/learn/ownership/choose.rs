@@ -8,8 +8,8 @@ use crate::core::error::Result;
 use crate::core::value::Row;
 use crate::db::RowSource;
 use crate::learn::evidence::Relative;
-use crate::learn::privacy::describes_people;
 use crate::model::Owner;
+use crate::privacy::describes_people;
 use crate::schema::names::{among, words};
 use crate::schema::{Schema, TableId, graph};
 

@@ -3,11 +3,11 @@
 use super::Trial;
 use crate::learn::columns::Needs;
 use crate::learn::evidence::Evidence;
-use crate::learn::privacy::GROUP;
 use crate::model::{Rule, TermId, Unit, evaluate, year_of};
 use crate::schema::ColumnId;
 use crate::schema::Expr::{self, Column};
 
+const FEWEST_VALUES: usize = 5;
 const MOST_OPERANDS: usize = 48;
 /// Formulas of three terms are tried among this many.
 const MOST_IN_TRIPLES: usize = 12;
@@ -18,7 +18,7 @@ const TIME_UNITS: [f64; 5] = [1.0, 60.0, 3600.0, 86_400.0, 0.001];
 pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]) -> Option<Rule> {
     let scale = evidence.series[id]
         .scale
-        .filter(|_| evidence.observed[id].as_ref().is_some_and(|observed| observed.distinct >= GROUP))?;
+        .filter(|_| evidence.observed[id].as_ref().is_some_and(|observed| observed.distinct >= FEWEST_VALUES))?;
     let rows = evidence.rows().len();
     let probes: Vec<_> =
         (0..rows).filter(|row| evidence.point(id, *row).is_some_and(|point| point != 0.0)).take(PROBES).collect();
@@ -64,7 +64,7 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         // A factor may be one customer's own rate.
         products.filter(|product| {
             let holding = (0..rows as u32).filter(|row| holds(product, *row as usize, *row as usize) == Some(true));
-            evidence.people.owners().is_group(holding)
+            evidence.parties.owners().allows(holding)
         })
     };
     let found = if scale.unit.is_moment() {

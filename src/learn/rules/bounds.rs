@@ -2,12 +2,12 @@
 
 use super::Trial;
 use crate::learn::evidence::Evidence;
-use crate::learn::people::sorted;
-use crate::learn::privacy::GROUP;
 use crate::model::{Bound, Scale, TermId, Unit, evaluate, start_of_year, year_of};
+use crate::privacy::sorted;
 use crate::schema::ColumnId;
 use crate::schema::Expr::{self, Column};
 
+const FEWEST_TIES: usize = 5;
 const MOST_BOUNDS: usize = 10;
 const MOST_ADDENDS: usize = 40;
 /// With fewer rows, leaving out the extreme differences would cut off more than 1% of them.
@@ -84,8 +84,8 @@ fn limits(evidence: &Evidence, id: ColumnId, from: &Expr) -> Option<Bound> {
     evidence.series[id].scale.filter(|scale| scale.unit.is_dated())?;
     let gaps =
         sorted((0..evidence.rows().len()).filter_map(|row| Some((gap(evidence, id, from, row, row)?, row as u32))));
-    let owners = evidence.people.owners();
-    let is_enough = gaps.len() >= ENOUGH_FOR_LIMITS && owners.is_group(gaps.iter().map(|(_, row)| *row));
+    let owners = evidence.parties.owners();
+    let is_enough = gaps.len() >= ENOUGH_FOR_LIMITS && owners.allows(gaps.iter().map(|(_, row)| *row));
     let [least, most] = [0, gaps.len()].map(|end| is_enough.then(|| owners.inner_mean(&gaps, end)));
     least.map(|_| Bound { from: from.clone(), least, most })
 }
@@ -109,7 +109,7 @@ fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Expr
                     is_filled(b, **row) && is_filled(a, **row) && gap(evidence, id, &formula, **row, **row) == Some(0.0)
                 })
                 .count();
-            tight.extend((ties >= GROUP.max(rows.len() / 50)).then_some((ties, formula)));
+            tight.extend((ties >= FEWEST_TIES.max(rows.len() / 50)).then_some((ties, formula)));
         }
     }
     tight.sort_by_key(|(ties, _)| std::cmp::Reverse(*ties));

@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 
 use super::Trial;
 use crate::core::random::fingerprint;
-use crate::core::value::Value;
+use crate::privacy::{PrivacyFilter, Public};
+
 use crate::items;
 use crate::learn::columns::Needs;
 use crate::learn::evidence::{Evidence, key_hash};
 use crate::learn::grow;
-use crate::learn::privacy::GROUP;
 use crate::model::{Level, Rule, Shape};
 use crate::schema::ColumnId;
 
+const FEWEST_TWINS: usize = 20;
 /// Far beyond what the rows that share a code give by chance.
 const STRONG: f32 = 10.0;
 
@@ -78,11 +79,11 @@ pub fn determines(evidence: &Evidence, given: &[ColumnId], dependent: &[ColumnId
         let [ours, theirs] = [twins[ours].0, twins[theirs].1].map(|row| key_hash(&rows[row], dependent));
         ours.or(theirs).map(|_| ours == theirs)
     };
-    Trial::passed(twins.len(), agree).is_some_and(|trial| trial.rows >= 4 * GROUP)
+    Trial::passed(twins.len(), agree).is_some_and(|trial| trial.rows >= FEWEST_TWINS)
 }
 
 /// The named values of `first` with those of `second` that enough rows have beside them; only the commonest if `is_single`.
-fn pairs(evidence: &Evidence, first: ColumnId, second: ColumnId, is_single: bool) -> Vec<(Value, Value)> {
+fn pairs(evidence: &Evidence, first: ColumnId, second: ColumnId, is_single: bool) -> Vec<(Public, Public)> {
     let (Some(first), Some(second)) = (&evidence.observed[first], &evidence.observed[second]) else {
         return Vec::new();
     };
@@ -91,15 +92,13 @@ fn pairs(evidence: &Evidence, first: ColumnId, second: ColumnId, is_single: bool
     let mut runs: Vec<_> = seen.chunk_by(|left, right| (left.0, left.1) == (right.0, right.1)).collect();
     runs.sort_by_key(|run| (run[0].0, std::cmp::Reverse(run.len())));
     runs.dedup_by(|later, earlier| {
-        later[0].0 == earlier[0].0 && (is_single || later.len() < GROUP.max(earlier.len() / 50))
+        later[0].0 == earlier[0].0
+            && (is_single || !PrivacyFilter::allows_count(later.len()) || later.len() < earlier.len() / 50)
     });
-    let owners = evidence.people.owners();
-    runs.retain(|run| owners.is_empty() || owners.is_group(run.iter().map(|(.., row)| *row as u32)));
+    let owners = evidence.parties.owners();
+    runs.retain(|run| owners.spans_parties(run.iter().map(|(.., row)| *row as u32)));
     let pair = |row: usize| {
-        Some((
-            first.level(row)?.value().filter(|value| value.is_present())?.clone(),
-            second.level(row)?.value()?.clone(),
-        ))
+        Some((first.level(row)?.public().filter(|value| value.is_present())?, second.level(row)?.public()?))
     };
     runs.into_iter().filter_map(|run| pair(run[0].2)).collect()
 }

@@ -1,17 +1,18 @@
 //! Event tables: each parent's children, in order, are a walk through a few states.
 
+use super::PendingRule;
 use crate::core::value::{Row, Value};
 use crate::items::{self, Privacy};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
-use crate::learn::people::{Point, Voices, sorted};
-use crate::learn::privacy::GROUP;
 use crate::model::{Aggregate, Chain, Rule, position};
+use crate::privacy::{Point, PrivacyFilter, Public, sorted};
 use crate::schema::{ColumnId, Table};
 
 const MOST_STATES: usize = 40;
 const MOST_FAMILIES: usize = 5000;
-const FEWEST_FAMILIES: usize = 4 * GROUP;
+const FEWEST_FAMILIES: usize = 20;
+const FEWEST_GAPS: usize = 10;
 /// Knowing the state before must remove this much of the doubt about the next.
 const TELLING: f64 = 0.3;
 const GAP_QUANTILES: usize = 10;
@@ -30,7 +31,11 @@ pub fn in_order_of_events(table: &Table, time: Option<ColumnId>, rows: &mut [&Ro
 }
 
 /// The rule for the child's state. A column of the parent that holds the last state gets its rule in `parents`.
-pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule>]) -> Option<(ColumnId, Rule)> {
+pub fn find(
+    evidence: &Evidence,
+    families: &Families,
+    parents: &mut [Option<PendingRule>],
+) -> Option<(ColumnId, PendingRule)> {
     let (child, members) = (families.child, families.members.as_ref()?);
     let is_drawn = |id: &ColumnId| !child.is_linked(*id) && child.columns[*id].generated.is_none();
     let is_time = |id: &ColumnId| {
@@ -57,7 +62,7 @@ pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule
     }
     let candidates = (0..child.columns.len())
         .filter(is_drawn)
-        .filter_map(|id| Some((id, chain(&histories, id, time, &evidence.people.owners())?)));
+        .filter_map(|id| Some((id, chain(&histories, id, time, &evidence.parties.owners())?)));
     let (id, (_, chain)) = candidates.max_by(|left, right| left.1.0.total_cmp(&right.1.0))?;
 
     let name = &child.columns[id].name;
@@ -70,34 +75,41 @@ pub fn find(evidence: &Evidence, families: &Families, parents: &mut [Option<Rule
             .filter_map(|(rows, parent)| Some(rows.last()?[id].is_same(&parent[own])))
             .collect();
         if agreements.iter().filter(|agrees| !**agrees).count() * 100 <= agreements.len() {
-            let is_held =
-                |state: &Value| evidence.rows().iter().filter(|parent| parent[own].is_same(state)).count() >= GROUP;
-
-            *rule = Some(Rule::Totals {
-                family: families.name.clone(),
-                aggregate: Aggregate::last_state(
-                    name.clone(),
-                    chain.states.iter().filter(|state| is_held(state)).cloned(),
-                ),
-                childless: Value::Unset,
-            });
+            let holders = |state: &Value| evidence.rows().iter().filter(|parent| parent[own].is_same(state)).count();
+            let states: Vec<_> =
+                chain.states.iter().filter(|state| PrivacyFilter::allows_count(holders(state))).cloned().collect();
+            let (family, name) = (families.name.clone(), name.clone());
+            *rule = Some(Box::new(move |content| {
+                let states = states.iter().map(|state| content.kept(state)).collect::<Option<_>>()?;
+                Some(Rule::Totals {
+                    family,
+                    aggregate: Aggregate::last_state(name, states),
+                    childless: Public::default(),
+                })
+            }));
         }
     }
+    let (link, time) = (families.link.clone(), time.map(|time| child.columns[time].name.clone()));
     Some((
         id,
-        Rule::Walks { link: families.link.clone(), chain, time: time.map(|time| child.columns[time].name.clone()) },
+        Box::new(move |content| Some(Rule::Walks { link, chain: chain.try_map(|own| content.kept(own))?, time })),
     ))
 }
 
 /// With how much the state before tells. A state or a step that few parents have is left out, as a mistake or a secret.
-fn chain(histories: &[Vec<&Row>], id: ColumnId, time: Option<ColumnId>, owners: &Voices) -> Option<(f64, Chain)> {
+fn chain(
+    histories: &[Vec<&Row>],
+    id: ColumnId,
+    time: Option<ColumnId>,
+    owners: &PrivacyFilter,
+) -> Option<(f64, Chain)> {
     let mut states: Vec<&Value> = Vec::new();
     for state in histories.iter().flatten().map(|row| &row[id]) {
         state.as_str().filter(|_| states.len() <= MOST_STATES && state.micros().is_none())?;
         states.extend((!states.contains(&state)).then_some(state));
     }
     let has = |parent: &u32, state: &Value| histories[*parent as usize].iter().any(|row| row[id] == *state);
-    states.retain(|state| owners.is_group((0..histories.len() as u32).filter(|parent| has(parent, state))));
+    states.retain(|state| owners.allows((0..histories.len() as u32).filter(|parent| has(parent, state))));
     let outside = states.len();
     let (mut counts, mut takers, mut gaps) = (
         vec![vec![0.0; outside + 1]; outside + 1],
@@ -124,13 +136,13 @@ fn chain(histories: &[Vec<&Row>], id: ColumnId, time: Option<ColumnId>, owners: 
         counts
             .iter_mut()
             .zip(takers)
-            .filter(|(count, takers)| !owners.is_group(takers.iter().copied()) || **count * 100.0 < total)
+            .filter(|(count, takers)| !owners.allows(takers.iter().copied()) || **count * 100.0 < total)
             .for_each(|(count, _)| *count = 0.0);
     }
     let smoothed = |gaps: Vec<Point>| {
         let gaps = sorted(gaps);
         (0..=GAP_QUANTILES)
-            .filter(|_| gaps.len() >= 2 * GROUP && owners.is_group(gaps.iter().map(|(_, parent)| *parent)))
+            .filter(|_| gaps.len() >= FEWEST_GAPS && owners.allows(gaps.iter().map(|(_, parent)| *parent)))
             .map(|cut| owners.inner_mean(&gaps, cut * gaps.len() / GAP_QUANTILES).round())
             .collect()
     };

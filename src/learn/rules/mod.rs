@@ -9,6 +9,11 @@ pub mod siblings;
 pub mod totals;
 pub mod uniqueness;
 
+use crate::model::{Content, Rule};
+
+/// A rule that showed in families. It is made once its column is learned, if the privacy filter has kept its values.
+pub type PendingRule = Box<dyn FnOnce(&Content) -> Option<Rule>>;
+
 /// Chance must break a rule at least this often, which it fails to do about once in 20,000 tries.
 const LEAST_EVIDENCE: usize = 10;
 /// A candidate is dropped early if it fails on the first rows.

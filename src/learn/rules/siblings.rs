@@ -1,24 +1,24 @@
 //! What holds among the children of one parent: they are numbered, or exactly one is of a kind.
 
-use super::Trial;
+use super::{PendingRule, Trial};
 use crate::core::value::Value;
 use crate::learn::families::Families;
-use crate::learn::privacy;
 use crate::model::Rule;
 use crate::schema::ColumnId;
 
+const FEWEST_FAMILIES: usize = 10;
 const MOST_FAMILIES: usize = 3000;
 const MOST_KINDS: usize = 8;
 
 /// Rules for the child table's columns.
-pub fn find(families: &Families) -> Vec<(ColumnId, Rule)> {
+pub fn find(families: &Families) -> Vec<(ColumnId, PendingRule)> {
     let child = families.child;
     let members: Vec<_> =
         families.members.iter().flatten().filter(|members| !members.is_empty()).take(MOST_FAMILIES).collect();
-    if members.iter().filter(|members| members.len() > 1).count() < 2 * privacy::GROUP {
+    if members.iter().filter(|members| members.len() > 1).count() < FEWEST_FAMILIES {
         return Vec::new();
     }
-    let rule = |id: ColumnId| {
+    let rule = |id: ColumnId| -> Option<PendingRule> {
         let cell = |row: &u32| &families.rows[*row as usize][id];
         // By chance, a family has the values of rows from all over the table.
         let all: Vec<_> = members.iter().copied().flatten().collect();
@@ -43,7 +43,7 @@ pub fn find(families: &Families) -> Vec<(ColumnId, Rule)> {
         };
         let link = families.link.clone();
         if let Some(first) = [1, 0].into_iter().find(|first| passes(&|values| counts_from(*first, values))) {
-            return Some(Rule::Numbers { link, first });
+            return Some(Box::new(move |_| Some(Rule::Numbers { link, first })));
         }
         let mut kinds: Vec<&Value> = Vec::new();
         for value in all.iter().map(|row| cell(row)) {
@@ -55,8 +55,9 @@ pub fn find(families: &Families) -> Vec<(ColumnId, Rule)> {
             .copied()
             .filter(|kind| kinds.len() <= MOST_KINDS || kind.is_null())
             .find(is_single)
-            .or_else(|| Some(&Value::Null).filter(is_single))?;
-        Some(Rule::OnePerParent { link, value: value.clone() })
+            .or_else(|| Some(&Value::Null).filter(is_single))?
+            .clone();
+        Some(Box::new(move |content| Some(Rule::OnePerParent { link, value: content.kept(&value)? })))
     };
     let is_drawn = |id: &ColumnId| !child.is_linked(*id) && child.columns[*id].generated.is_none();
     (0..child.columns.len()).filter(is_drawn).filter_map(|id| Some((id, rule(id)?))).collect()

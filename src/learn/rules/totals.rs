@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 
-use super::Trial;
+use super::{PendingRule, Trial};
 use crate::core::value::Value;
 use crate::items::{self, Privacy};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
 use crate::model::{Aggregate, Rule, Unit, position};
+use crate::privacy::Public;
 use crate::schema::{ColumnId, Expr};
 use crate::solve::{Context, Fold};
 
@@ -23,7 +24,7 @@ struct Candidate {
 }
 
 /// Adds a rule to each of the parent's columns that has none and sums up these families.
-pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]) {
+pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<PendingRule>]) {
     let Some(members) = &families.members else { return };
     let parents: Vec<_> = (0..members.len()).filter(|parent| !members[*parent].is_empty()).collect();
     let candidates = candidates(families);
@@ -78,11 +79,12 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Rule>]
         let childless: Vec<_> = (0..members.len()).filter(|parent| members[*parent].is_empty()).collect();
         let nulls = childless.iter().filter(|parent| evidence.point(id, **parent).is_none()).count();
         let childless = match scale.unit {
-            _ if nulls * 2 > childless.len() => Value::Null,
-            Unit::Number => Value::Int(0),
-            _ => Value::Unset,
+            _ if nulls * 2 > childless.len() => Public::NULL,
+            Unit::Number => Public::ZERO,
+            _ => Public::default(),
         };
-        *rule = Some(Rule::Totals { family: families.name.clone(), aggregate: aggregate.clone(), childless });
+        let found = Rule::Totals { family: families.name.clone(), aggregate: aggregate.clone(), childless };
+        *rule = Some(Box::new(|_| Some(found)));
     }
 }
 

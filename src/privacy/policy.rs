@@ -1,16 +1,13 @@
-//! The privacy filter: which source values are known to be harmless. In doubt, a value is not.
+//! Which kinds of value are known to be harmless. In doubt, a value is not.
 
-mod signs;
-
-use self::signs::{is_label, looks_like, may_be_name};
-use super::content::{Group, Subject};
+use super::Public;
+use super::signs::{self, is_label, looks_like, may_be_name};
+use crate::core::random::Address;
 use crate::core::value::Value;
-use crate::items::{self, Item, Privacy};
+use crate::items::{self, Item, Maker, Privacy};
 use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, Marks, Table, Type};
 
-/// The fewest rows, and the fewest people, that a kept value is shared by.
-pub const GROUP: usize = 5;
 /// A column of codes with more different values than this names things rather than kinds.
 const MOST_CODED_KINDS: usize = 50;
 const LONGEST_TAG: usize = 12;
@@ -18,8 +15,34 @@ const LOOKED_AT: usize = 2000;
 /// Items whose format comes from the source. The others have ranges that are reserved for fiction.
 const MASKED_ITEMS: &str = "username";
 
+/// A column, or a place inside one.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub table: &'a Table,
+    pub name: &'a str,
+    pub ty: &'a Type,
+    pub item: Option<&'static Item>,
+    pub is_unique: bool,
+    pub marks: Marks,
+}
+
+impl<'a> Subject<'a> {
+    pub fn of(table: &'a Table, id: ColumnId) -> Self {
+        let column = &table.columns[id];
+        Self {
+            table,
+            name: &column.name,
+            ty: &column.ty,
+            item: items::choose(table, id),
+            is_unique: table.is_unique(&[id]),
+            marks: column.marks,
+        }
+    }
+}
+
 /// What may be learned of one column, judged by its name and by what it holds.
-pub struct Treatment {
+pub struct ColumnPolicy<'a> {
+    pub(super) subject: Subject<'a>,
     privacy: Privacy,
     /// The item that the values look like, where the name does not say.
     pub resembles: Option<&'static Item>,
@@ -27,13 +50,12 @@ pub struct Treatment {
     /// Each value names one thing or person.
     pub is_identifier: bool,
     is_of_people: bool,
-    is_number: bool,
-    marks: Marks,
 }
 
-impl Treatment {
-    pub fn of(subject: &Subject, groups: &[Group]) -> Self {
-        let values = || groups.iter().map(|group| group.value).take(LOOKED_AT);
+impl<'a> ColumnPolicy<'a> {
+    /// `distinct` has each of the column's values once, the commonest first.
+    pub fn of(subject: &Subject<'a>, distinct: &[&Value]) -> Self {
+        let values = || distinct.iter().copied().take(LOOKED_AT);
         let texts: Vec<_> = values().filter_map(Value::as_str).filter(|text| !text.trim().is_empty()).collect();
         let declared = subject.item.map_or(Privacy::Plain, |item| item.privacy);
         let is_doubted = |found: &&Item| match declared {
@@ -51,7 +73,7 @@ impl Treatment {
             (Some(item), _) if among(item.name, MASKED_ITEMS) => true,
             _ if is_dated => false,
             (_, Privacy::Plain) if subject.ty.is_text() => {
-                (is_named_code || is_coded) && (subject.is_unique || groups.len() > MOST_CODED_KINDS)
+                (is_named_code || is_coded) && (subject.is_unique || distinct.len() > MOST_CODED_KINDS)
             }
             (item, Privacy::Plain) => {
                 // A name such as `digits` is taken for a count.
@@ -66,14 +88,13 @@ impl Treatment {
                 Marks { is_personal: true, .. } => Privacy::Personal,
                 _ => resembles.map_or(declared, |_| Privacy::Personal),
             },
-            marks: subject.marks,
+            subject: *subject,
             resembles,
             // Being called an id does not make it a UUID.
             item: resembles.or(subject.item.filter(|item| item.name != "uuid")),
             is_identifier: is_identifier && !subject.marks.is_public,
             is_of_people: describes_people(subject.table)
                 || words(subject.name).iter().any(|word| among(word, items::PEOPLE)),
-            is_number: subject.ty.is_number(),
         }
     }
 
@@ -84,11 +105,11 @@ impl Treatment {
 
     pub fn may_mask(&self) -> bool {
         let is_masked_item = self.item.is_some_and(|item| among(item.name, MASKED_ITEMS));
-        is_masked_item || (self.privacy == Privacy::Plain && (self.is_identifier || !self.is_number))
+        is_masked_item || (self.privacy == Privacy::Plain && (self.is_identifier || !self.subject.ty.is_number()))
     }
 
     /// A code that identifies a person keeps only its mask.
-    pub fn may_keep_prefix(&self, prefix: &str) -> bool {
+    pub(super) fn may_keep_prefix(&self, prefix: &str) -> bool {
         let letters = prefix.trim_end_matches(|symbol: char| !symbol.is_alphabetic());
         let is_tag = letters.len() <= 4 && (letters.len() < prefix.len() || letters == letters.to_uppercase());
         self.privacy == Privacy::Plain
@@ -97,15 +118,26 @@ impl Treatment {
             && (letters.len() <= 3 || !items::is_person_name(letters))
     }
 
-    /// A row's person and place are made together, so their parts cannot be fixed one by one.
-    pub fn takes_stand_ins(&self) -> bool {
-        !self.is_identifier && self.item.is_none_or(|item| !item.is_of_the_person() && !item.is_place())
+    /// Values to put in the place of a common one. They come from its rank and its rough length, never from the value.
+    pub fn stand_ins(&self, value: &Value, rank: usize) -> impl Iterator<Item = Public> {
+        let Subject { name, ty, .. } = self.subject;
+        // A row's person and place are made together, so their parts cannot be fixed one by one.
+        let is_free = !self.is_identifier && self.item.is_none_or(|item| !item.is_of_the_person() && !item.is_place());
+        let length = value.as_str().filter(|_| is_free && ty.is_text()).map(|text| text.len().next_multiple_of(10));
+        let make = move |attempt| {
+            let row = Address::root(rank as u64).named(name).at(attempt);
+            let stream = &mut row.stream();
+            let maker = &mut Maker { length: Some(length?), ..Maker::new(stream, row, ty, 0) };
+            ty.coerce_lossy(&self.item.map(|item| (item.make)(maker)).or_else(|| items::by_type(maker))?)
+        };
+        (0..20).filter_map(make).filter(move |made| made != value).map(Public)
     }
 
     /// Whether a value that enough people share may be kept.
-    pub fn may_keep(&self, value: &Value, ty: &Type) -> bool {
+    pub fn may_keep(&self, value: &Value) -> bool {
+        let Subject { ty, marks, .. } = self.subject;
         match (value, ty, self.privacy) {
-            _ if self.marks.is_public || self.marks.is_personal => self.marks.is_public,
+            _ if marks.is_public || marks.is_personal => marks.is_public,
             // The schema itself lists these.
             (_, Type::Bool | Type::Enum(_) | Type::Set(_), _) => true,
             (Value::Text(text), ..) if text.trim().is_empty() => true,
@@ -133,13 +165,8 @@ pub fn describes_people(table: &Table) -> bool {
         || (0..table.columns.len()).any(is_personal)
 }
 
-/// Of the items that a value may be, the one that lets least through.
-pub fn strictest(items: impl Iterator<Item = &'static Item>) -> Option<&'static Item> {
-    items.min_by_key(|item| std::cmp::Reverse(item.privacy))
-}
-
 /// Whether a key of a JSON object is part of its structure, rather than data.
-pub fn may_keep_key(key: &str) -> bool {
+pub(super) fn may_keep_key(key: &str) -> bool {
     let parts = words(key);
     let is_name = signs::is_handle(key) || parts.len() > 1 && parts.iter().all(|part| items::is_person_name(part));
     let is_snake =
@@ -148,7 +175,7 @@ pub fn may_keep_key(key: &str) -> bool {
 }
 
 /// Whether a column of a lookup table may be copied.
-pub fn may_list(table: &Table, column: ColumnId, item: Option<&Item>, values: &[&Value]) -> bool {
+pub(super) fn may_list(table: &Table, column: ColumnId, item: Option<&Item>, values: &[&Value]) -> bool {
     let privacy = item.map_or(Privacy::Plain, |item| item.privacy);
     let texts: Vec<_> = values.iter().filter_map(|value| value.as_str()).collect();
     let is_key = table.is_linked(column) || table.primary_key().is_some_and(|key| key.contains(&column));
@@ -165,10 +192,4 @@ pub fn may_list(table: &Table, column: ColumnId, item: Option<&Item>, values: &[
     let marks = table.columns[column].marks;
     marks.is_public
         || (!marks.is_personal && is_harmless && (is_key || !matches!(privacy, Privacy::Personal | Privacy::Prose)))
-}
-
-/// A ledger is copied whole, but for the name of whoever ran a migration.
-pub fn in_ledger(table: &Table, column: ColumnId, value: &Value) -> Value {
-    let names_someone = words(&table.columns[column].name).last().is_some_and(|word| among(word, "by lockedby"));
-    if names_someone && value.as_str().is_some() { Value::text("seedbed") } else { value.clone() }
 }
