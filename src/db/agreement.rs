@@ -1,8 +1,14 @@
 //! The evaluator gives each engine's own verdict on random CHECKs and rows. `tests/run.sh` starts the servers.
 
+use std::cell::RefCell;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::TestRunner;
+
 use crate::core::batch::Batch;
 use crate::core::error::Kind;
-use crate::core::random::{Address, Stream};
+
 use crate::core::value::{Row, Value};
 use crate::db::{self, Access, Location, Writer};
 use crate::dialect::Engine;
@@ -14,7 +20,7 @@ const DAYS: [&str; 4] = ["2020-02-29", "2020-03-01", "1999-12-31", "2024-07-04"]
 const ROWS_PER_CHECK: usize = 12;
 
 /// A template of the kind, with each `{kind}` in it filled in turn.
-fn expression(kind: char, depth: u8, engine: Engine, stream: &mut Stream) -> String {
+fn expression(kind: char, depth: u8, engine: Engine) -> BoxedStrategy<String> {
     let (leaves, shared, own): (&[&str], &[&str], [&[&str]; 3]) = match kind {
         'N' => (
             &["a", "b", "a", "b", "p", "0", "1", "3", "7", "(-2)", "2.5"],
@@ -85,57 +91,52 @@ fn expression(kind: char, depth: u8, engine: Engine, stream: &mut Stream) -> Str
             ],
         ),
     };
-    if depth == 0 || (kind != 'B' && stream.chance(0.5)) {
-        return format!("({})", stream.pick(leaves));
+    let leaf = select(leaves.to_vec()).prop_map(|leaf| format!("({leaf})")).boxed();
+    if depth == 0 {
+        return leaf;
     }
-    let mut parts = stream.pick(&[shared, own[engine as usize]].concat()).split('{');
-    let head = parts.next().unwrap().to_owned();
-    let filled = parts.map(|part| expression(part.chars().next().unwrap(), depth - 1, engine, stream) + &part[2..]);
-    format!("({head}{})", filled.collect::<String>())
+    let filled = select([shared, own[engine as usize]].concat()).prop_flat_map(move |template| {
+        let part = |part: &'static str| {
+            expression(part.as_bytes()[0].into(), depth - 1, engine).prop_map(|own| own + &part[2..])
+        };
+        let (head, parts) = (template.split('{').next().unwrap(), template.split('{').skip(1).map(part));
+        parts.collect::<Vec<_>>().prop_map(move |parts| format!("({head}{})", parts.concat()))
+    });
+    if kind == 'B' { filled.boxed() } else { prop_oneof![leaf, filled].boxed() }
 }
 
-fn row(stream: &mut Stream) -> Row {
-    let day = |stream: &mut Stream| crate::schema::Type::Date.store(&Value::text(*stream.pick(&DAYS))).unwrap();
+fn row() -> impl Strategy<Value = Row> {
     let cell = |column| match column {
-        _ if stream.chance(0.15) => Value::Null,
-        0 | 1 => Value::Int(stream.between(-3, 7)),
-        2 => Value::rounded(stream.between(-8, 16) as f64 / 4.0, 2),
-        3 | 4 => Value::text(*stream.pick(&TEXTS)),
-        _ => day(stream),
+        0 | 1 => (-3..=7_i64).prop_map(Value::Int).boxed(),
+        2 => (-8..=16).prop_map(|quarters| Value::rounded(f64::from(quarters) / 4.0, 2)).boxed(),
+        3 | 4 => select(&TEXTS[..]).prop_map(Value::text).boxed(),
+        _ => select(&DAYS[..]).prop_map(|day| crate::schema::Type::Date.store(&Value::text(day)).unwrap()).boxed(),
     };
-    (0..7).map(cell).collect()
+    (0..7).map(|column| prop_oneof![1 => Just(Value::Null), 6 => cell(column)]).collect::<Vec<_>>()
 }
 
 fn assert_agreement(session: &mut dyn Writer) {
-    let cases: u64 = std::env::var("SEEDBED_TEST_CASES").map_or(25, |cases| cases.parse().unwrap());
-    for case in 0..8 * cases {
-        let check = expression('B', 3, session.engine(), &mut Address::root(case).stream());
+    let cases = (expression('B', 3, session.engine()), prop::collection::vec(row(), 1..2 * ROWS_PER_CHECK));
+    let (session, verdicts) = (RefCell::new(session), RefCell::new(Vec::new()));
+    let outcome = TestRunner::default().run(&cases, |(check, rows)| {
         // MySQL takes no bare CASE for a CHECK.
-        let check = if check.starts_with("(CASE") { format!("{check} = TRUE") } else { check };
-        session.execute(&format!("CREATE TABLE t{case} ({COLUMNS}, CHECK ({check}))")).expect(&check);
-    }
-    let (mut judged, mut open, mut disagreements) = (0, 0, Vec::new());
-    for table in session.read_schema().unwrap().tables.iter().cloned() {
-        let mut stream = Address::root(0).named(&table.name.name).stream();
-        for row in (0..ROWS_PER_CHECK).map(|_| row(&mut stream)) {
-            let theirs = match session.insert(
-                &table,
-                &Vec::from_iter(0..row.len()),
-                &Batch::from_rows(vec![row.clone()]).rows(),
-            ) {
-                Ok(()) => Verdict::Passes,
+        let (mut session, end) = (session.borrow_mut(), if check.starts_with("(CASE") { " = TRUE" } else { "" });
+        session.execute(&format!("DROP TABLE IF EXISTS t; CREATE TABLE t ({COLUMNS}, CHECK ({check}{end}))"))?;
+        let table = &session.read_schema()?.tables[0];
+        for row in Batch::from_rows(rows).rows() {
+            let theirs = match session.insert(table, &Vec::from_iter(0..7), &[row]) {
                 Err(error) if error.kind == Kind::Rejected => Verdict::Fails,
-                Err(error) => panic!("{error}"),
+                other => other.map(|()| Verdict::Passes)?,
             };
-            match (Context { row: &row, clock: 0 }).judge(&table.checks[0].expr) {
-                Verdict::Open => open += 1,
-                ours if ours == theirs => judged += 1,
-                _ => disagreements.push(format!("{} {theirs:?} on {row:?}", table.checks[0].text)),
-            }
+            let ours = Context { row: &row, clock: 0 }.judge(&table.checks[0].expr);
+            prop_assert!(ours == theirs || ours == Verdict::Open, "{theirs:?} on {:?}", row.to_row());
+            verdicts.borrow_mut().push(ours);
         }
-    }
-    assert!(disagreements.is_empty(), "{}", disagreements.join("\n"));
-    assert!(open * 20 < judged, "{open} rows were left to the database, and {judged} judged");
+        Ok(())
+    });
+    outcome.unwrap();
+    let (open, judged): (Vec<_>, Vec<_>) = verdicts.take().into_iter().partition(|own| *own == Verdict::Open);
+    assert!(open.len() * 20 < judged.len(), "{} rows were left to the database", open.len());
 }
 
 fn assert_agreement_on_server(variable: &str) {

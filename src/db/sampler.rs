@@ -22,7 +22,7 @@ const LEAST_BUDGET: u64 = 8 << 20;
 const CACHED_SAMPLES: u64 = 3;
 const MOST_KEYS: usize = 20_000;
 const FEWEST_FAMILIES: usize = 30;
-const LARGEST_LEDGER: u64 = 1_000_000;
+const LARGEST_MIGRATION_TABLE: u64 = 1_000_000;
 
 /// Rows of one table, in a random but repeatable order.
 #[derive(Debug, Clone, Default)]
@@ -282,7 +282,7 @@ impl RowSource for Sampler<'_> {
     }
 
     fn whole(&mut self, table: &Table) -> Result<Vec<Row>> {
-        read_columns(self.session, table, &every_column(table), Some(LARGEST_LEDGER))
+        read_columns(self.session, table, &every_column(table), Some(LARGEST_MIGRATION_TABLE))
     }
 }
 

@@ -1,10 +1,5 @@
 //! SQL that every engine shares, built by pure functions.
 
-use sea_query::{
-    Alias, Expr, ExprTrait, IntoTableRef, MysqlQueryBuilder, Order, PostgresQueryBuilder, Query, SelectStatement,
-    SqliteQueryBuilder, TableRef,
-};
-
 use crate::core::value::{Record, Row, Value};
 use crate::dialect::Engine;
 use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableName};
@@ -70,25 +65,13 @@ impl Engine {
         }
     }
 
-    fn render(self, select: &SelectStatement) -> String {
-        match self {
-            Self::Postgres => select.to_string(PostgresQueryBuilder),
-            Self::MySql => select.to_string(MysqlQueryBuilder),
-            Self::Sqlite => select.to_string(SqliteQueryBuilder),
-        }
-    }
-
     /// `terms` of the table's own rows, in the order of `sorted_by`.
     pub fn select(self, table: &Table, terms: &str, sorted_by: &[ColumnId], limit: Option<u64>) -> String {
-        let mut select = self.own_rows(table);
-        select.expr(Expr::cust(terms.to_owned()));
-        for id in sorted_by {
-            select.order_by((Alias::new(&table.name.name), Alias::new(&table.columns[*id].name)), Order::Asc);
-        }
-        if let Some(limit) = limit {
-            select.limit(limit);
-        }
-        self.render(&select)
+        // With the table's name, since a term may go by the column's.
+        let column =
+            |id: &ColumnId| format!("{}.{}", self.quote(&table.name.name), self.quote(&table.columns[*id].name));
+        let order = clause("ORDER BY", sorted_by.iter().map(column), ", ");
+        self.own_rows(table, terms, None) + &order + &clause("LIMIT", limit.map(|limit| limit.to_string()), "")
     }
 
     /// `terms` of the rows whose `columns` hold one of `keys`.
@@ -100,72 +83,57 @@ impl Engine {
         keys: &[&Row],
         limit: u64,
     ) -> String {
-        let mut select = self.own_rows(table);
-        select.expr(Expr::cust(terms.to_owned())).limit(limit);
-        // The first column is also named alone, which every planner takes to an index.
-        for width in if columns.len() == 1 { vec![1] } else { vec![1, columns.len()] } {
+        let condition = |width: usize| {
             let tuple =
                 |key: &&Row| key[..width].iter().map(|value| self.literal(value)).collect::<Vec<_>>().join(", ");
-            let tuples = keys
-                .iter()
-                .map(tuple)
-                .map(|tuple| if width > 1 { format!("({tuple})") } else { tuple })
-                .collect::<Vec<_>>()
-                .join(", ");
-            select.and_where(Expr::cust(format!("({}) IN ({tuples})", self.quote_columns(table, &columns[..width]))));
-        }
-        self.render(&select)
+            let tuples: Vec<_> =
+                keys.iter().map(tuple).map(|own| if width > 1 { format!("({own})") } else { own }).collect();
+            format!("({}) IN ({})", self.quote_columns(table, &columns[..width]), tuples.join(", "))
+        };
+        // The first column is also named alone, which every planner takes to an index.
+        let widths = std::iter::once(1).chain(Some(columns.len()).filter(|width| *width > 1));
+        format!("{} LIMIT {limit}", self.own_rows(table, terms, widths.map(condition)))
     }
 
     /// The number of different keys whose parent is missing. Each is looked up once, however many rows have it.
     pub fn orphans(self, schema: &Schema, table: &Table, key: &ForeignKey) -> String {
-        let mut keys = self.own_rows(table);
-        keys.distinct().expr(Expr::cust(self.quote_columns(table, &key.columns)));
-        self.without_parents(schema, table, key, keys)
+        let keys = self.own_rows(table, &format!("DISTINCT {}", self.quote_columns(table, &key.columns)), None);
+        self.without_parents(schema, table, key, &keys)
     }
 
     pub fn orphaned_rows(self, schema: &Schema, table: &Table, key: &ForeignKey) -> String {
-        let mut keys = self.own_rows(table);
-        keys.expr(Expr::cust(self.quote_columns(table, &key.columns)));
-        keys.and_where_option(key.tag.as_ref().map(|(tag, label)| {
-            Expr::cust(format!("{} = {}", self.quote_columns(table, &[*tag]), self.string(label)))
-        }));
-        self.without_parents(schema, table, key, keys)
+        let tagged =
+            key.tag.iter().map(|(id, tag)| format!("{} = {}", self.quote_columns(table, &[*id]), self.string(tag)));
+        self.without_parents(
+            schema,
+            table,
+            key,
+            &self.own_rows(table, &self.quote_columns(table, &key.columns), tagged),
+        )
     }
 
-    fn without_parents(self, schema: &Schema, table: &Table, key: &ForeignKey, keys: SelectStatement) -> String {
+    fn without_parents(self, schema: &Schema, table: &Table, key: &ForeignKey, keys: &str) -> String {
         let parent = &schema.tables[key.parent];
-        let cell = |alias: &str, table: &Table, id: ColumnId| {
-            Expr::col((Alias::new(alias), Alias::new(&table.columns[id].name)))
-        };
-        let (mut children, mut parents) = (Query::select(), Query::select());
-        parents.expr(Expr::cust("1")).from_as(reference(parent), Alias::new("parent"));
-        for (own, theirs) in key.columns.iter().zip(&key.parent_columns) {
-            children.and_where(cell("child", table, *own).is_not_null());
-            parents.and_where(cell("parent", parent, *theirs).eq(cell("child", table, *own)));
-        }
-        children.expr(Expr::cust("count(*)")).from_subquery(keys, Alias::new("child"));
-        self.render(children.and_where(Expr::exists(parents).not()))
+        let own = key.columns.iter().map(|id| format!("child.{}", self.quote_columns(table, &[*id])));
+        let join = |(own, id): (String, &ColumnId)| format!("parent.{} = {own}", self.quote_columns(parent, &[*id]));
+        let joined = clause("WHERE", own.clone().zip(&key.parent_columns).map(join), " AND ");
+        let missing = format!("NOT EXISTS (SELECT 1 FROM {} AS parent{joined})", self.quote_table(&parent.name));
+        let conditions = clause("WHERE", own.map(|own| own + " IS NOT NULL").chain([missing]), " AND ");
+        format!("SELECT count(*) FROM ({keys}) AS child{conditions}")
     }
 
-    fn own_rows(self, table: &Table) -> SelectStatement {
-        let mut select = Query::select();
-        select.from(reference(table));
-        select.and_where_option(table.storage.filter.clone().map(Expr::cust));
-        if table.storage.has_heirs {
-            select
-                .and_where(Expr::cust(format!("tableoid = {}::regclass", self.string(&self.quote_table(&table.name)))));
-        }
-        select
+    fn own_rows(self, table: &Table, terms: &str, conditions: impl IntoIterator<Item = String>) -> String {
+        let name = self.quote_table(&table.name);
+        let is_own = table.storage.has_heirs.then(|| format!("tableoid = {}::regclass", self.string(&name)));
+        let conditions = table.storage.filter.iter().cloned().chain(is_own).chain(conditions);
+        format!("SELECT {terms} FROM {name}{}", clause("WHERE", conditions, " AND "))
     }
 }
 
-fn reference(table: &Table) -> TableRef {
-    let name = Alias::new(&table.name.name);
-    match &table.name.schema {
-        Some(schema) => (Alias::new(schema), name).into_table_ref(),
-        None => name.into_table_ref(),
-    }
+/// Empty without any part.
+fn clause(keyword: &str, parts: impl IntoIterator<Item = String>, joint: &str) -> String {
+    let parts = Vec::from_iter(parts);
+    if parts.is_empty() { String::new() } else { format!(" {keyword} {}", parts.join(joint)) }
 }
 
 pub fn tuple(row: &impl Record, columns: &[ColumnId], literal: impl Fn(ColumnId, &Value) -> String) -> String {

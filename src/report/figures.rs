@@ -72,7 +72,7 @@ pub struct TableFigures {
     pub phase: usize,
     pub rows: Pair<u64>,
     pub sampled: Pair<Option<usize>>,
-    /// A lookup or a ledger.
+    /// A lookup or a migration table.
     pub is_copied: bool,
     /// The profile copies real rows into it.
     pub has_copies: bool,

@@ -101,7 +101,7 @@ impl Type {
         }
     }
 
-    /// Like [`Self::squeeze`], but without a copy of a value that already fits.
+    /// Like [`Self::coerce_lossy`], but without a copy of a value that already fits.
     pub fn fit(&self, value: Value) -> Option<Value> {
         if self.holds_as_it_is(&value) { Some(value) } else { self.coerce_lossy(&value) }
     }

@@ -4,7 +4,7 @@ use super::names::{among, squashed, subject, words};
 use super::{Schema, Table, TableId};
 
 /// Tables that migration tools and frameworks fill themselves, with case and punctuation removed.
-const LEDGERS: &str = "arinternalmetadata databasechangelog databasechangeloglock alembicversion flywayschemahistory \
+const MIGRATION_TABLES: &str = "arinternalmetadata databasechangelog databasechangeloglock alembicversion flywayschemahistory \
     djangocontenttype authpermission sequelizemeta efmigrationshistory migrationhistory goosedbversion dbversion \
     schemaversion schemaversions schemainfo schemacompatversion appliedschemadeltas appliedmoduleschemas \
     knexmigrationslock doctrinemigrationversions migrationversions typeormmetadata phinxlog atlasschemarevisions \
@@ -21,7 +21,7 @@ impl Table {
     /// A migration table or a framework's own table, which an application cannot start with made-up rows in.
     pub fn is_migration_table(&self) -> bool {
         let is_migrations = subject(&self.name.name).last().is_some_and(|word| word == "migration");
-        among(&squashed(&self.name.name), LEDGERS)
+        among(&squashed(&self.name.name), MIGRATION_TABLES)
             || (is_migrations && self.foreign_keys.iter().all(|key| key.is_inferred))
     }
 

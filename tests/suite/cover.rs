@@ -144,3 +144,31 @@ fn a_querys_predicates_give_classes_across_its_joins() {
     cover(&database, &format!("--query {query} --replace --yes")).succeeds();
     assert_eq!(combinations(&database, "users u", "(SELECT count(*) FROM bills WHERE user = u.id)"), 3);
 }
+
+#[test]
+fn a_refused_row_costs_only_the_combinations_at_fault() {
+    let columns: String =
+        ["a", "b", "c", "d"].map(|name| format!(", {name} int NOT NULL CHECK ({name} IN (1, 2, 3))")).concat();
+    for (engine, trigger) in [
+        (
+            Engine::Sqlite,
+            "CREATE TRIGGER no BEFORE INSERT ON t WHEN NEW.a = 1 AND NEW.b = 2 BEGIN SELECT RAISE(ABORT, 'no'); END",
+        ),
+        (
+            Engine::MySql,
+            "CREATE TRIGGER no BEFORE INSERT ON t FOR EACH ROW IF NEW.a = 1 AND NEW.b = 2 THEN SIGNAL SQLSTATE '45000'; END IF",
+        ),
+        (
+            Engine::Postgres,
+            "CREATE FUNCTION no() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''no''; END';
+            CREATE TRIGGER no BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.a = 1 AND NEW.b = 2) EXECUTE FUNCTION no()",
+        ),
+    ] {
+        let database = Database::new(engine, &format!("CREATE TABLE t (id int PRIMARY KEY{columns}); {trigger}"));
+        let summary = cover(&database, "--json").json();
+        assert_eq!(summary["tables"][0]["coverage"]["missed"], serde_json::json!(["a = 1 and b = 2"]), "{engine:?}");
+        let pairs = ["a; b", "a; c", "a; d", "b; c", "b; d", "c; d"].map(|terms| combinations(&database, "t", terms));
+        assert_eq!(pairs, [8, 9, 9, 9, 9, 9], "{engine:?}");
+        assert!(database.count("t") <= 13);
+    }
+}

@@ -78,7 +78,7 @@ fn a_large_required_cycle_is_staged() {
 }
 
 #[test]
-fn ledgers_are_left_alone_and_queues_are_warned_of() {
+fn migration_tables_are_left_alone_and_queues_are_warned_of() {
     let database = Database::new(
         Engine::Sqlite,
         "CREATE TABLE schema_migrations (version TEXT PRIMARY KEY); INSERT INTO schema_migrations VALUES ('1');

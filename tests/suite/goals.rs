@@ -128,3 +128,20 @@ fn the_manuals_examples_work_together() {
         [100, 100, 0]
     );
 }
+
+#[test]
+fn a_goal_is_met_without_loading_a_table_twice() {
+    // A rollback does not give a sequence's numbers back, so it counts every row that was ever sent.
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE SEQUENCE sent; CREATE TABLE people (id serial PRIMARY KEY, city text NOT NULL,
+        turn int NOT NULL DEFAULT nextval('sent'))",
+    );
+    let profile =
+        format!("tables.people.columns.turn.default = true\n{}", goal("SELECT 1 FROM people WHERE city = 'Nelson'", 7));
+    database.seed_with(&profile, "--rows 50").succeeds();
+    assert_eq!(
+        (database.count("people WHERE city = 'Nelson'"), database.number("SELECT last_value FROM sent")),
+        (7, 50.0)
+    );
+}

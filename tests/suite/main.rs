@@ -9,6 +9,7 @@ mod counts;
 mod cover;
 mod edges;
 mod errors;
+mod explain;
 mod export;
 mod fast_path;
 mod filling;

@@ -1,8 +1,6 @@
 //! Random schemas fill on every engine. Each CHECK is built around a row that is known to pass it.
 
-use rand::seq::IndexedRandom;
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::SplitMix64;
+use proptest::prelude::*;
 
 use crate::support::{Database, ENGINES, Engine};
 
@@ -15,15 +13,16 @@ enum Known {
     Day(i64),
 }
 
-struct Dice(SplitMix64);
+/// Smaller numbers make simpler schemas, so a failing one shrinks with them.
+struct Dice(std::vec::IntoIter<u16>);
 
 impl Dice {
     fn roll(&mut self, low: i64, high: i64) -> i64 {
-        self.0.random_range(low..=high)
+        low + i64::from(self.0.next().unwrap_or(0)) * (high - low + 1) / (1 << 16)
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices.choose(&mut self.0).unwrap().clone()
+        choices[self.roll(0, choices.len() as i64 - 1) as usize].clone()
     }
 
     fn column(&mut self) -> (&'static str, Known) {
@@ -45,7 +44,7 @@ impl Dice {
         let (c, d, slack) = (format!("c{index}"), format!("c{other}"), self.roll(0, 40));
         let quoted = |text: &str| format!("'{}'", text.replace('\'', "''"));
         let atoms = match (row[index], row[other]) {
-            _ if depth > 0 && self.roll(0, 1) == 0 => {
+            _ if depth > 0 && self.roll(0, 1) == 1 => {
                 let (first, second) = (self.truth(row, depth - 1), self.truth(row, depth - 1));
                 vec![
                     format!("{first} AND {second}"),
@@ -126,19 +125,16 @@ impl Dice {
     }
 }
 
-#[test]
-fn random_schemas_fill() {
-    let cases = std::env::var("SEEDBED_TEST_CASES").map_or(25, |cases| cases.parse().unwrap());
-    for (engine, case) in ENGINES.into_iter().flat_map(|engine| (0..cases).map(move |case| (engine, case))) {
-        let sql = Dice(SplitMix64::seed_from_u64(case)).schema(engine);
-        let database = Database::new(engine, &sql);
-        let outcome = database.seed(&format!("--rows {ROWS} --seed {case}"));
-        let is_full = database.tables().iter().all(|table| database.count(table) == ROWS);
-        assert!(
-            is_full && database.orphans() == 0,
-            "{engine:?}, case {case}:\n{sql}{}{}",
-            outcome.stdout,
-            outcome.stderr
-        );
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 25, max_shrink_iters: 500, ..ProptestConfig::default() })]
+    #[test]
+    fn random_schemas_fill(rolls in prop::collection::vec(any::<u16>(), 400), seed: u32) {
+        for engine in ENGINES {
+            let sql = Dice(rolls.clone().into_iter()).schema(engine);
+            let database = Database::new(engine, &sql);
+            let outcome = database.seed(&format!("--rows {ROWS} --seed {seed}"));
+            let is_full = database.tables().iter().all(|table| database.count(table) == ROWS);
+            prop_assert!(is_full && database.orphans() == 0, "{engine:?}:\n{sql}{}{}", outcome.stdout, outcome.stderr);
+        }
     }
 }

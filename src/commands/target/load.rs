@@ -25,7 +25,7 @@ impl Target<'_> {
         })?;
         loop {
             if !program.goals.is_empty() || program.tables.iter().any(|table| table.requests.is_watched) {
-                session.savepoint("load")?;
+                session.savepoint("all_rows")?;
             }
             let mut sink = DatabaseSink::new(session, program, self.options.keep_indexes, &mut reservations);
             let outcome = Loader::run(program, &mut sink, options);
@@ -39,7 +39,7 @@ impl Target<'_> {
             if let Some(name) = lasting.map(|id| program.schema.list([*id])) {
                 return Err(Error::fatal(format!("a goal is not met, and {name} cannot be rolled back to try again")));
             }
-            session.roll_back_to("load")?;
+            session.roll_back_to("all_rows")?;
             if let Some(revised) = revised {
                 *program = revised;
                 goals = Goals::read(session, program, options.seed)?;

@@ -8,10 +8,10 @@ use crate::core::error::Result;
 use crate::db::postgres::Postgres;
 use crate::db::reading::{Cells, first_row};
 use crate::db::{Encoder, Packet, Reader};
-use crate::dialect::dump::staging;
+
 use crate::dialect::postgres::ENGINE;
 use crate::dialect::postgres::binary::{self, Field};
-use crate::dialect::postgres::load::copy_text;
+use crate::dialect::postgres::load::{copy_text, head, staging};
 use crate::dialect::postgres::sample::own_rows;
 use crate::dialect::postgres::text::spelt;
 use crate::dialect::statements::{multi_row, tuple};
@@ -47,7 +47,7 @@ pub fn insert(session: &mut Postgres, table: &Table, columns: &[ColumnId], rows:
     if columns.is_empty() {
         return session.execute(&format!("INSERT INTO {name} SELECT FROM generate_series(1, {})", rows.len()));
     }
-    let head = ENGINE.insert_head(table, columns);
+    let head = head(table, columns);
     let tuples =
         rows.iter().map(|row| tuple(row, columns, |id, value| ENGINE.literal(&spelt(&table.columns[id], value))));
     let Some(cycle) = &mut session.cycle else {

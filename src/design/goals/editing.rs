@@ -182,7 +182,7 @@ impl Pursuit<'_, '_> {
                     .filter(|condition| condition.expr.columns().contains(&fold.cell))
                     .cloned()
                     .collect();
-                if !self.steer_fold(fold, binding, &solved[fold.cell], &own) {
+                if !self.move_fold(fold, binding, &solved[fold.cell], &own) {
                     self.obstacle =
                         own.first().map(|condition| format!("no rows could be changed to meet {}", condition.text));
                     return false;

@@ -18,7 +18,7 @@ fn condition(expr: Expr) -> Check {
 
 impl Pursuit<'_, '_> {
     /// Takes steps towards `target` until the conditions hold, which may be sooner.
-    pub(super) fn steer_fold(
+    pub(super) fn move_fold(
         &mut self,
         fold: &Folding,
         outer: &mut Binding,

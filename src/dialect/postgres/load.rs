@@ -1,8 +1,11 @@
-//! COPY's text format.
+//! Rows in COPY's text format, and as a script for psql.
 
+use super::ENGINE;
 use super::text::spelt;
 use crate::core::batch::RowRef;
-use crate::core::value::Record;
+use crate::core::value::{Record, Value};
+use crate::dialect::dump::{Written, sequences};
+use crate::dialect::statements::{multi_row, tuple};
 use crate::schema::{ColumnId, Table};
 
 pub fn copy_text(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<u8> {
@@ -25,4 +28,44 @@ pub fn copy_text(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<u8
         }
     }
     out
+}
+
+pub fn head(table: &Table, columns: &[ColumnId]) -> String {
+    let (name, columns) = (ENGINE.quote_table(&table.name), ENGINE.quote_columns(table, columns));
+    format!("INSERT INTO {name} ({columns}) OVERRIDING SYSTEM VALUE")
+}
+
+/// Where the rows of a cycle's table wait, until one statement inserts those of all its tables.
+pub fn staging(place: usize) -> String {
+    format!("pg_temp.seedbed_cycle_{place}")
+}
+
+pub fn inserts(table: &Table, columns: &[ColumnId], stage: Option<usize>, rows: &[RowRef]) -> Vec<String> {
+    let head = stage.map_or_else(|| head(table, columns), |place| format!("INSERT INTO {}", staging(place)));
+    let literal = |id: ColumnId, value: &Value| ENGINE.literal(&spelt(&table.columns[id], value));
+    multi_row(&head, rows.iter().map(|row| tuple(row, columns, literal)))
+}
+
+pub fn script_start(tables: &[Written], is_cycle: bool) -> String {
+    let mut script = String::from("SET client_encoding = 'UTF8';\nSET standard_conforming_strings = on;\nBEGIN;\n");
+    script += "SET LOCAL TimeZone = 'UTC';\nSET LOCAL statement_timeout = 0;\n";
+    for (place, (table, columns)) in tables.iter().enumerate().filter(|_| is_cycle) {
+        let query = format!("SELECT {} FROM {}", ENGINE.quote_columns(table, columns), ENGINE.quote_table(&table.name));
+        script += &format!("CREATE TEMPORARY TABLE {} ON COMMIT DROP AS {query} WITH NO DATA;\n", staging(place));
+    }
+    script
+}
+
+pub fn script_end(tables: &[Written], is_cycle: bool) -> String {
+    let insert =
+        |(own, place): (&Written, _)| format!("t{place} AS ({} TABLE {})", head(own.0, &own.1), staging(place));
+    let inserts: Vec<_> = tables.iter().zip(0..).map(insert).collect();
+    let mut script = if is_cycle { format!("WITH {} SELECT;\n", inserts.join(", ")) } else { String::new() };
+    for (table, column, sequence) in sequences(tables) {
+        let (last, name, literal) = (ENGINE.last_key(column), ENGINE.quote_table(&table.name), ENGINE.string(sequence));
+        let is_past =
+            format!("{last} {} (SELECT last_value FROM {sequence})", if column.counts_down() { "<=" } else { ">=" });
+        script += &format!("SELECT setval({literal}, {last}) FROM {name} HAVING {is_past};\n");
+    }
+    script + "COMMIT;\n"
 }

@@ -19,3 +19,7 @@ pub fn inserts(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<Stri
 pub fn delete(table: &Table) -> String {
     format!("DELETE FROM {}", ENGINE.quote_table(&table.name))
 }
+
+pub fn script_start(is_cycle: bool) -> String {
+    format!("{}BEGIN;\n", if is_cycle { "PRAGMA foreign_keys = OFF;\n" } else { "" })
+}

@@ -97,24 +97,17 @@ impl Families {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::core::random::Address;
-
+proptest::proptest! {
     #[test]
-    fn every_slot_is_given_out_within_the_limits() {
-        for case in 0..300 {
-            let mut stream = Address::root(case).stream();
-            let weights: Vec<f32> = (0..stream.between(1, 40))
-                .map(|_| if stream.chance(0.2) { 0.0 } else { stream.log_normal(1.0, 2.0) as f32 })
-                .collect();
-            let (slots, most) = (stream.between(0, 200) as u64, stream.between(1, 9) as u64);
-            let families = Families::apportion(&weights, slots, 1, most);
-            let usable = weights.iter().filter(|weight| **weight > 0.0).count() as u64;
-            assert_eq!(families.slots(), slots.min(usable * most), "case {case}");
-            for (parent, number) in (0..families.slots()).filter_map(|slot| families.locate(slot)) {
-                assert!(weights[parent] > 0.0 && number < most, "case {case}");
-            }
+    fn every_slot_is_given_out_within_the_limits(
+        weights in proptest::collection::vec(proptest::prop_oneof![0.0..=0.0_f32, 0.01..1.0_f32, 1.0..400.0_f32], 1..40),
+        (slots, most) in (0..200_u64, 1..9_u64),
+    ) {
+        let families = Families::apportion(&weights, slots, 1, most);
+        let usable = weights.iter().filter(|weight| **weight > 0.0).count() as u64;
+        assert_eq!(families.slots(), slots.min(usable * most));
+        for (parent, number) in (0..families.slots()).filter_map(|slot| families.locate(slot)) {
+            assert!(weights[parent] > 0.0 && number < most);
         }
     }
 }
