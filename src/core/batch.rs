@@ -1,6 +1,7 @@
 //! Rows stored column by column.
 
 use std::borrow::Cow;
+use std::mem::ManuallyDrop;
 
 use rust_decimal::Decimal;
 
@@ -63,9 +64,13 @@ impl Batch {
         RowMut(self, index)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, column: usize, index: usize, value: Value) {
         self.columns[column].set(index, value, self.rows);
+    }
+
+    pub fn set_column(&mut self, column: usize, values: ColumnBuffer) {
+        self.columns[column] = values;
     }
 
     pub fn set_row(&mut self, index: usize, row: Row) {
@@ -76,7 +81,7 @@ impl Batch {
 impl ColumnBuffer {
     pub const EMPTY: Self = Self::Packed(None, Vec::new());
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Cow<'_, Value> {
         match self {
             Self::Values(values) => Cow::Borrowed(values.get(index).unwrap_or(&Value::Unset)),
@@ -92,7 +97,7 @@ impl ColumnBuffer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_unset(&self, index: usize) -> bool {
         match self {
             Self::Values(values) => values.get(index).is_none_or(Value::is_unset),
@@ -100,12 +105,41 @@ impl ColumnBuffer {
         }
     }
 
+    /// Its values at the given places, and unset where there is none.
+    pub fn gather(&self, places: impl Iterator<Item = Option<usize>>) -> Self {
+        match self {
+            Self::Packed(kind, numbers) => {
+                Self::Packed(*kind, places.map(|at| at.map_or(UNSET, |at| numbers[at])).collect())
+            }
+            Self::Values(values) => {
+                Self::Values(places.map(|at| at.map_or(Value::Unset, |at| values[at].clone())).collect())
+            }
+        }
+    }
+
+    pub fn of_integers(numbers: impl Iterator<Item = Option<i64>>) -> Self {
+        let mut buffer = Self::Packed(Some(Kind::Int), Vec::with_capacity(numbers.size_hint().0));
+        numbers.enumerate().for_each(|(index, number)| buffer.set(index, number.map_or(Value::Unset, Value::Int), 0));
+        buffer
+    }
+
+    /// The indexes of the least and the greatest value, if they are packed and there is one.
+    pub fn extremes(&self) -> Option<[usize; 2]> {
+        let Self::Packed(_, numbers) = self else { return None };
+        let present = || numbers.iter().enumerate().filter(|(_, number)| **number > NULL);
+        Some([present().min_by_key(|(_, number)| **number)?.0, present().max_by_key(|(_, number)| **number)?.0])
+    }
+
     /// `expected` is the number of values to make room for.
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, index: usize, value: Value, expected: usize) {
         match self {
             Self::Packed(kind, numbers) => match pack(kind, &value) {
-                Some(number) => *entry(numbers, index, expected, || UNSET) = number,
+                Some(number) => {
+                    *entry(numbers, index, expected, || UNSET) = number;
+                    // It owns no memory, and the call that finds that out is a good part of a cell's cost.
+                    std::mem::forget(value);
+                }
                 None => self.unpack(index, value, expected),
             },
             Self::Values(values) => *entry(values, index, expected, Value::default) = value,
@@ -121,16 +155,20 @@ impl ColumnBuffer {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn entry<T>(items: &mut Vec<T>, index: usize, expected: usize, unset: fn() -> T) -> &mut T {
     if index >= items.len() {
-        items.resize_with(expected.max(index + 1), unset);
+        if expected == 0 && index == items.len() {
+            items.push(unset())
+        } else {
+            items.resize_with(expected.max(index + 1), unset)
+        }
     }
     &mut items[index]
 }
 
 /// None for a value of another kind than the column's.
-#[inline]
+#[inline(always)]
 fn pack(kind: &mut Option<Kind>, value: &Value) -> Option<i64> {
     let (own, number) = match value {
         Value::Unset => return Some(UNSET),
@@ -146,13 +184,20 @@ fn pack(kind: &mut Option<Kind>, value: &Value) -> Option<i64> {
 }
 
 impl RowRef<'_> {
+    /// Quicker than [`Record::cell`].
+    #[inline(always)]
+    pub fn read<T>(self, column: usize, read: impl FnOnce(&Value) -> T) -> T {
+        // A value that was packed owns no memory.
+        read(&ManuallyDrop::new(self.0.columns[column].get(self.1)))
+    }
+
     pub fn to_row(self) -> Row {
         self.0.columns.iter().map(|column| column.get(self.1).into_owned()).collect()
     }
 }
 
 impl Record for RowRef<'_> {
-    #[inline]
+    #[inline(always)]
     fn cell(&self, column: usize) -> Cow<'_, Value> {
         self.0.columns[column].get(self.1)
     }

@@ -69,6 +69,7 @@ impl Hasher for Address {
         self.0
     }
 
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(8) {
             *self = self.at(chunk.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)));
@@ -128,7 +129,8 @@ impl Stream {
     }
 
     pub fn chance(&mut self, probability: f64) -> bool {
-        self.unit() < probability
+        let unit = self.unit();
+        probability > 0.0 && unit < probability
     }
 
     pub fn log_normal(&mut self, median: f64, spread: f64) -> f64 {

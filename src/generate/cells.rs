@@ -15,12 +15,24 @@ pub enum Cells {
 }
 
 impl Cells {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, place: usize) -> Value {
         match self {
             Self::Run { first, step } => Value::Int(first.wrapping_add(step.wrapping_mul(place as i64))),
-            Self::Uuids(uuids) => Value::Text(compact_str::format_compact!("{}", uuid::Uuid::from_u128(uuids[place]))),
+            Self::Uuids(uuids) => spelt(uuids[place]),
             Self::Buffer(buffer) => buffer.get(place).into_owned(),
+        }
+    }
+
+    pub fn gather(&self, places: impl Iterator<Item = Option<usize>>) -> ColumnBuffer {
+        match self {
+            Self::Run { first, step } => {
+                ColumnBuffer::of_integers(places.map(|at| Some(first.wrapping_add(step.wrapping_mul(at? as i64)))))
+            }
+            Self::Uuids(_) => {
+                ColumnBuffer::Values(places.map(|at| at.map_or(Value::Unset, |at| self.get(at))).collect())
+            }
+            Self::Buffer(buffer) => buffer.gather(places),
         }
     }
 
@@ -44,6 +56,10 @@ impl Cells {
         }
         true
     }
+}
+
+fn spelt(uuid: u128) -> Value {
+    Value::text(&*uuid::Uuid::from_u128(uuid).hyphenated().encode_lower(&mut [0; 36]))
 }
 
 /// Only the usual spelling, which is the one that comes back.

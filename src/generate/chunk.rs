@@ -21,9 +21,9 @@ pub(super) struct RowState {
     /// Chooses among the keys that share a type column.
     pub turn: u64,
     /// Its place under the parent that was chosen last, if the layout gave that one.
-    pub number: Option<u64>,
+    pub number: Option<u32>,
     /// The link for which no parent agrees with the row.
-    pub orphaned: Option<usize>,
+    pub orphaned: Option<u16>,
     pub shortfall: Option<Box<Shortfall>>,
 }
 
@@ -40,16 +40,19 @@ pub struct Made<'a> {
 }
 
 impl Chunks {
-    pub fn rows(&self) -> Vec<Made<'_>> {
-        let mut rows = Vec::with_capacity(self.0.iter().map(|chunk| chunk.states.len()).sum());
-        for Chunk { batch, first, states, .. } in &self.0 {
-            let made = states.iter().enumerate().filter(|(_, state)| state.shortfall.is_none());
-            rows.extend(made.map(|(index, state)| Made {
-                row: batch.row(index),
-                position: first + index as u64,
-                tactic: state.tactic,
-            }));
-        }
-        rows
+    pub fn rows(&self) -> impl Iterator<Item = Made<'_>> {
+        self.0.iter().flat_map(Chunk::rows)
+    }
+
+    /// A few at a time, which stay in the processor's cache.
+    pub fn runs(&self) -> impl Iterator<Item = Vec<Made<'_>>> {
+        self.0.iter().map(|chunk| chunk.rows().collect())
+    }
+}
+
+impl Chunk {
+    fn rows(&self) -> impl Iterator<Item = Made<'_>> {
+        let made = self.states.iter().zip(self.first..).enumerate().filter(|(_, (state, _))| state.shortfall.is_none());
+        made.map(|(index, (state, position))| Made { row: self.batch.row(index), position, tactic: state.tactic })
     }
 }

@@ -1,5 +1,6 @@
 //! Unique keys as the engine sees them, and the entries that the target already has.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -68,6 +69,7 @@ pub fn entry(key: &UniqueKey, row: &impl Record, clock: i64) -> Option<u64> {
     for own in &key.parts {
         let cell = if let Expr::Column(id) = own { Some(row.cell(*id)) } else { None };
         match cell.filter(|cell| cell.is_present()) {
+            Some(Cow::Owned(Value::Int(number))) => number.hash(&mut hash),
             Some(cell) => cell.hash(&mut hash),
             None => part(own)?.hash(&mut hash),
         }

@@ -8,7 +8,7 @@ use super::feedback::{Feedback, Tactic};
 use super::row::RowBuilder;
 use super::{ParentColumns, Pass, Shortfall};
 use crate::core::batch::{Batch, RowMut};
-use crate::core::value::{Record, RecordMut, Row, Value};
+use crate::core::value::{Record, Row, Value};
 use crate::plan::{Generator, Operation, RowRequest, Step};
 use crate::schema::ColumnId;
 
@@ -86,7 +86,7 @@ impl<'a> Pipeline<'a> {
                 self.each(chunk, |builder, row, state| builder.choose_parent(link, attempt, row, state))
             }
             Operation::Number { column, first } => self.each(chunk, |builder, row, state| {
-                let value = state.number.map(|number| Value::Int(number as i64 + first));
+                let value = state.number.map(|number| Value::Int(i64::from(number) + first));
                 builder.set_if_mutable(column, value, row, &mut state.stream);
             }),
             Operation::MarkFirst { column, ref value } => self.each(chunk, |builder, row, state| {
@@ -99,6 +99,7 @@ impl<'a> Pipeline<'a> {
             }),
             Operation::Walk => self.each(chunk, |builder, row, _| _ = builder.take_step(row)),
             Operation::ReadRelatives => self.each(chunk, |builder, row, _| builder.read_relatives(row)),
+            Operation::CopyParentValue { column, link, theirs } => self.copy_parent_value(chunk, column, link, theirs),
             Operation::Draw(column) => self.draw(chunk, column),
             Operation::Recompute => self.each(chunk, |builder, row, _| builder.compute(row)),
             Operation::Check => self.check(chunk),
@@ -130,17 +131,32 @@ impl<'a> Pipeline<'a> {
     fn copy_parent_key(self, chunk: &mut Chunk, link: usize) {
         let (plan, layout, attempt) = (self.context.plan, &self.context.layout, chunk.attempt);
         let (key, parents) = (&plan.links[link].key, &self.parents[plan.links[link].key.parent]);
-        let is_laid_out = attempt == 0 && self.context.pass == Pass::Only && plan.requests.is_empty();
-        self.each(chunk, |builder, row, state| match layout.planned(link, builder.position).filter(|_| is_laid_out) {
-            Some((parent, number)) => {
-                key.columns
-                    .iter()
-                    .zip(&key.parent_columns)
-                    .for_each(|(own, theirs)| row.set(*own, parents.get(*theirs, parent)));
-                state.number = Some(number);
-            }
+        if attempt > 0 || self.context.pass != Pass::Only || !plan.requests.is_empty() {
+            return self.run(&Operation::ChooseParent(link), chunk);
+        }
+        let planned = layout.planned_all(link, chunk.first..chunk.first + chunk.states.len() as u64);
+        for (own, theirs) in key.columns.iter().zip(&key.parent_columns) {
+            let places = planned.iter().map(|planned| planned.map(|(parent, _)| parent));
+            chunk.batch.set_column(*own, parents.gather(*theirs, places));
+        }
+        let first = chunk.first;
+        self.each(chunk, |builder, row, state| match planned[(builder.position - first) as usize] {
+            Some((_, number)) => state.number = Some(number as u32),
             None => builder.choose_parent(link, attempt, row, state),
         });
+    }
+
+    fn copy_parent_value(self, chunk: &mut Chunk, column: ColumnId, link: usize, theirs: ColumnId) {
+        let (key, cell) = (&self.context.plan.links[link].key, self.row(chunk.first).cell(column));
+        let (parents, batch) = (&self.parents[key.parent], &chunk.batch);
+        let find = |index: usize| parents.find(key, &|id| batch.column(id).get(index).into_owned());
+        let places: Vec<_> = (0..chunk.states.len()).map(find).collect();
+        let values = parents.gather(theirs, places.into_iter());
+        for index in 0..chunk.states.len() {
+            if chunk.batch.column(column).is_unset(index) && cell.is_allowed(&values.get(index)) {
+                chunk.batch.set(column, index, values.get(index).into_owned());
+            }
+        }
     }
 
     fn draw(self, chunk: &mut Chunk, column: ColumnId) {
@@ -170,10 +186,7 @@ impl<'a> Pipeline<'a> {
         for column in plan.written_columns().into_iter().map(|id| batch.column(id)) {
             needs_solver.iter_mut().enumerate().for_each(|(index, needs)| *needs |= column.is_unset(index));
         }
-        for group in &plan.checks {
-            let passed = needs_solver.iter_mut().enumerate().filter(|(_, needs)| !**needs);
-            passed.for_each(|(index, needs)| *needs = group.broken(&batch.row(index)).is_some());
-        }
+        plan.checks.iter().for_each(|group| group.mark_broken(batch, &mut needs_solver));
         for (index, state) in chunk.states.iter_mut().enumerate().filter(|(index, _)| needs_solver[*index]) {
             match self.solve(chunk.first + index as u64, chunk.batch.row(index).to_row(), state) {
                 Ok(row) => chunk.batch.set_row(index, row),
@@ -193,7 +206,7 @@ impl<'a> Pipeline<'a> {
         loop {
             attempt += 1;
             match state.orphaned {
-                Some(link) if attempt >= PARENT_ATTEMPTS => return Err(builder.lacks_parent(link)),
+                Some(link) if attempt >= PARENT_ATTEMPTS => return Err(builder.lacks_parent(link.into())),
                 Some(_) => {}
                 None => {
                     builder.complete(&mut row, &mut state.stream);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::cells::Cells;
+use crate::core::batch::ColumnBuffer;
 use crate::core::random::{ByFingerprint, fingerprint};
 use crate::core::value::{Record, Value};
 use crate::plan::{ColumnPath, Field, TablePlan};
@@ -60,7 +61,8 @@ impl ParentColumns {
     }
 
     /// The place of the parent that a child's cells name.
-    fn find(&self, key: &ForeignKey, cell: &impl Fn(ColumnId) -> Value) -> Option<usize> {
+    #[inline]
+    pub(super) fn find(&self, key: &ForeignKey, cell: &impl Fn(ColumnId) -> Value) -> Option<usize> {
         let Some((first, step)) = self.run(&key.parent_columns) else {
             let index = self.indexes.iter().find(|index| index.key == key.parent_columns)?;
             return index.places.get(&fingerprint(key.columns.iter().map(|id| cell(*id)))).map(|place| *place as usize);
@@ -70,8 +72,20 @@ impl ParentColumns {
         usize::try_from(place).ok().filter(|index| *index < self.len && place * step == distance)
     }
 
+    #[inline(always)]
     pub fn get(&self, column: ColumnId, place: usize) -> Value {
-        self.columns.iter().find(|(id, _)| *id == column).map_or(Value::Unset, |(_, cells)| cells.get(place))
+        match self.column(column) {
+            Some(cells) => cells.get(place),
+            None => Value::Unset,
+        }
+    }
+
+    pub(super) fn gather(&self, column: ColumnId, places: impl Iterator<Item = Option<usize>>) -> ColumnBuffer {
+        self.column(column).map_or(ColumnBuffer::EMPTY, |cells| cells.gather(places))
+    }
+
+    fn column(&self, column: ColumnId) -> Option<&Cells> {
+        self.columns.iter().find(|(id, _)| *id == column).map(|(_, cells)| cells)
     }
 }
 

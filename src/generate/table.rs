@@ -148,9 +148,9 @@ impl<'a> TableGenerator<'a> {
         self.context.layout.is_independent()
     }
 
-    /// Whether the row is this part's to write.
-    pub fn is_own(&self, made: &Made) -> bool {
-        self.context.slice.contains(&made.position)
+    /// The positions of the rows that are this part's to write.
+    pub fn slice(&self) -> Range<u64> {
+        self.context.slice.clone()
     }
 
     fn next_positions(&mut self, parents: &[ParentColumns]) -> Option<Range<u64>> {

@@ -10,7 +10,7 @@ impl Program {
             for plan in phase.iter().map(|id| &self.tables[*id]) {
                 let cycle = if phase.len() > 1 { ", in a cycle" } else { "" };
                 lines.push(format!("{}: {} rows, phase {number}{cycle}", plan.table.name, plan.count.rows));
-                lines.extend(self.steps(plan).into_iter().map(|(name, detail)| format!("  {name:<14} {detail}")));
+                lines.extend(self.steps(plan).into_iter().map(|(name, detail)| format!("  {name:<15} {detail}")));
             }
         }
         lines.iter().map(|line| line.trim_end().replace(char::is_control, " ")).collect::<Vec<_>>().join("\n")
@@ -40,6 +40,9 @@ impl Program {
             Operation::MarkFirst { column, .. } => ("MarkFirst", names(&[column])),
             Operation::Walk => ("Walk", plan.history().map(|history| names(&[history.column])).unwrap_or_default()),
             Operation::ReadRelatives => ("ReadRelatives", names(&hidden)),
+            Operation::CopyParentValue { column, link: at, .. } => {
+                ("CopyParentValue", format!("{} by {}", names(&[column]), link(at)))
+            }
             Operation::Draw(column) => ("Draw", format!("{}: {}", names(&[column]), generator(plan, column))),
             Operation::Recompute => ("Recompute", names(&plan.computed().collect::<Vec<_>>())),
             Operation::Check => ("Check", if checks.is_empty() { "no CHECKs".into() } else { checks.join(", ") }),

@@ -1,6 +1,6 @@
 //! Lowering a table's plan to the operations that `generate/operations.rs` runs on each batch.
 
-use super::{ColumnPlan, Generator, Layout, Step, TablePlan};
+use super::{ColumnPath, ColumnPlan, Field, Generator, Layout, Relation, Step, TablePlan};
 use crate::core::value::Value;
 use crate::model::Rule;
 use crate::profile::Recipe;
@@ -28,6 +28,12 @@ pub enum Operation {
     Walk,
     /// Fills the hidden columns that hold an ancestor's value, or a total of the row's children.
     ReadRelatives,
+    /// Copies a column of a parent, as a line does its product's price. A value that does not fit is left to be drawn.
+    CopyParentValue {
+        column: ColumnId,
+        link: usize,
+        theirs: ColumnId,
+    },
     /// With the column's generator.
     Draw(ColumnId),
     /// Works out the profile's expressions again, now that the row has the key of its totals.
@@ -77,7 +83,8 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
     }
     let has_totals = !plan.profile.summaries.is_empty();
     operations.extend((has_totals || !plan.borrowed.is_empty()).then_some(Operation::ReadRelatives));
-    operations.extend(plan.draw_order.iter().copied().map(Operation::Draw));
+    operations
+        .extend(plan.draw_order.iter().flat_map(|id| copying(plan, *id).into_iter().chain([Operation::Draw(*id)])));
     operations.extend(has_totals.then_some(Operation::Recompute));
     operations.push(Operation::Check);
     let unusual = with_step(Step::Draw).filter(|id| edge > 0.0 && may_be_unusual(plan, *id));
@@ -110,6 +117,15 @@ fn numbering(plan: &TablePlan, index: usize, column: ColumnId) -> Option<Operati
         }
         _ => return None,
     })
+}
+
+fn copying(plan: &TablePlan, column: ColumnId) -> Option<Operation> {
+    let ColumnPlan { generator: Generator::ParentValue, nulls: 0.0, relation, .. } = &plan.columns[column] else {
+        return None;
+    };
+    let Some(Relation::SameAsParent(ColumnPath { hops, field: Field::Column(theirs) })) = relation else { return None };
+    let link = plan.links.iter().position(|link| link.key.id == hops[0].id)?;
+    Some(Operation::CopyParentValue { column, link, theirs: *theirs })
 }
 
 /// Not a key, and nothing that another value is computed from.

@@ -65,7 +65,7 @@ impl Sink for PreviewSink<'_> {
     fn load(&mut self, rows: &mut TableRows, _: &[TableId]) -> Result<()> {
         let (plan, written, mut preview) = (rows.plan, rows.plan.written_columns(), TablePreview::default());
         while let Some(batch) = rows.next_batch()? {
-            let batch = batch.rows();
+            let batch: Vec<_> = batch.rows().collect();
             rows.accept(&batch);
             for made in &batch {
                 let cells = || written.iter().map(|id| (&plan.table.columns[*id].name, made.row.cell(*id)));

@@ -55,7 +55,8 @@ impl TableRows<'_> {
     pub fn accept(&mut self, rows: &[Made]) {
         let (plan, accepted) = (self.plan, &mut self.accepted);
         self.generator.accept(rows);
-        accepted.own_rows += rows.iter().filter(|made| self.generator.is_own(made)).count() as u64;
+        let slice = self.generator.slice();
+        accepted.own_rows += rows.iter().filter(|made| slice.contains(&made.position)).count() as u64;
         let watched =
             rows.iter().take(if plan.requests.is_watched { MOST_WATCHED - accepted.watched.len() } else { 0 });
         accepted.watched.extend(watched.map(|made| (plan.requests.slot(made.position), made.row.to_row())));
@@ -75,11 +76,11 @@ impl TableRows<'_> {
         loop {
             sink.reserve_keys(self.start, &mut self.generator)?;
             let Some(batch) = self.next_batch()? else { return Ok(()) };
-            self.accept(&batch.rows());
+            batch.runs().for_each(|rows| self.accept(&rows));
         }
     }
 
-    /// Accepts every row. The other threads make and encode the next batch while this one is being written.
+    /// Accepts every row. While one batch is written, the other threads encode the next and make the one after.
     ///
     /// It stops early if the keys that were reserved run out.
     pub fn stream<T: Send>(
@@ -87,30 +88,30 @@ impl TableRows<'_> {
         encode: impl Fn(&mut [RowRef]) -> Result<T> + Sync,
         mut write: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
-        let mut ready = self.next_encoded(&encode)?;
-        while let Some(packets) = ready {
-            let mut next = Ok(None);
+        let slice = self.generator.slice();
+        let encode = |batch: Chunks| {
+            let mut own = Vec::new();
+            batch.rows().filter(|made| slice.contains(&made.position)).for_each(|made| own.push(made.row));
+            own.par_chunks_mut(PACKET_ROWS).map(&encode).collect()
+        };
+        let mut write = |packets: Vec<T>| if packets.is_empty() { Ok(()) } else { write(packets) };
+        let (mut made, mut encoded) = (self.next_accepted(), Ok(Vec::new()));
+        while let Some(batch) = std::mem::replace(&mut made, Ok(None))? {
+            let packets = std::mem::replace(&mut encoded, Ok(Vec::new()))?;
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| next = self.next_encoded(&encode));
+                scope.spawn(|_| encoded = encode(batch));
+                scope.spawn(|_| made = self.next_accepted());
                 write(packets)
             })?;
-            ready = next?;
         }
-        Ok(())
+        write(encoded?)
     }
 
-    fn next_encoded<T: Send>(
-        &mut self,
-        encode: &(impl Fn(&mut [RowRef]) -> Result<T> + Sync),
-    ) -> Result<Option<Vec<T>>> {
-        if self.generator.lacks_keys() {
-            return Ok(None);
-        }
-        let Some(batch) = self.next_batch()? else { return Ok(None) };
-        let rows = batch.rows();
-        let mut own: Vec<_> = rows.iter().filter(|made| self.generator.is_own(made)).map(|made| made.row).collect();
-        self.watcher.advance(&self.plan.table.name.to_string(), own.len() as u64);
-        let encoded = || own.par_chunks_mut(PACKET_ROWS).map(encode).collect::<Result<_>>();
-        rayon::join(|| self.accept(&rows), encoded).1.map(Some)
+    fn next_accepted(&mut self) -> Result<Option<Chunks>> {
+        let batch = if self.generator.lacks_keys() { None } else { self.next_batch()? };
+        let before = self.accepted.own_rows;
+        batch.iter().flat_map(Chunks::runs).for_each(|rows| self.accept(&rows));
+        self.watcher.advance(&self.plan.table.name.to_string(), self.accepted.own_rows - before);
+        Ok(batch)
     }
 }

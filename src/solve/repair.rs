@@ -6,12 +6,15 @@ use std::sync::Arc;
 use super::narrow::Narrower;
 use super::pick::Picker;
 use super::{Context, Domain, Verdict, search};
+use crate::core::batch::{Batch, ColumnBuffer};
 use crate::core::random::Stream;
 use crate::core::value::{Record, Row, Value};
 use crate::schema::{Check, ColumnId, Comparison, Expr, Table, Type};
 
 const RESTARTS: u32 = 24;
 const PICKS: u32 = 10;
+/// A column with a CHECK on its text mostly has only a few different ones.
+const REMEMBERED_TEXTS: usize = 12;
 
 /// Where a row's changeable values come from. A variable is one drawn column, or the columns of one foreign key.
 pub trait Variables {
@@ -71,6 +74,35 @@ impl CheckGroup {
     pub fn broken(&self, row: &(impl Record + ?Sized)) -> Option<&Check> {
         let context = Context { row, clock: self.clock };
         self.checks.iter().find(|(_, part, _)| context.judge(part) == Verdict::Fails).map(|(check, ..)| &**check)
+    }
+
+    /// Sets the flag of each row that breaks a CHECK.
+    pub fn mark_broken(&self, batch: &Batch, is_broken: &mut [bool]) {
+        for (_, part, read) in &self.checks {
+            let fails =
+                |index: usize| Context { row: &batch.row(index), clock: self.clock }.judge(part) == Verdict::Fails;
+            let column = if let [only] = read[..] { Some(batch.column(only)) } else { None };
+            // A limit that holds for the least and the greatest value holds for those between.
+            if column
+                .filter(|_| is_limit(part))
+                .and_then(ColumnBuffer::extremes)
+                .is_some_and(|ends| !ends.into_iter().any(fails))
+            {
+                continue;
+            }
+            let mut passed = Vec::new();
+            for (index, is_broken) in is_broken.iter_mut().enumerate().filter(|(_, is_broken)| !**is_broken) {
+                let text = if let Some(ColumnBuffer::Values(values)) = column {
+                    values.get(index).and_then(Value::as_str)
+                } else {
+                    None
+                };
+                if text.is_none_or(|text| !passed.contains(&text)) {
+                    *is_broken = fails(index);
+                    passed.extend(text.filter(|_| !*is_broken && passed.len() < REMEMBERED_TEXTS));
+                }
+            }
+        }
     }
 
     /// Whether narrowing alone shows that no value of the unset columns can meet the CHECKs.
@@ -212,4 +244,9 @@ fn defined_by(check: &Expr) -> Vec<ColumnId> {
         Expr::And(parts) | Expr::Or(parts) => parts.iter().flat_map(defined_by).collect(),
         _ => Vec::new(),
     }
+}
+
+fn is_limit(check: &Expr) -> bool {
+    let Expr::Compare(comparison, left, right) = check else { return false };
+    *comparison != Comparison::NotEqual && matches!((&**left, &**right), (Expr::Column(_), Expr::Literal(_)))
 }

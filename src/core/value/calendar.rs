@@ -11,7 +11,8 @@ pub const YEAR: i64 = 365 * DAY + 6 * HOUR;
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 
 pub fn civil(micros: i64) -> DateTime {
-    EPOCH.saturating_add(SignedDuration::from_micros(micros))
+    let beyond = |_| EPOCH.saturating_add(SignedDuration::from_micros(micros));
+    Timestamp::from_microsecond(micros).map_or_else(beyond, |moment| jiff::tz::Offset::UTC.to_datetime(moment))
 }
 
 pub fn micros(moment: DateTime) -> i64 {

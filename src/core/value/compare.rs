@@ -67,6 +67,7 @@ fn compare_lists(left: &[Value], right: &[Value]) -> Option<Ordering> {
 
 /// Equal numbers hash alike however they are held, because a key and its parent may differ in type.
 impl Hash for Value {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Self::Unset | Self::Null => state.write_u8(0),

@@ -87,10 +87,15 @@ impl Families {
     }
 
     /// The parent that a slot belongs to, and the slot's number within the family, from 0.
+    #[inline]
     pub fn locate(&self, slot: u64) -> Option<(usize, u64)> {
         let post = (slot >> self.spacing) as usize;
         let (last, first) = (*self.signposts.get(post.checked_add(1)?)? as usize, self.signposts[post] as usize);
-        let parent = first + self.ends[first..last].partition_point(|end| u64::from(*end) <= slot);
+        let is_before = |end: &u32| u64::from(*end) <= slot;
+        // Counting a few takes no branch that could be mispredicted.
+        let near = self.ends[first..].first_chunk::<8>().filter(|_| last - first <= 8);
+        let count = |near: &[u32; 8]| near.iter().filter(|end| is_before(end)).count();
+        let parent = first + near.map_or_else(|| self.ends[first..last].partition_point(is_before), count);
         let start = parent.checked_sub(1).map_or(0, |previous| u64::from(self.ends[previous]));
         (parent < self.ends.len()).then(|| (parent, slot - start))
     }

@@ -152,10 +152,19 @@ impl<'a> TableLayout<'a> {
     }
 
     /// The parent that a slot has under a link, and the slot's number in that family.
-    #[inline]
     pub fn planned(&self, link: usize, slot: u64) -> Option<(usize, u64)> {
+        self.pickers[link].locate(self.slot_of(link, slot)?)
+    }
+
+    /// In two passes, so that the second waits for many reads from memory at once.
+    pub fn planned_all(&self, link: usize, slots: Range<u64>) -> Vec<Option<(usize, u64)>> {
+        let slots: Vec<_> = slots.map(|slot| self.slot_of(link, slot)).collect();
+        slots.into_iter().map(|slot| self.pickers[link].locate(slot?)).collect()
+    }
+
+    fn slot_of(&self, link: usize, slot: u64) -> Option<u64> {
         let slot = if slot < self.slots { slot } else { self.replaced.get(&slot).copied().unwrap_or(slot) };
-        self.pickers[link].planned(slot, link == 0 && self.plan.links[0].nulls == 0.0)
+        self.pickers[link].slot_of(slot, link == 0 && self.plan.links[0].nulls == 0.0)
     }
 
     /// Lets a spare take the parents of a row that was lost.

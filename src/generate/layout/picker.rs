@@ -220,6 +220,7 @@ impl<'a> ParentPicker<'a> {
     }
 
     /// The parent of a slot, and the slot's number in that family.
+    #[inline]
     pub fn locate(&self, slot: u64) -> Option<(usize, u64)> {
         self.families.locate(slot).map(|(index, number)| (self.nth(index), number))
     }
@@ -268,10 +269,10 @@ impl<'a> ParentPicker<'a> {
         self.families.slots()
     }
 
-    /// The parent that the layout gives a row, and the row's number in that family. The owner's rows stay in order.
-    pub fn planned(&self, position: u64, is_owner: bool) -> Option<(usize, u64)> {
+    /// The slot of this link that the layout gives a row. The owner's rows stay in order.
+    pub fn slot_of(&self, position: u64, is_owner: bool) -> Option<u64> {
         let place = position.checked_sub(self.positions.start).filter(|_| position < self.positions.end)?;
-        self.locate(match &self.assignment {
+        Some(match &self.assignment {
             Some(assignment) => (*assignment.slot_of_rank.get(assignment.rank_of_row[place as usize] as usize)?).into(),
             None if is_owner => place,
             None => self.address.shuffle(place, self.positions.end - self.positions.start),

@@ -44,8 +44,8 @@ impl RowBuilder<'_> {
                 self.suitable(index, planned, row, stream).or(planned).map_or(Wish::AnyParent, Wish::Parent)
             }
         };
-        state.orphaned = (!self.link(index, wish, row, stream)).then_some(index);
-        state.number = planned.map(|(_, number)| number);
+        state.orphaned = (!self.link(index, wish, row, stream)).then_some(index as u16);
+        state.number = planned.map(|(_, number)| number as u32);
     }
 
     /// Its place among the parents. In the table itself, only a row that is already made can be one.

@@ -65,6 +65,7 @@ impl<'a> Cell<'a> {
     }
 
     /// NULL only if the column can hold nothing else.
+    #[inline]
     pub fn draw_present(&self, row: &dyn Record, stream: &mut Stream) -> Value {
         let (planned, point) = (self.planned, |stream: &mut Stream| SamplePoint::Quantile(stream.unit()));
         let value = match planned.generator {
@@ -94,7 +95,8 @@ impl<'a> Cell<'a> {
     }
 
     /// Whether the value needs no change to suit the column's type and its own CHECKs.
-    fn is_allowed(&self, value: &Value) -> bool {
+    #[inline]
+    pub fn is_allowed(&self, value: &Value) -> bool {
         let domain = &self.planned.domain;
         self.ty.holds_as_it_is(value)
             && domain.listed.is_none()

@@ -14,7 +14,7 @@ impl DatabaseSink<'_> {
         loop {
             self.reserve_keys(rows.start, &mut rows.generator)?;
             let Some(batch) = rows.next_batch()? else { return Ok(()) };
-            let batch = batch.rows();
+            let batch: Vec<_> = batch.rows().collect();
             let size = if is_one_by_one { 1 } else { batch.len().max(1) };
             batch.chunks(size).try_for_each(|chunk| self.insert(rows, columns, chunk))?;
         }

@@ -3,7 +3,7 @@
 //! The `csv` crate cannot tell those two apart.
 
 use crate::core::batch::RowRef;
-use crate::core::value::{Record, Value};
+use crate::core::value::Value;
 use crate::dialect::{Engine, Written};
 
 pub fn header((table, columns): &Written, escapes_formulas: bool) -> Vec<u8> {
@@ -23,7 +23,8 @@ pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine, escapes
             if place > 0 {
                 out.push(b',');
             }
-            match &*engine.spelt(&table.columns[*id], &row.cell(*id)) {
+            row.read(*id, |value| match &*engine.spelt(&table.columns[*id], value) {
+                Value::Int(number) => out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes()),
                 Value::Null => {}
                 Value::Text(own) => text(own, escapes_formulas, &mut out),
                 Value::Bool(flag) => out.extend_from_slice(engine.boolean(*flag).as_bytes()),
@@ -31,7 +32,7 @@ pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine, escapes
                     text(&other.to_string(), escapes_formulas, &mut out)
                 }
                 other => other.write_text(&mut out),
-            }
+            });
         }
         out.push(b'\n');
     }

@@ -1,7 +1,7 @@
 //! One JSON object on each line.
 
 use crate::core::batch::RowRef;
-use crate::core::value::{Record, Value};
+use crate::core::value::Value;
 use crate::dialect::{Engine, Written};
 
 pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine) -> Vec<u8> {
@@ -13,7 +13,7 @@ pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine) -> Vec<
         out.push(b'{');
         for (key, id) in keys.iter().zip(columns) {
             out.extend_from_slice(key.as_bytes());
-            write(&engine.spelt(&table.columns[*id], &row.cell(*id)), &mut out);
+            row.read(*id, |value| write(&engine.spelt(&table.columns[*id], value), &mut out));
         }
         out.extend_from_slice(b"}\n");
     }

@@ -49,7 +49,7 @@ impl<'a> Loader<'a> {
             self.options.watcher.check_interruption()?;
             self.sink.reserve_keys(start, &mut generator)?;
             let Some(batch) = generator.next_batch(&self.parents) else { break };
-            let rows = batch.rows();
+            let rows: Vec<_> = batch.rows().collect();
             generator.accept(&rows);
             self.parents[start.id].extend(&rows, |made, column| made.row.cell(column));
         }
