@@ -97,6 +97,12 @@ impl ColumnBuffer {
         }
     }
 
+    /// Quicker than [`Self::get`], since a value that was packed owns no memory and need not be dropped.
+    #[inline(always)]
+    pub fn read<T>(&self, index: usize, read: impl FnOnce(&Value) -> T) -> T {
+        read(&ManuallyDrop::new(self.get(index)))
+    }
+
     #[inline(always)]
     pub fn is_unset(&self, index: usize) -> bool {
         match self {
@@ -117,10 +123,11 @@ impl ColumnBuffer {
         }
     }
 
-    pub fn of_integers(numbers: impl Iterator<Item = Option<i64>>) -> Self {
-        let mut buffer = Self::Packed(Some(Kind::Int), Vec::with_capacity(numbers.size_hint().0));
-        numbers.enumerate().for_each(|(index, number)| buffer.set(index, number.map_or(Value::Unset, Value::Int), 0));
-        buffer
+    pub fn of_integers(numbers: impl Iterator<Item = Option<i64>> + Clone) -> Self {
+        if numbers.clone().flatten().all(|number| number > NULL) {
+            return Self::Packed(Some(Kind::Int), numbers.map(|number| number.unwrap_or(UNSET)).collect());
+        }
+        Self::Values(numbers.map(|number| number.map_or(Value::Unset, Value::Int)).collect())
     }
 
     /// The indexes of the least and the greatest value, if they are packed and there is one.
@@ -158,11 +165,7 @@ impl ColumnBuffer {
 #[inline(always)]
 fn entry<T>(items: &mut Vec<T>, index: usize, expected: usize, unset: fn() -> T) -> &mut T {
     if index >= items.len() {
-        if expected == 0 && index == items.len() {
-            items.push(unset())
-        } else {
-            items.resize_with(expected.max(index + 1), unset)
-        }
+        items.resize_with(expected.max(index + 1), unset);
     }
     &mut items[index]
 }
@@ -184,11 +187,9 @@ fn pack(kind: &mut Option<Kind>, value: &Value) -> Option<i64> {
 }
 
 impl RowRef<'_> {
-    /// Quicker than [`Record::cell`].
     #[inline(always)]
     pub fn read<T>(self, column: usize, read: impl FnOnce(&Value) -> T) -> T {
-        // A value that was packed owns no memory.
-        read(&ManuallyDrop::new(self.0.columns[column].get(self.1)))
+        self.0.columns[column].read(self.1, read)
     }
 
     pub fn to_row(self) -> Row {

@@ -16,6 +16,7 @@ impl Address {
         Self(0x5EED_BED5).at(seed)
     }
 
+    #[inline]
     pub fn at(self, index: u64) -> Self {
         let mut bits = self.0.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15));
         bits = (bits ^ (bits >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
@@ -28,6 +29,7 @@ impl Address {
         self
     }
 
+    #[inline]
     pub fn bits(self) -> u64 {
         self.0
     }
@@ -38,6 +40,7 @@ impl Address {
         if index < size { (self.shuffle(index, size) as f64 + within) / size as f64 } else { within }
     }
 
+    #[inline]
     pub fn stream(self) -> Stream {
         Stream(SplitMix64::seed_from_u64(self.0))
     }
@@ -110,6 +113,7 @@ pub fn fingerprint<T: Hash>(items: impl IntoIterator<Item = T>) -> u64 {
 pub struct Stream(SplitMix64);
 
 impl Stream {
+    #[inline]
     pub fn bits(&mut self) -> u64 {
         self.0.random()
     }
@@ -124,10 +128,12 @@ impl Stream {
         self.0.random_range(low..=high.max(low))
     }
 
+    #[inline]
     pub fn unit(&mut self) -> f64 {
         self.0.random()
     }
 
+    #[inline]
     pub fn chance(&mut self, probability: f64) -> bool {
         let unit = self.unit();
         probability > 0.0 && unit < probability

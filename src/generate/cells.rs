@@ -24,7 +24,7 @@ impl Cells {
         }
     }
 
-    pub fn gather(&self, places: impl Iterator<Item = Option<usize>>) -> ColumnBuffer {
+    pub fn gather(&self, places: impl Iterator<Item = Option<usize>> + Clone) -> ColumnBuffer {
         match self {
             Self::Run { first, step } => {
                 ColumnBuffer::of_integers(places.map(|at| Some(first.wrapping_add(step.wrapping_mul(at? as i64)))))

@@ -1,11 +1,9 @@
 //! Unique keys as the engine sees them, and the entries that the target already has.
 
-use std::borrow::Cow;
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::counter::Counter;
-use crate::core::random::{Address, Fingerprints};
+use crate::core::random::{Address, Fingerprints, fingerprint};
 use crate::core::value::{Record, Row, Value};
 use crate::plan::TablePlan;
 use crate::schema::{ColumnId, Expr, UniqueKey};
@@ -68,11 +66,23 @@ pub fn entry(key: &UniqueKey, row: &impl Record, clock: i64) -> Option<u64> {
     let mut hash = Address::root(0);
     for own in &key.parts {
         let cell = if let Expr::Column(id) = own { Some(row.cell(*id)) } else { None };
-        match cell.filter(|cell| cell.is_present()) {
-            Some(Cow::Owned(Value::Int(number))) => number.hash(&mut hash),
-            Some(cell) => cell.hash(&mut hash),
-            None => part(own)?.hash(&mut hash),
-        }
+        hash = hash.at(match cell.filter(|cell| cell.is_present()) {
+            Some(cell) => digest(&cell),
+            None => digest(&part(own)?),
+        });
     }
-    Some(hash.finish())
+    Some(hash.bits())
+}
+
+/// A whole number is its own, however it is held.
+#[inline(always)]
+fn digest(value: &Value) -> u64 {
+    let is_whole = |number: &i64| value.equals(&Value::Int(*number));
+    match value {
+        Value::Int(number) => *number as u64,
+        Value::Bool(_) | Value::Decimal(_) | Value::Float(_) => {
+            value.to_int().filter(is_whole).map_or_else(|| fingerprint([value]), |number| number as u64)
+        }
+        _ => fingerprint([value]),
+    }
 }

@@ -151,12 +151,13 @@ impl<'a> Pipeline<'a> {
         let (parents, batch) = (&self.parents[key.parent], &chunk.batch);
         let find = |index: usize| parents.find(key, &|id| batch.column(id).get(index).into_owned());
         let places: Vec<_> = (0..chunk.states.len()).map(find).collect();
-        let values = parents.gather(theirs, places.into_iter());
-        for index in 0..chunk.states.len() {
-            if chunk.batch.column(column).is_unset(index) && cell.is_allowed(&values.get(index)) {
-                chunk.batch.set(column, index, values.get(index).into_owned());
+        let (mut values, known) = (parents.gather(theirs, places.iter().copied()), batch.column(column));
+        for index in 0..places.len() {
+            if !known.is_unset(index) || !values.read(index, |value| cell.is_allowed(value)) {
+                values.set(index, known.get(index).into_owned(), 0);
             }
         }
+        chunk.batch.set_column(column, values);
     }
 
     fn draw(self, chunk: &mut Chunk, column: ColumnId) {

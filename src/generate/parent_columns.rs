@@ -80,7 +80,7 @@ impl ParentColumns {
         }
     }
 
-    pub(super) fn gather(&self, column: ColumnId, places: impl Iterator<Item = Option<usize>>) -> ColumnBuffer {
+    pub(super) fn gather(&self, column: ColumnId, places: impl Iterator<Item = Option<usize>> + Clone) -> ColumnBuffer {
         self.column(column).map_or(ColumnBuffer::EMPTY, |cells| cells.gather(places))
     }
 

@@ -15,6 +15,8 @@ use crate::plan::RowRequest;
 use crate::schema::{ColumnId, TableId};
 
 const BATCH_ROWS: u64 = 8192;
+/// The threads wait for one another after each batch.
+const INDEPENDENT_BATCH_ROWS: u64 = 32_768;
 const CHUNK_ROWS: u64 = 512;
 /// The first batch of a table that the database may refuse, so that a refusal costs little.
 const TRIAL_ROWS: u64 = 32;
@@ -182,7 +184,8 @@ impl<'a> TableGenerator<'a> {
         let available = self.wanted - if has_spares { self.accepted } else { self.next_position };
         let is_trial = plan.needs_oracle() || self.feedback.has_refusals() || !plan.checks.is_empty();
         let least = if is_trial && !self.is_independent() { TRIAL_ROWS } else { BATCH_ROWS };
-        available.min(self.accepted.clamp(least, BATCH_ROWS)).min(layout.rows_together(slot, self.accepted))
+        let most = if self.is_independent() { INDEPENDENT_BATCH_ROWS } else { BATCH_ROWS };
+        available.min(self.accepted.clamp(least, most)).min(layout.rows_together(slot, self.accepted))
     }
 
     fn lose(&mut self, position: u64, shortfall: Shortfall) {

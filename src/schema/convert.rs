@@ -107,6 +107,7 @@ impl Type {
     }
 
     /// A quick test, which says no wherever it is in doubt.
+    #[inline(always)]
     pub fn holds_as_it_is(&self, value: &Value) -> bool {
         match (self, value) {
             (Self::Date, Value::Date(days)) => days.abs() < 100_000,

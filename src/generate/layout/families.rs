@@ -60,7 +60,7 @@ impl Families {
 
     pub fn ending_at(ends: Vec<u32>) -> Self {
         let slots = ends.last().map_or(0, |end| u64::from(*end));
-        let (spacing, mut parent) = ((2 * slots / ends.len().max(1) as u64).max(1).ilog2(), 0);
+        let (spacing, mut parent) = ((slots / ends.len().max(1) as u64).max(1).ilog2(), 0);
         let signpost = |post: u64| {
             parent += ends[parent..].iter().take_while(|end| u64::from(**end) <= post << spacing).count();
             parent as u32
@@ -87,17 +87,21 @@ impl Families {
     }
 
     /// The parent that a slot belongs to, and the slot's number within the family, from 0.
-    #[inline]
     pub fn locate(&self, slot: u64) -> Option<(usize, u64)> {
+        self.family_of(slot).map(|(parent, slots)| (parent, slot - slots.start))
+    }
+
+    #[inline(always)]
+    pub fn family_of(&self, slot: u64) -> Option<(usize, std::ops::Range<u64>)> {
         let post = (slot >> self.spacing) as usize;
         let (last, first) = (*self.signposts.get(post.checked_add(1)?)? as usize, self.signposts[post] as usize);
         let is_before = |end: &u32| u64::from(*end) <= slot;
         // Counting a few takes no branch that could be mispredicted.
-        let near = self.ends[first..].first_chunk::<8>().filter(|_| last - first <= 8);
-        let count = |near: &[u32; 8]| near.iter().filter(|end| is_before(end)).count();
+        let near = self.ends[first..].first_chunk::<4>().filter(|_| last - first <= 4);
+        let count = |near: &[u32; 4]| near.iter().filter(|end| is_before(end)).count();
         let parent = first + near.map_or_else(|| self.ends[first..last].partition_point(is_before), count);
         let start = parent.checked_sub(1).map_or(0, |previous| u64::from(self.ends[previous]));
-        (parent < self.ends.len()).then(|| (parent, slot - start))
+        Some((parent, start..(*self.ends.get(parent)?).into()))
     }
 }
 

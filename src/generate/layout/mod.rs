@@ -159,7 +159,7 @@ impl<'a> TableLayout<'a> {
     /// In two passes, so that the second waits for many reads from memory at once.
     pub fn planned_all(&self, link: usize, slots: Range<u64>) -> Vec<Option<(usize, u64)>> {
         let slots: Vec<_> = slots.map(|slot| self.slot_of(link, slot)).collect();
-        slots.into_iter().map(|slot| self.pickers[link].locate(slot?)).collect()
+        self.pickers[link].locate_all(&slots)
     }
 
     fn slot_of(&self, link: usize, slot: u64) -> Option<u64> {

@@ -225,6 +225,18 @@ impl<'a> ParentPicker<'a> {
         self.families.locate(slot).map(|(index, number)| (self.nth(index), number))
     }
 
+    pub fn locate_all(&self, slots: &[Option<u64>]) -> Vec<Option<(usize, u64)>> {
+        let (mut index, mut family) = (0, 0..0);
+        let locate = |slot: &Option<u64>| {
+            let slot = (*slot)?;
+            if !family.contains(&slot) {
+                (index, family) = self.families.family_of(slot)?;
+            }
+            Some((self.nth(index), slot - family.start))
+        };
+        slots.iter().map(locate).collect()
+    }
+
     /// A parent by weight: one like the row's planned parent if there is an assignment, and less so as `boldness` grows.
     pub fn alternative(&self, row: Option<u64>, boldness: u32, stream: &mut Stream) -> Option<usize> {
         let assigned = self

@@ -53,6 +53,7 @@ impl<'a> Cell<'a> {
     }
 
     /// `quantile` says where in a learned distribution the value lies.
+    #[inline(always)]
     pub fn draw(&self, row: &dyn Record, quantile: impl FnOnce() -> f64, stream: &mut Stream) -> Value {
         if let Generator::Learned { with_nulls: true } = self.planned.generator {
             return self.fitted(self.learned(row, quantile(), true, stream), row, stream);
@@ -65,7 +66,7 @@ impl<'a> Cell<'a> {
     }
 
     /// NULL only if the column can hold nothing else.
-    #[inline]
+    #[inline(always)]
     pub fn draw_present(&self, row: &dyn Record, stream: &mut Stream) -> Value {
         let (planned, point) = (self.planned, |stream: &mut Stream| SamplePoint::Quantile(stream.unit()));
         let value = match planned.generator {
@@ -89,13 +90,14 @@ impl<'a> Cell<'a> {
         Some(parent_columns::read(path, row, self.parents)).filter(Value::is_present)
     }
 
+    #[inline(always)]
     fn item(&self, row: &dyn Record, stream: &mut Stream) -> Value {
         let item = self.planned.item.filter(|_| !matches!(self.ty, Type::Array(_)));
         item.map_or(Value::Unset, |item| (item.make)(&mut self.maker(row, stream)))
     }
 
     /// Whether the value needs no change to suit the column's type and its own CHECKs.
-    #[inline]
+    #[inline(always)]
     pub fn is_allowed(&self, value: &Value) -> bool {
         let domain = &self.planned.domain;
         self.ty.holds_as_it_is(value)
@@ -130,6 +132,7 @@ impl<'a> Cell<'a> {
         fitted.filter(Value::is_present).map_or(Value::Null, |value| self.confined(value, stream))
     }
 
+    #[inline(always)]
     fn maker<'m>(&self, row: &'m dyn Record, stream: &'m mut Stream) -> Maker<'m>
     where
         'a: 'm,
