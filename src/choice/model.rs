@@ -63,12 +63,11 @@ impl<'a> Choices<'a> {
             let biased =
                 || weights.iter().enumerate().map(|(option, weight)| weight * bent.get(option).unwrap_or(&1.0));
             let mut left = self.stream.unit() * biased().sum::<f64>();
-            biased()
-                .position(|weight| {
-                    left -= weight;
-                    left < 0.0
-                })
-                .unwrap_or(0)
+            let uses_up = |weight| {
+                left -= weight;
+                left < 0.0
+            };
+            biased().position(uses_up).unwrap_or(0)
         });
         self.record.push(Decision { taken: taken as u32, options: weights.len() as u32 });
         taken

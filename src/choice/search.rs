@@ -30,13 +30,8 @@ pub fn tune(grammar: &Grammar, target: &Target) -> Bias {
         (0..GENERATIONS).flat_map(|generation| (0..POPULATION).map(move |place| (generation, place)))
     {
         let [base, from, to] = [(); 3].map(|()| &population[stream.below(POPULATION)].0);
-        let gene = |gene: usize| {
-            if stream.chance(0.8) {
-                (base[gene] + 0.7 * (to[gene] - from[gene])).clamp(-STRONGEST, STRONGEST)
-            } else {
-                population[place].0[gene]
-            }
-        };
+        let mixed = |gene: usize| (base[gene] + 0.7 * (to[gene] - from[gene])).clamp(-STRONGEST, STRONGEST);
+        let gene = |gene: usize| if stream.chance(0.8) { mixed(gene) } else { population[place].0[gene] };
         let (rival, trials) = (Bias((0..length).map(gene).collect()), generation * SAMPLES..(generation + 1) * SAMPLES);
         if cost(&rival, trials.clone()) < cost(&population[place], trials) {
             population[place] = rival;

@@ -139,35 +139,14 @@ pub struct CoverArguments {
     /// Combine only the inputs of each output of the queries in this file, or of this view. Repeatable
     #[arg(long, value_name = "FILE.sql|VIEW")]
     query: Vec<String>,
-    /// Cover only these tables. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    only: Vec<String>,
-    /// Leave these tables alone. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    skip: Vec<String>,
     /// Empty the chosen tables first
     #[arg(long)]
     replace: bool,
     /// Ask no questions
     #[arg(long, short)]
     yes: bool,
-    /// The same seed and date give the same rows [default: a fresh one]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// The date that made-up dates are relative to, as YYYY-MM-DD [default: today]
-    #[arg(long, value_name = "DATE", value_parser = parse_date)]
-    now: Option<i64>,
     #[command(flatten)]
-    reading: Reading,
-    /// Show the design and a few rows; write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Commit the tables that can be filled, and list the others
-    #[arg(long)]
-    keep_going: bool,
-    /// Print the summary as JSON
-    #[arg(long)]
-    json: bool,
+    running: Running,
 }
 
 // What decides the rows, wherever they go.
@@ -179,20 +158,6 @@ struct Making {
     /// This many times the source's row counts [default with --from: 1]
     #[arg(long, value_name = "X", value_parser = parse_scale)]
     scale: Option<f64>,
-    /// Fill only these tables, and the empty ones that they require. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    only: Vec<String>,
-    /// Leave these tables alone. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    skip: Vec<String>,
-    /// The same seed and date give the same rows [default: a fresh one]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// The date that made-up dates are relative to, as YYYY-MM-DD [default: today]
-    #[arg(long, value_name = "DATE", value_parser = parse_date)]
-    now: Option<i64>,
-    #[command(flatten)]
-    reading: Reading,
     /// The language and country of made-up values: de_DE, or a mix such as de_DE=3,fr_FR=1 [default: the source's, or en]
     #[arg(long, value_name = "LOCALE", value_parser = parse_locales)]
     locale: Option<Locales>,
@@ -202,15 +167,8 @@ struct Making {
     /// The share of cells, from 0 to 1, that are valid but unusual: extremes, odd text, leap days
     #[arg(long, value_name = "SHARE", value_parser = parse_share)]
     edge: Option<f64>,
-    /// Show counts, order and a few rows; write nothing
-    #[arg(long)]
-    dry_run: bool,
-    /// Commit the tables that can be filled, and list the others
-    #[arg(long)]
-    keep_going: bool,
-    /// Print the summary as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    running: Running,
 }
 
 #[derive(Args)]
@@ -220,12 +178,6 @@ pub struct LearnArguments {
     /// The model file to write
     #[arg(long, short, value_name = "FILE")]
     pub output: PathBuf,
-    /// Learn only these tables and their ancestors. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    only: Vec<String>,
-    /// Do not read these tables; the model has them empty. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    skip: Vec<String>,
     #[command(flatten)]
     reading: Reading,
     /// Fail if a value would be kept word for word without a line in the profile
@@ -249,12 +201,6 @@ pub struct ReportArguments {
     /// Exit with status 3 below this score from 0 to 1, or on any leak or invalid row
     #[arg(long, value_name = "X", value_parser = parse_share)]
     pub min_score: Option<f64>,
-    /// Check only these tables. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    only: Vec<String>,
-    /// Leave these tables out. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    skip: Vec<String>,
     #[command(flatten)]
     reading: Reading,
     /// Print every figure as JSON
@@ -273,12 +219,6 @@ pub struct PlanArguments {
     /// Include the source's tables that DB lacks
     #[arg(long, requires = "from")]
     create: bool,
-    /// Plan only these tables, and the empty ones that they require. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    only: Vec<String>,
-    /// Leave these tables out. Takes names and globs
-    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
-    skip: Vec<String>,
     /// The language and country of made-up values
     #[arg(long, value_name = "LOCALE", value_parser = parse_locales)]
     locale: Option<Locales>,
@@ -290,7 +230,34 @@ pub struct PlanArguments {
 }
 
 #[derive(Args)]
+struct Running {
+    /// The same seed and date give the same rows [default: a fresh one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The date that made-up dates are relative to, as YYYY-MM-DD [default: today]
+    #[arg(long, value_name = "DATE", value_parser = parse_date)]
+    now: Option<i64>,
+    #[command(flatten)]
+    reading: Reading,
+    /// Show counts, order and a few rows; write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Commit the tables that can be filled, and list the others
+    #[arg(long)]
+    keep_going: bool,
+    /// Print the summary as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
 struct Reading {
+    /// Take only these tables, and the parents that they need. Takes names and globs
+    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Leave these tables alone. Takes names and globs
+    #[arg(long, value_name = "TABLES", value_delimiter = ',')]
+    skip: Vec<String>,
     /// A TOML file of overrides [default: seedbed.toml, if the current folder has one]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
@@ -306,11 +273,11 @@ struct Reading {
 }
 
 impl Reading {
-    fn options(&self, only: &[String], skip: &[String]) -> ReadOptions {
+    fn options(&self) -> ReadOptions {
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         ReadOptions {
-            only: trimmed(only),
-            skip: trimmed(skip),
+            only: trimmed(&self.only),
+            skip: trimmed(&self.skip),
             sample: self.sample,
             source_timeout: self.source_timeout.unwrap_or(ReadOptions::default().source_timeout),
             jobs: self.jobs.map(usize::from),
@@ -322,41 +289,40 @@ impl Reading {
 impl LearnArguments {
     pub fn options(&self) -> LearnOptions {
         let (source, output) = (self.source.clone(), self.output.clone());
-        LearnOptions { source, output, strict: self.strict, read: self.reading.options(&self.only, &self.skip) }
+        LearnOptions { source, output, strict: self.strict, read: self.reading.options() }
     }
 }
 
 impl ReportArguments {
     pub fn options(&self) -> ReportOptions {
         let (source, target) = (self.source.clone(), self.target.clone());
-        ReportOptions { source, target, read: self.reading.options(&self.only, &self.skip) }
+        ReportOptions { source, target, read: self.reading.options() }
     }
 }
 
 impl PlanArguments {
     pub fn into_options(self) -> PlanOptions {
-        let Self { target, from, create, only, skip, locale, explain, reading } = self;
+        let Self { target, from, create, locale, explain, reading } = self;
         let target = TargetOptions { address: target, source: from, create, ..TargetOptions::default() };
-        PlanOptions { target, read: reading.options(&only, &skip), locales: locale, explain }
+        PlanOptions { target, read: reading.options(), locales: locale, explain }
+    }
+}
+
+impl Running {
+    /// Also returns whether the summary is to be JSON.
+    fn into_options(self) -> (ReadOptions, RowOptions, bool) {
+        let Self { seed, now, reading, dry_run, keep_going, json } = self;
+        (reading.options(), RowOptions { seed, now, dry_run, keep_going, ..RowOptions::default() }, json)
     }
 }
 
 impl Making {
-    /// Also returns whether the summary is to be JSON.
     fn into_options(self) -> (ReadOptions, RowOptions, bool) {
-        let rows = RowOptions {
-            each: self.rows.iter().rfind(|(table, _)| table.is_none()).map(|(_, rows)| *rows),
-            exact: self.rows.into_iter().filter_map(|(table, rows)| Some((table?, rows))).collect(),
-            scale: self.scale,
-            edge: self.edge.unwrap_or(0.0),
-            seed: self.seed,
-            now: self.now,
-            dry_run: self.dry_run,
-            keep_going: self.keep_going,
-            locales: self.locale,
-            strict: self.strict,
-        };
-        (self.reading.options(&self.only, &self.skip), rows, self.json)
+        let Self { rows, scale, locale: locales, strict, edge, running } = self;
+        let each = rows.iter().rfind(|(table, _)| table.is_none()).map(|(_, rows)| *rows);
+        let exact = rows.into_iter().filter_map(|(table, rows)| Some((table?, rows))).collect();
+        let (read, rest, as_json) = running.into_options();
+        (read, RowOptions { each, exact, scale, edge: edge.unwrap_or(0.0), locales, strict, ..rest }, as_json)
     }
 }
 
@@ -371,30 +337,18 @@ impl SeedArguments {
 
 impl CoverArguments {
     pub fn into_options(self) -> (CoverOptions, bool) {
-        let Self { target, strength, query, only, skip, replace, yes, seed, now, reading, dry_run, keep_going, json } =
-            self;
-        let options = CoverOptions {
-            target: TargetOptions { address: target, replace, yes, ..TargetOptions::default() },
-            read: reading.options(&only, &skip),
-            rows: RowOptions { seed, now, dry_run, keep_going, ..RowOptions::default() },
-            strength: strength.into(),
-            queries: query,
-        };
-        (options, json)
+        let Self { target, strength, query, replace, yes, running } = self;
+        let (read, rows, as_json) = running.into_options();
+        let target = TargetOptions { address: target, replace, yes, ..TargetOptions::default() };
+        (CoverOptions { target, read, rows, strength: strength.into(), queries: query }, as_json)
     }
 }
 
 impl ExportArguments {
     pub fn into_options(self) -> (ExportOptions, bool) {
         let Self { folder, from, format, part, replace, escape_formulas, invalid, making } = self;
-        let files = Export {
-            folder,
-            format,
-            part: part.unwrap_or(Part::WHOLE),
-            escapes_formulas: escape_formulas,
-            overwrites: replace,
-            invalid: invalid.unwrap_or(0),
-        };
+        let (part, invalid) = (part.unwrap_or(Part::WHOLE), invalid.unwrap_or(0));
+        let files = Export { folder, format, part, escapes_formulas: escape_formulas, overwrites: replace, invalid };
         let (read, rows, as_json) = making.into_options();
         (ExportOptions { source: from, files, read, rows }, as_json)
     }

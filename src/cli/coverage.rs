@@ -18,13 +18,8 @@ pub fn summary(report: &Report) -> Option<String> {
         };
         let reached =
             format!("{} of {}", HumanCount(coverage.covered as u64), HumanCount(coverage.combinations as u64));
-        vec![
-            table.name.clone(),
-            HumanCount(table.rows).to_string(),
-            reached,
-            HumanCount(coverage.ruled_out.len() as u64).to_string(),
-            product,
-        ]
+        let [rows, ruled_out] = [table.rows, coverage.ruled_out.len() as u64].map(|own| HumanCount(own).to_string());
+        vec![table.name.clone(), rows, reached, ruled_out, product]
     };
     let mut parts = vec![grid(
         ["table", "new rows", "combinations covered", "ruled out", "full product"].map(String::from).into(),

@@ -35,13 +35,9 @@ pub fn run() -> Result<String> {
     let [source, target] = ["shop.db", "lookalike.db"].map(|name| folder.path().join(name).display().to_string());
     let open = |path: &str, access| db::open_writer(&Location::parse(path)?, access);
     open(&source, Access::Create)?.execute(SHOP)?;
+    let (address, from) = (target.clone(), Some(source.clone()));
     let options = SeedOptions {
-        target: TargetOptions {
-            address: target.clone(),
-            source: Some(source.clone()),
-            create: true,
-            ..Default::default()
-        },
+        target: TargetOptions { address, source: from, create: true, ..Default::default() },
         rows: RowOptions { scale: Some(2.0), seed: Some(1), ..RowOptions::default() },
         ..SeedOptions::default()
     };
@@ -58,16 +54,9 @@ pub fn run() -> Result<String> {
     for (title, sql) in VIEWS {
         let (real, made) = (source.query(sql)?, target.query(sql)?);
         let width = real.first().map_or(0, Vec::len);
-        let header = (0..=2 * width).map(|place| {
-            if place == 0 {
-                "shop.db"
-            } else if place == width + 1 {
-                "lookalike.db"
-            } else {
-                ""
-            }
-            .into()
-        });
+        let mut header = vec![String::new(); 2 * width + 1];
+        (header[0], header[width + 1]) = ("shop.db".into(), "lookalike.db".into());
+        let header = header.into_iter();
         let side = |row: &[_]| row.iter().map(|value| cell(&ToString::to_string(value))).collect::<Vec<_>>();
         let lines = real.iter().zip(&made).map(|(real, made)| [side(real), vec!["│".into()], side(made)].concat());
         parts.push(format!("{title}\n{}", grid(header.collect(), lines, &[])));

@@ -74,14 +74,8 @@ fn fill(run: impl FnOnce(&Terminal) -> Result<Report>, folder: Option<&Path>, as
         print(&render::report(&report, folder, &shown));
     }
     for table in report.failures() {
-        eprintln!(
-            "{}",
-            render::printable(&format!(
-                "error: cannot fill {}: {}",
-                table.name,
-                table.error.as_deref().unwrap_or_default()
-            ))
-        );
+        let cause = table.error.as_deref().unwrap_or_default();
+        eprintln!("{}", render::printable(&format!("error: cannot fill {}: {cause}", table.name)));
     }
     Ok(if report.failures().next().is_some() { PARTLY_DONE.into() } else { ExitCode::SUCCESS })
 }

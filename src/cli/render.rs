@@ -44,20 +44,12 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
         let note = table.error.as_ref().map(|_| "failed".into()).or_else(|| table.note.clone());
         vec![table.name.clone(), HumanCount(table.rows).to_string(), note.unwrap_or_default()]
     };
-    let listed: Vec<_> = report
-        .tables
-        .iter()
-        .filter(|table| table.coverage.is_none() || table.note.is_some() || table.error.is_some())
-        .map(line)
-        .collect();
+    let listed = report.tables.iter().filter(|own| own.coverage.is_none() || own.note.is_some() || own.error.is_some());
+    let listed: Vec<_> = listed.map(line).collect();
     parts.extend(super::coverage::summary(report));
     parts.extend((!listed.is_empty()).then(|| grid(["table", "new rows", ""].map(String::from).into(), listed, &[1])));
-    let warnings: Vec<_> = report
-        .warnings
-        .iter()
-        .filter(|warning| !shown.contains(warning))
-        .map(|warning| format!("warning: {warning}"))
-        .collect();
+    let warnings = report.warnings.iter().filter(|warning| !shown.contains(warning));
+    let warnings: Vec<_> = warnings.map(|warning| format!("warning: {warning}")).collect();
     parts.extend((!warnings.is_empty()).then(|| warnings.join("\n")));
     let rows = counted(report.tables.iter().map(|table| table.rows).sum(), "row");
     let tables = counted(report.tables.iter().filter(|table| table.rows > 0).count() as u64, "table");
@@ -148,12 +140,8 @@ pub fn inspection(inspection: &Inspection) -> String {
         ("Not understood", &inspection.not_understood),
         ("Left alone", &inspection.left_alone),
     ];
-    parts.extend(
-        sections
-            .iter()
-            .filter(|(_, lines)| !lines.is_empty())
-            .map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))),
-    );
+    let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
+    parts.extend(filled.map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))));
     parts.push(match inspection.owners.join(", ") {
         owners if owners.is_empty() => {
             "Owners: none. If a table holds your customers, name it in the profile: owner = \"TABLE\"".into()

@@ -60,26 +60,16 @@ pub fn write(report: &Assessment, path: &Path) -> Result<()> {
 
 pub fn verdict(report: &Assessment, path: Option<&Path>) -> String {
     let figure = |score: Option<f64>| score.map_or("not measured".into(), |score| format!("{score:.2}"));
-    let mut parts = vec![format!(
-        "{}.\nScore {:.2}: validity {:.2}, likeness {}, privacy {}.",
-        headline(report),
-        report.score,
-        report.validity,
-        figure(report.likeness),
-        figure(report.privacy)
-    )];
+    let (likeness, privacy) = (figure(report.likeness), figure(report.privacy));
+    let scores = format!("validity {:.2}, likeness {likeness}, privacy {privacy}", report.validity);
+    let mut parts = vec![format!("{}.\nScore {:.2}: {scores}.", headline(report), report.score)];
     let findings = report.findings.iter().take(SHOWN_FINDINGS).map(|finding| {
         let line = finding.profile_line.as_ref().map(|line| format!("\n    {line}")).unwrap_or_default();
         format!("{}: {}: {}{line}", if finding.fails { "failed" } else { "note" }, finding.table, finding.message)
     });
     let more = report.findings.len().checked_sub(SHOWN_FINDINGS + 1).map(|more| format!("and {} more", more + 1));
-    parts.push(
-        findings
-            .chain(more)
-            .chain(report.warnings.iter().map(|warning| format!("warning: {warning}")))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
+    let warnings = report.warnings.iter().map(|warning| format!("warning: {warning}"));
+    parts.push(findings.chain(more).chain(warnings).collect::<Vec<_>>().join("\n"));
     parts.extend(
         (!report.needs_real_rows.is_empty())
             .then(|| format!("These checks need the real rows: {}.", report.needs_real_rows.join("; "))),

@@ -132,16 +132,10 @@ fn statements(session: &mut dyn Reader, name: &str) -> Result<Vec<(String, Strin
         Ok(queries) => queries.iter().map(ToString::to_string).collect(),
         Err(_) if engine.check_query(text).is_ok() => vec![text.into()],
         Err(_) => {
-            let view = |view: &str| {
-                db::view_definition(session, view)?
-                    .map(|_| engine.select_all(view))
-                    .ok_or_else(|| failed(&format_args!("{view:.60} is not a file, a SELECT or a view")))
-            };
-            text.split([';', '\n'])
-                .map(str::trim)
-                .filter(|line| !line.is_empty() && !line.starts_with("--"))
-                .map(view)
-                .collect::<Result<_>>()?
+            let unknown = |view: &str| failed(&format_args!("{view:.60} is not a file, a SELECT or a view"));
+            let view = |own| db::view_definition(session, own)?.map(|_| engine.select_all(own)).ok_or(unknown(own));
+            let lines = text.split([';', '\n']).map(str::trim);
+            lines.filter(|line| !line.is_empty() && !line.starts_with("--")).map(view).collect::<Result<_>>()?
         }
     };
     queries.iter().try_for_each(|sql| engine.check_query(sql)).map_err(|fault| failed(&fault))?;
@@ -175,12 +169,8 @@ fn probe(
             outputs.all.resize_with(first + usual.len(), Default::default);
             (first, (first..first + usual.len()).collect())
         });
-        for (id, column) in query
-            .tables
-            .iter()
-            .flat_map(|id| (0..program.tables[*id].columns.len()).map(|column| (*id, column)))
-            .collect::<BTreeSet<_>>()
-        {
+        let columns = |id: TableId| (0..program.tables[id].columns.len()).map(move |column| (id, column));
+        for (id, column) in query.tables.iter().copied().flat_map(columns).collect::<BTreeSet<_>>() {
             let Some(moved) = moved_outputs(session, program, &rows, &query.sql, (id, column), &usual)? else {
                 continue;
             };

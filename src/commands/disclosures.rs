@@ -1,7 +1,7 @@
 //! What a run keeps word for word, and `--strict`.
 
 use crate::core::error::{Error, Result, some_of};
-use crate::model::{Disclosure, TableModel, place_of};
+use crate::model::{Disclosure, TableModel, column_of};
 use crate::plan::Program;
 use crate::profile::TableLines;
 use crate::schema::{ColumnId, Table};
@@ -16,16 +16,10 @@ pub struct Tally {
 impl Tally {
     /// `is_used` tells whether a column's part of the model goes anywhere.
     pub fn add(&mut self, table: &Table, model: &TableModel, lines: &TableLines, is_used: impl Fn(ColumnId) -> bool) {
-        let used =
-            |name: &String| place_of(&table.columns, name, |column| column.name.clone()).filter(|id| is_used(*id));
+        let used = |name: &String| column_of(table, name).filter(|id| is_used(*id));
         for mut disclosure in model.disclosures() {
-            let columns: Vec<_> = disclosure
-                .column
-                .as_ref()
-                .map_or(&disclosure.values[..], std::slice::from_ref)
-                .iter()
-                .filter_map(used)
-                .collect();
+            let names = disclosure.column.as_ref().map_or(&disclosure.values[..], std::slice::from_ref);
+            let columns: Vec<_> = names.iter().filter_map(used).collect();
             let unapproved = columns.iter().filter(|id| !lines.approves(**id));
             self.unapproved.extend(unapproved.map(|id| format!("{}.{}", table.name, table.columns[*id].name)));
             if disclosure.column.is_none() {
@@ -55,12 +49,8 @@ pub fn of_plan(program: &Program, lines: &[TableLines], is_strict: bool) -> Resu
             let values = vec![format!(
                 "every column that is not marked personal, in the {copied} that the profile keeps or needs"
             )];
-            tally.kept.push(Disclosure {
-                table: table.table.name.to_string(),
-                column: Some("*".into()),
-                values,
-                is_quantity: false,
-            });
+            let (table, column) = (table.table.name.to_string(), Some("*".into()));
+            tally.kept.push(Disclosure { table, column, values, is_quantity: false });
         }
         if let Some(model) = table.learned.as_ref().filter(|_| copied as u64 != table.count.rows) {
             tally.add(&table.table, model, &lines[id], |column| table.columns[column].learned.is_some());

@@ -87,13 +87,10 @@ fn unchecked(program: &Program) -> Vec<String> {
             .filter(|key| key.parts.iter().chain(&key.filter).any(|part| part.is_opaque()))
             .map(|key| &key.name);
         let names: Vec<_> = checks.chain(keys).cloned().collect();
-        warnings.extend((!names.is_empty()).then(|| {
-            format!(
-                "only a database can judge {} of {}, so it may refuse some exported rows",
-                some_of(names),
-                table.name
-            )
-        }));
+        if !names.is_empty() {
+            let (names, table) = (some_of(names), &table.name);
+            warnings.push(format!("only a database can judge {names} of {table}, so it may refuse some exported rows"));
+        }
     }
     warnings
 }

@@ -67,28 +67,18 @@ pub fn run(options: &InspectOptions, watcher: &dyn Watcher) -> Result<Inspection
             .iter()
             .filter(|table| table.is_foreign)
             .map(|table| format!("{} (of an extension, or of another schema or database)", table.name));
+        let cycles = phases.iter().filter(|phase| phase.len() > 1);
+        let guessed = own_tables().flat_map(|table| &table.foreign_keys).filter(|key| key.is_inferred);
+        let others = schema.left_alone.iter().map(|(kind, name)| format!("{name} ({kind})"));
         Ok(Inspection {
             heading: format!("{location} ({engine})"),
             kept: model.tables.iter().flat_map(TableModel::disclosures).collect(),
             tables,
             owners: model.owners.iter().map(ToString::to_string).collect(),
-            cycles: phases
-                .iter()
-                .filter(|phase| phase.len() > 1)
-                .map(|phase| schema.list(phase.iter().copied()))
-                .collect(),
-            inferred: own_tables()
-                .flat_map(|table| {
-                    table.foreign_keys.iter().filter(|key| key.is_inferred).map(|key| inferred(&schema, table, key))
-                })
-                .collect(),
+            cycles: cycles.map(|phase| schema.list(phase.iter().copied())).collect(),
+            inferred: guessed.map(|key| inferred(&schema, &schema.tables[key.id.table], key)).collect(),
             not_understood: own_tables().flat_map(not_understood).collect(),
-            left_alone: schema
-                .left_alone
-                .iter()
-                .map(|(kind, name)| format!("{name} ({kind})"))
-                .chain(foreign)
-                .collect(),
+            left_alone: others.chain(foreign).collect(),
         })
     })
 }
@@ -112,15 +102,9 @@ fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result
     readable.retain(|id| !schema.tables[*id].is_foreign);
     let (lines, owner) = (profile::bind_source(profile, &schema)?, learning::owner_choice(profile, &schema)?);
     let schema = profile::mark(&schema, &lines, true)?;
-    let learning::Learned { schema, model, warnings } = learning::learn_from(
-        &mut *session,
-        &schema,
-        &readable,
-        &lines,
-        learning::Purpose::Lookalike(owner),
-        options.sample,
-        watcher,
-    )?;
+    let purpose = learning::Purpose::Lookalike(owner);
+    let learning::Learned { schema, model, warnings } =
+        learning::learn_from(&mut *session, &schema, &readable, &lines, purpose, options.sample, watcher)?;
     warnings.iter().for_each(|warning| watcher.caution(warning));
     Ok((location.engine, schema, model))
 }
@@ -128,13 +112,8 @@ fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result
 fn inferred(schema: &Schema, table: &Table, key: &ForeignKey) -> String {
     let condition =
         key.tag.as_ref().map(|(column, label)| format!(" when {} is '{label}'", table.columns[*column].name));
-    format!(
-        "{}.{} -> {}{}",
-        table.name,
-        table.column_names(&key.columns).join("+"),
-        schema.list([key.parent]),
-        condition.unwrap_or_default()
-    )
+    let (columns, parent) = (table.column_names(&key.columns).join("+"), schema.list([key.parent]));
+    format!("{}.{columns} -> {parent}{}", table.name, condition.unwrap_or_default())
 }
 
 fn not_understood(table: &Table) -> Vec<String> {

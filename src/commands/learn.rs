@@ -68,12 +68,8 @@ pub fn run(options: &LearnOptions, watcher: &dyn Watcher) -> Result<Learned> {
             .tables
             .extend(own.iter().filter(|id| !wanted.contains(id)).map(|id| TableModel::empty(&schema.tables[*id].name)));
         file::write(&Saved { engine: source.engine, model, schema, definitions }, path)?;
-        Ok(Learned {
-            seconds: super::seconds_since(started),
-            tables,
-            kept,
-            warnings: [location.warnings.clone(), warnings].concat(),
-        })
+        let warnings = [location.warnings.clone(), warnings].concat();
+        Ok(Learned { seconds: super::seconds_since(started), tables, kept, warnings })
     };
     on_own_threads(options.jobs, || with_new_snapshots(watcher, learn))
 }

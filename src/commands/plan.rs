@@ -41,25 +41,16 @@ pub fn run(options: &PlanOptions, watcher: &dyn Watcher) -> Result<String> {
             (format!("version = {VERSION}"), String::new()),
             locale(&inputs, options),
         ]];
-        sections[0].extend(
-            inputs
-                .profile
-                .keys
-                .iter()
-                .filter(|node| !matches!(&*node.key, "version" | "locale" | "tables"))
-                .map(|node| own("", node)),
-        );
+        let others = inputs.profile.keys.iter().filter(|node| !matches!(&*node.key, "version" | "locale" | "tables"));
+        sections[0].extend(others.map(|node| own("", node)));
         let names: Vec<_> = program.filled().map(|id| program.schema.list([id])).collect();
         for section in inputs.profile.sections().iter().filter(|section| !names.contains(&section.key)) {
             sections.push([vec![header(&section.key)], own_lines(section)].concat());
         }
         sections.extend(program.filled().map(|id| table(&program, &inputs, id)));
-        let line = |(code, comment): &Entry| {
-            if comment.is_empty() {
-                code.clone()
-            } else {
-                format!("{code:MARGIN$} # {}", comment.replace(char::is_control, " "))
-            }
+        let line = |(code, comment): &Entry| match &**comment {
+            "" => code.clone(),
+            _ => format!("{code:MARGIN$} # {}", comment.replace(char::is_control, " ")),
         };
         Ok(sections
             .iter()
@@ -127,14 +118,8 @@ fn table(program: &Program, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
             Some(line) => entries.push((format!("{key} = {{}}"), format!("from {}", line.line))),
             None => {
                 let (settings, reason) = choice(program, table, column);
-                entries.push((
-                    if settings.is_empty() {
-                        format!("{key} = {{}}")
-                    } else {
-                        format!("{key} = {{ {} }}", settings.join(", "))
-                    },
-                    reason,
-                ));
+                let settings = if settings.is_empty() { String::new() } else { format!(" {} ", settings.join(", ")) };
+                entries.push((format!("{key} = {{{settings}}}"), reason));
             }
         }
     }
@@ -202,12 +187,8 @@ fn references(program: &Program, table: &TablePlan, id: ColumnId) -> String {
     let keys = table.table.foreign_keys.iter().filter(|key| key.written().any(|column| column == id));
     let described = keys.map(|key| {
         let parent = &program.schema.tables[key.parent];
-        format!(
-            "{}.{}{}",
-            parent.name,
-            parent.column_names(&key.parent_columns).join("+"),
-            if key.is_inferred { " (inferred; references = false denies it)" } else { "" }
-        )
+        let note = if key.is_inferred { " (inferred; references = false denies it)" } else { "" };
+        format!("{}.{}{note}", parent.name, parent.column_names(&key.parent_columns).join("+"))
     });
     format!("refers to {}", described.collect::<Vec<_>>().join(" or "))
 }

@@ -8,7 +8,7 @@ use crate::core::progress::{Stage, Watcher};
 use crate::db::Sampler;
 use crate::dialect::Engine;
 use crate::items::Locales;
-use crate::model::{Model, TableModel, place_of};
+use crate::model::{Model, TableModel, column_of};
 use crate::profile::{self, CompiledProfile, Ingredients, Moments, Profile, TableLines};
 use crate::report::{self, Assessment, Kept, Side, Subject};
 use crate::schema::graph::with_parents;
@@ -166,12 +166,8 @@ fn rules(
 fn disclosed(schema: &Schema, subject: &Subject) -> Vec<Kept> {
     let table = &schema.tables[subject.id];
     let explained = |mut disclosure: crate::model::Disclosure| {
-        let column = disclosure.column.as_ref().and_then(|name| {
-            Some((
-                place_of(&table.columns, name, |column| column.name.clone())?,
-                subject.learned.column(name)?.content.as_ref()?,
-            ))
-        });
+        let content = |name: &String| subject.learned.column(name)?.content.as_ref();
+        let column = disclosure.column.as_ref().and_then(|name| column_of(table, name).zip(content(name)));
         let all = disclosure.values.len();
         if let Some((id, content)) = column {
             let shown: Vec<_> = report::showable(table, id, content).iter().map(ToString::to_string).collect();
@@ -187,15 +183,10 @@ fn disclosed(schema: &Schema, subject: &Subject) -> Vec<Kept> {
         };
         Kept { hidden: all - disclosure.values.len(), disclosure, reason }
     };
-    let by_profile = |column: &str| Kept {
-        disclosure: crate::model::Disclosure {
-            table: table.name.to_string(),
-            column: Some(column.into()),
-            values: Vec::new(),
-            is_quantity: false,
-        },
-        reason: "the profile keeps real values, which are not shown",
-        hidden: 0,
+    let by_profile = |column: &str| {
+        let (table, column) = (table.name.to_string(), Some(column.into()));
+        let disclosure = crate::model::Disclosure { table, column, values: Vec::new(), is_quantity: false };
+        Kept { disclosure, reason: "the profile keeps real values, which are not shown", hidden: 0 }
     };
     let public = table.columns.iter().filter(|column| column.marks.is_public).map(|column| &*column.name);
     let stated = public.chain(subject.has_copies.then_some("*")).map(by_profile);

@@ -17,12 +17,8 @@ pub fn of_plan(program: &Program, inputs: &RunInputs) -> Vec<String> {
     );
 
     warnings.extend(stale_totals(program));
-    let migration_tables = inputs
-        .sizing
-        .selection
-        .chosen
-        .iter()
-        .filter(|id| schema.tables[**id].is_migration_table() && program.tables[**id].count.rows == 0);
+    let is_left = |id: &&usize| schema.tables[**id].is_migration_table() && program.tables[**id].count.rows == 0;
+    let migration_tables = inputs.sizing.selection.chosen.iter().filter(is_left);
     let migration_tables = some_of(migration_tables.map(|id| schema.list([*id])));
     if !migration_tables.is_empty() {
         warnings.push(format!("a migration tool's or framework's own tables are left alone: {migration_tables}"));

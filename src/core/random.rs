@@ -102,6 +102,13 @@ impl Hasher for Unhashed {
     }
 }
 
+/// For [`Stream::weighted`].
+pub fn running_totals(weights: impl IntoIterator<Item = f64>) -> Vec<f64> {
+    let mut totals = Vec::from_iter(weights);
+    (1..totals.len()).for_each(|place| totals[place] += totals[place - 1]);
+    totals
+}
+
 /// A hash that is the same in every process, unlike the standard library's.
 pub fn fingerprint<T: Hash>(items: impl IntoIterator<Item = T>) -> u64 {
     let mut state = Address::root(0);

@@ -59,12 +59,8 @@ impl<'a> Prepared<'a> {
             format!("({})", vec!["?"; columns.len()].join(",")),
         );
         let sizes = std::iter::successors(Some(longest), |rows| (*rows > 1).then(|| rows.div_ceil(SHORTER_BY)));
-        Some(Self {
-            statements: sizes
-                .map(|rows| (rows, format!("{head} VALUES {}", vec![&*tuple; rows].join(",")).into()))
-                .collect(),
-            columns,
-        })
+        let statement = |rows| (rows, format!("{head} VALUES {}", vec![&*tuple; rows].join(",")).into());
+        Some(Self { statements: sizes.map(statement).collect(), columns })
     }
 
     pub fn bind<A: sqlx::Arguments>(

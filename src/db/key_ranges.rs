@@ -28,13 +28,8 @@ pub fn query(
         session,
         &format!("SELECT (SELECT {} FROM {name}), (SELECT {} FROM {name})", as_text("min"), as_text("max")),
     )?;
-    let number = |end: &Value| {
-        if ty.is_whole_number() {
-            end.to_int().map(i128::from)
-        } else {
-            i128::from_str_radix(end.as_str()?.get(..8)?, 16).ok()
-        }
-    };
+    let hexadecimal = |end: &Value| i128::from_str_radix(end.as_str()?.get(..8)?, 16).ok();
+    let number = |end: &Value| if ty.is_whole_number() { end.to_int().map(i128::from) } else { hexadecimal(end) };
     let Some((first, last)) = ends.first().and_then(number).zip(ends.last().and_then(number)) else { return Ok(None) };
     let is_upper = ends.iter().filter_map(Value::as_str).any(|end| end.contains(char::is_uppercase));
     let literal = |number: i128| match ty {
@@ -49,15 +44,9 @@ pub fn query(
     }
     let width = ((span as f64 * share / RANGES as f64) as i128).clamp(1, span / RANGES - 1);
     let range = |index: i128| {
-        let start = first
-            + span * index / RANGES
-            + i128::from(Address::root(0).at(index as u64).bits()) % (span / RANGES - width);
-        format!(
-            "SELECT {terms} FROM {name} WHERE {key} >= {} AND {key} < {}{}",
-            literal(start),
-            literal(start + width),
-            filter_after("AND", table)
-        )
+        let shift = i128::from(Address::root(0).at(index as u64).bits()) % (span / RANGES - width);
+        let [low, high] = [0, width].map(|end| literal(first + span * index / RANGES + shift + end));
+        format!("SELECT {terms} FROM {name} WHERE {key} >= {low} AND {key} < {high}{}", filter_after("AND", table))
     };
     Ok(Some(((0..RANGES).map(range).collect::<Vec<_>>().join(" UNION ALL "), (width * RANGES) as f64 / span as f64)))
 }

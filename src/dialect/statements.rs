@@ -14,12 +14,8 @@ impl Engine {
 
     /// Gives a column one value in every row.
     pub fn overwrite(self, table: &Table, column: ColumnId, value: &Value) -> String {
-        format!(
-            "UPDATE {} SET {} = {}",
-            self.quote_table(&table.name),
-            self.quote_columns(table, &[column]),
-            self.literal(value)
-        )
+        let (name, column) = (self.quote_table(&table.name), self.quote_columns(table, &[column]));
+        format!("UPDATE {name} SET {column} = {}", self.literal(value))
     }
 
     pub fn quote(self, name: &str) -> String {
@@ -104,12 +100,8 @@ impl Engine {
     pub fn orphaned_rows(self, schema: &Schema, table: &Table, key: &ForeignKey) -> String {
         let tagged =
             key.tag.iter().map(|(id, tag)| format!("{} = {}", self.quote_columns(table, &[*id]), self.string(tag)));
-        self.without_parents(
-            schema,
-            table,
-            key,
-            &self.own_rows(table, &self.quote_columns(table, &key.columns), tagged),
-        )
+        let keys = self.own_rows(table, &self.quote_columns(table, &key.columns), tagged);
+        self.without_parents(schema, table, key, &keys)
     }
 
     fn without_parents(self, schema: &Schema, table: &Table, key: &ForeignKey, keys: &str) -> String {

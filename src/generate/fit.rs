@@ -55,13 +55,8 @@ impl<'a> Fit<'a> {
     pub fn warning(&self, plan: &TablePlan) -> Option<String> {
         let (outcome, rows) =
             (stats::goodness_of_fit(&self.counts, &self.shares)?, self.counts.iter().sum::<u64>() as f64);
-        let astray = self
-            .counts
-            .iter()
-            .zip(&self.shares)
-            .map(|(count, share)| (*count as f64 / rows - share).abs())
-            .sum::<f64>()
-            / 2.0;
+        let gaps = self.counts.iter().zip(&self.shares).map(|(count, share)| (*count as f64 / rows - share).abs());
+        let astray = gaps.sum::<f64>() / 2.0;
         (outcome.p_value < SIGNIFICANT && astray > NOTICEABLE).then(|| format!(
 "{}: constraints have bent {}.{} out of its distribution: {:.0}% of its values are out of place (chi-square {:.0}, p < {SIGNIFICANT})",
 self.line, plan.table.name, plan.table.columns[self.column].name, 100.0 * astray, outcome.statistic))
@@ -74,13 +69,8 @@ fn of_distribution(distribution: &Distribution) -> (Sorter<'_>, Vec<f64>) {
         (1..CLASSES).map(|class| distribution.uncut_tick(class as f64 / CLASSES as f64)).chain([i64::MAX]).collect();
     ends.dedup();
     let mut below = 0.0;
-    let shares = ends
-        .iter()
-        .map(|end| {
-            let reached = distribution.uncut_share(*end);
-            reached - std::mem::replace(&mut below, reached)
-        })
-        .collect();
+    let reached = ends.iter().map(|end| distribution.uncut_share(*end));
+    let shares = reached.map(|reached| reached - std::mem::replace(&mut below, reached)).collect();
     (Sorter::Ticks(distribution, ends), shares)
 }
 

@@ -124,17 +124,11 @@ impl Breaker<'_> {
                 }))
             }
             Constraint::Reference(key) => {
-                let parts = key
-                    .columns
-                    .iter()
-                    .zip(&key.parent_columns)
-                    .rev()
-                    .filter(|_| key.columns.iter().all(|id| row[*id].is_present()));
+                let is_linked = key.columns.iter().all(|id| row[*id].is_present());
+                let parts = key.columns.iter().zip(&key.parent_columns).rev().filter(move |_| is_linked);
                 Box::new(parts.filter_map(|(own, theirs)| {
-                    Some(with(
-                        *own,
-                        self.stranger(&table.columns[*own].ty, &row[*own], &self.parents[key.parent], *theirs)?,
-                    ))
+                    let value = self.stranger(&table.columns[*own].ty, &row[*own], &self.parents[key.parent], *theirs);
+                    Some(with(*own, value?))
                 }))
             }
             Constraint::Required(id) => Box::new(std::iter::once(with(id, Value::Null))),
@@ -204,53 +198,22 @@ impl Breaker<'_> {
                 }
                 Some((far, at(far)))
             };
-            values.extend(
-                [1, -1]
-                    .into_iter()
-                    .filter_map(limit)
-                    .collect::<std::collections::BTreeSet<_>>()
-                    .into_iter()
-                    .map(|(_, tick)| grid.value(tick)),
-            );
+            let limits: std::collections::BTreeSet<_> = [1, -1].into_iter().filter_map(limit).collect();
+            values.extend(limits.into_iter().map(|(_, tick)| grid.value(tick)));
         }
         if let Some(text) = row[id].as_str().filter(|_| column.ty.is_text()) {
             let (length, resized) = (text.chars().count(), |length: usize| {
                 Value::Text(text.chars().chain(std::iter::repeat('x')).take(length).collect())
             });
-            values.extend(
-                [
-                    format!("{text}x"),
-                    format!("{text}!"),
-                    format!("{text} x"),
-                    format!("!{text}"),
-                    text.to_uppercase(),
-                    text.to_lowercase(),
-                ]
-                .map(Value::text),
-            );
-            values.extend(
-                (0..length)
-                    .rev()
-                    .chain(length + 2..length + 300)
-                    .map(resized)
-                    .filter(|value| fails(value.clone()))
-                    .take(2),
-            );
+            let marked = [format!("{text}x"), format!("{text}!"), format!("{text} x"), format!("!{text}")];
+            values.extend(marked.into_iter().chain([text.to_uppercase(), text.to_lowercase()]).map(Value::text));
+            let lengths = (0..length).rev().chain(length + 2..length + 300);
+            values.extend(lengths.map(resized).filter(|value| fails(value.clone())).take(2));
         }
-        values.extend(
-            crate::solve::Domain::of(&column.ty, false)
-                .listed
-                .into_iter()
-                .flatten()
-                .chain(self.examples.iter().map(|example| example[id].clone())),
-        );
-        values.extend(
-            ["{}", "[]", "0"]
-                .map(Value::text)
-                .into_iter()
-                .filter(|_| matches!(column.ty, Type::Json | Type::Array(_)))
-                .chain([Value::Null]),
-        );
+        values.extend(crate::solve::Domain::of(&column.ty, false).listed.into_iter().flatten());
+        values.extend(self.examples.iter().map(|example| example[id].clone()));
+        let is_nested = matches!(column.ty, Type::Json | Type::Array(_));
+        values.extend(["{}", "[]", "0"].map(Value::text).into_iter().filter(|_| is_nested).chain([Value::Null]));
         values
             .into_iter()
             .filter_map(|value| column.ty.store(&value))

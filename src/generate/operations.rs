@@ -90,12 +90,8 @@ impl<'a> Pipeline<'a> {
                 builder.set_if_mutable(column, value, row, &mut state.stream);
             }),
             Operation::MarkFirst { column, ref value } => self.each(chunk, |builder, row, state| {
-                builder.set_if_mutable(
-                    column,
-                    (state.number == Some(0)).then(|| value.clone()),
-                    row,
-                    &mut state.stream,
-                );
+                let value = (state.number == Some(0)).then(|| value.clone());
+                builder.set_if_mutable(column, value, row, &mut state.stream);
             }),
             Operation::Walk => self.each(chunk, |builder, row, _| _ = builder.take_step(row)),
             Operation::ReadRelatives => self.each(chunk, |builder, row, _| builder.read_relatives(row)),

@@ -28,7 +28,7 @@ pub struct UniqueEnforcer {
     largest_walk: u64,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Watched {
     index: usize,
     /// Those of the rows that were there before.
@@ -48,12 +48,10 @@ enum Walk {
 
 impl UniqueEnforcer {
     pub fn new(existing: &Existing, wanted: u64) -> Self {
-        let watch = |&(index, ref old): &(usize, Arc<Fingerprints>)| Watched {
-            index,
+        let watch = |(index, old): &(usize, Arc<Fingerprints>)| Watched {
+            index: *index,
             old: Arc::clone(old),
-            entries: Fingerprints::default(),
-            pending: None,
-            walked: 0,
+            ..Watched::default()
         };
         Self { keys: existing.entries.iter().map(watch).collect(), largest_walk: 16 * (existing.rows + wanted) + 4096 }
     }
@@ -309,17 +307,10 @@ fn numbered(text: &str, number: u64, max: usize, effort: u32, stream: &mut Strea
     match max.checked_sub(tag.len() + tail.len()).filter(|room| *room > 0 && effort <= 4) {
         Some(room) => format!("{}{tag}{tail}", head.chars().take(room).collect::<String>().trim_end()),
         None => {
-            let alphabet = if text.contains(char::is_uppercase) {
-                "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-            } else {
-                "abcdefghijklmnopqrstuvwxyz"
-            };
-            stream
-                .chars_from(alphabet, max.min(6))
-                .chars()
-                .chain(text.chars().skip(6.min(head.len())))
-                .take(max)
-                .collect()
+            let head = head.len().min(6);
+            let letters = stream.chars_from("abcdefghijklmnopqrstuvwxyz", max.min(6));
+            let letters = if text.contains(char::is_uppercase) { letters.to_uppercase() } else { letters };
+            letters.chars().chain(text.chars().skip(head)).take(max).collect()
         }
     }
 }

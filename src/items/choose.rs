@@ -51,12 +51,8 @@ pub fn weigh(table: &Table, id: ColumnId) -> Option<Choice> {
     let own: Vec<_> = own.iter().map(String::as_str).collect();
     let is_question = own.len() > 1 && among(own[0], QUESTIONS) && !ty.is_text() && !ty.is_moment();
     let comment = column.comment.as_deref().map(words).unwrap_or_default();
-    let comment: Vec<_> = comment
-        .iter()
-        .take_while(|word| !among(word, ENDS_OF_SUBJECT))
-        .take(COMMENT_WORDS)
-        .map(String::as_str)
-        .collect();
+    let comment = comment.iter().take_while(|word| !among(word, ENDS_OF_SUBJECT));
+    let comment: Vec<_> = comment.take(COMMENT_WORDS).map(String::as_str).collect();
     let of_comment =
         (1..=comment.len()).flat_map(|end| clues(phrases::ending(table, &[], &comment[..end]), 0.4, "its comment"));
     let mut sources = [by_name(table, &context, &own, ty), of_comment.collect(), by_checks(table, id), by_type(ty)];
@@ -90,12 +86,8 @@ fn clues(matches: impl IntoIterator<Item = Match>, trust: f32, reason: &'static 
 }
 
 fn by_name(table: &Table, context: &[String], own: &[&str], ty: &Type) -> Vec<Clue> {
-    let mut found: Vec<_> = own
-        .first()
-        .filter(|_| own.len() > 1)
-        .into_iter()
-        .flat_map(|first| clues(phrases::starting(first), 1.0, "its name"))
-        .collect();
+    let first = own.first().filter(|_| own.len() > 1).into_iter();
+    let mut found: Vec<_> = first.flat_map(|first| clues(phrases::starting(first), 1.0, "its name")).collect();
     found.extend(by_grammar(context, own).filter(|_| ty.is_whole_number()));
     let mut trust = 1.0;
     // The last word says what a column is, but may be only a qualifier, as in `phone_home`.

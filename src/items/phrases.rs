@@ -101,12 +101,8 @@ pub fn corrected(word: &str) -> Option<&'static str> {
     if word.len() < 5 || INDEX.endings.contains_key(word) {
         return None;
     }
-    let is_near = |known: &&str| {
-        known.len() >= 5
-            && known.len().abs_diff(word.len()) <= 1
-            && known.get(..1) == word.get(..1)
-            && strsim::osa_distance(known, word) == 1
-    };
+    let is_alike = |known: &str| known.len().abs_diff(word.len()) <= 1 && known.get(..1) == word.get(..1);
+    let is_near = |known: &&str| known.len() >= 5 && is_alike(known) && strsim::osa_distance(known, word) == 1;
     INDEX.endings.keys().copied().filter(is_near).min().filter(|_| !is_english_word(word))
 }
 

@@ -118,12 +118,8 @@ fn given(
         Some(Rule::Copies { share: 1.0, .. }) => None,
         Some(Rule::Copies { term, .. }) => {
             let is_copy = |row: usize| evidence.value(id, row).is_same(evidence.value(*term, row));
-            let outcomes: Vec<_> = observed
-                .levels
-                .iter()
-                .enumerate()
-                .map(|(row, level)| if is_copy(row) { LEFT_OUT } else { *level })
-                .collect();
+            let outcome = |(row, level): (usize, &u32)| if is_copy(row) { LEFT_OUT } else { *level };
+            let outcomes: Vec<_> = observed.levels.iter().enumerate().map(outcome).collect();
             tree(&Target { outcomes: &outcomes, ..target })
         }
         Some(Rule::Equals(_)) if !observed.content.levels.contains(&Level::Null) => None,
@@ -174,13 +170,7 @@ fn gaps(evidence: &Evidence, id: ColumnId, from: &Expr) -> content::Observed {
             .map_or(gap, |seconds| Value::Interval { months: 0, micros: (seconds * 1e6) as i64 })
     };
     let gaps: Vec<_> = gaps.into_iter().map(as_time).collect();
-    let subject = Subject {
-        table: evidence.table,
-        name: "gap",
-        ty: &Type::Float,
-        item: items::named("duration"),
-        marks: Default::default(),
-        is_unique: false,
-    };
+    let (table, item, marks) = (evidence.table, items::named("duration"), Default::default());
+    let subject = Subject { table, name: "gap", ty: &Type::Float, item, marks, is_unique: false };
     content::observe(&subject, &gaps.iter().zip(0..).collect::<Vec<_>>(), &evidence.parties)
 }

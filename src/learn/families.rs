@@ -108,12 +108,8 @@ pub fn learn(evidence: &mut Evidence, columns: &[(ColumnId, ColumnModel)], count
         tidy(&mut sizes);
         let odds: Histogram = sizes.iter().copied().collect();
         let tree = grow::tree(evidence, &Target { outcomes: &sizes, first_ordered: 0 }, terms.iter().copied());
-        let barren = terms
-            .iter()
-            .filter(|term| evidence.series[**term].column.is_some())
-            .filter_map(|term| Some((*term, barren(evidence, *term, &sizes)?)))
-            .take(4)
-            .collect();
+        let columns = terms.iter().filter(|term| evidence.series[**term].column.is_some());
+        let barren = columns.filter_map(|term| Some((*term, barren(evidence, *term, &sizes)?))).take(4).collect();
         terms.push(evidence.series.len());
         evidence.series.push(Series::of_sizes(&name, &odds, sizes.into_iter().map(Some)));
         FamilyModel { name, sizes: odds, tree, barren }
@@ -138,25 +134,17 @@ fn barren(evidence: &Evidence, term: TermId, sizes: &[u32]) -> Option<Test> {
     let input = evidence.series[term].input.as_ref()?;
     let fertile = sizes.iter().filter(|size| **size > 0).count();
     let is_barren = |is_kind: &dyn Fn(u8) -> bool| {
-        let (rows, broken) = input
-            .codes
-            .iter()
-            .zip(sizes)
-            .filter(|(code, _)| is_kind(**code))
-            .fold((0, 0), |(rows, broken), (_, size)| (rows + 1, broken + usize::from(*size > 0)));
+        let own = || input.codes.iter().zip(sizes).filter(|(code, _)| is_kind(**code));
+        let (rows, broken) = (own().count(), own().filter(|(_, size)| **size > 0).count());
         broken * 100 <= fertile && Trial { rows, broken, broken_by_chance: rows * fertile / sizes.len() }.is_rule()
     };
     let named = match &input.classes {
         Classes::Values(values) if values.len() <= MOST_KINDS => &values[..],
         _ => &[],
     };
-    let kinds: Vec<_> = named
-        .iter()
-        .zip(2..)
-        .chain([(&Public::NULL, 0)])
-        .filter(|(_, class)| is_barren(&|code| code == *class))
-        .map(|(value, _)| value.clone())
-        .collect();
+    let kinds = named.iter().zip(2..).chain([(&Public::NULL, 0)]);
+    let kinds = kinds.filter(|(_, class)| is_barren(&|code| code == *class));
+    let kinds: Vec<_> = kinds.map(|(value, _)| value.clone()).collect();
     if kinds.is_empty() { is_barren(&|code| code > 0).then_some(Test::Present) } else { Some(Test::Among(kinds)) }
 }
 
@@ -164,14 +152,8 @@ fn barren(evidence: &Evidence, term: TermId, sizes: &[u32]) -> Option<Test> {
 pub fn generations(evidence: &Evidence, families: &Families, reader: &mut dyn RowSource) -> Result<Vec<Generation>> {
     let (key, rows) = (families.key, families.sizes.len());
     let own = &evidence.relatives[0];
-    let mut ancestors = Some(Relative {
-        table: own.table,
-        path: Vec::new(),
-        via: Vec::new(),
-        rows: own.rows.clone(),
-        places: own.places[..rows].to_vec(),
-        crowding: 1.0,
-    });
+    let places = own.places[..rows].to_vec();
+    let mut ancestors = Some(Relative { places, ..Relative::own(own.table, own.rows.clone()) });
     let mut generations = Vec::new();
     while let Some(current) = ancestors.take().filter(|current| current.places.iter().any(Option::is_some)) {
         if generations.len() == MOST_GENERATIONS || evidence.table.requires(key) {

@@ -39,15 +39,8 @@ pub fn learn(evidence: &Evidence, generations: Option<(&ForeignKey, Vec<Generati
             squashed(&table.name.name).starts_with(&subject(&schema.tables[key.parent].name.name).concat());
         let place_in_primary = primary.iter().position(|column| key.columns.contains(column)).unwrap_or(usize::MAX);
         let is_last = key.tag.is_some() || key.parent == evidence.id;
-        (
-            !is_layered(key),
-            is_last,
-            schema.is_vocabulary(key.parent),
-            Reverse(key.columns.len()),
-            Reverse(implied),
-            !is_namesake,
-            place_in_primary,
-        )
+        let (is_lookup, width) = (schema.is_vocabulary(key.parent), key.columns.len());
+        (!is_layered(key), is_last, is_lookup, Reverse(width), Reverse(implied), !is_namesake, place_in_primary)
     });
     let mut links: Vec<_> =
         (0..keys.len()).into_par_iter().map(|place| link(evidence, keys[place], &keys[..place])).collect();
@@ -59,13 +52,11 @@ pub fn learn(evidence: &Evidence, generations: Option<(&ForeignKey, Vec<Generati
 
 fn link(evidence: &Evidence, key: &ForeignKey, before: &[&ForeignKey]) -> LinkModel {
     let (table, parent, rows) = (evidence.table, &evidence.schema.tables[key.parent], evidence.rows());
-    let is_tagged = |row: &Row| key.tag.as_ref().is_none_or(|(column, label)| row[*column].as_str() == Some(label));
-    let linked = rows.iter().filter(|row| is_tagged(row) && key_hash(row, &key.columns).is_some()).count();
-    let via = |keys: &[&ForeignKey]| -> Vec<TermId> {
-        evidence
-            .inherited()
-            .filter(|term| evidence.series[*term].is_readable && keys.iter().any(|key| evidence.is_via(*term, key)))
-            .collect()
+
+    let linked = rows.iter().filter(|row| key.applies_to(row) && key_hash(row, &key.columns).is_some()).count();
+    let readable = evidence.inherited().filter(|term| evidence.series[*term].is_readable);
+    let via = |keys: &[&ForeignKey]| {
+        Vec::from_iter(readable.clone().filter(|term| keys.iter().any(|key| evidence.is_via(*term, key))))
     };
     let earlier_columns =
         before.iter().filter(|other| other.tag.is_none()).flat_map(|other| other.columns.iter().copied());
@@ -158,12 +149,8 @@ fn affinity(evidence: &Evidence, key: &ForeignKey, theirs: &[TermId], ours: &[Te
         (grow::strength(evidence, &Target { outcomes: &outcomes, first_ordered }, ours.iter().copied()), *term)
     };
     let is_candidate = |term: &&TermId| **term == theirs[0] || evidence.series[**term].input.is_some();
-    let (_, term) = theirs
-        .iter()
-        .filter(is_candidate)
-        .map(strength)
-        .filter(|(strength, _)| *strength > 2.0)
-        .min_by(|left, right| right.0.total_cmp(&left.0))?;
+    let strong = theirs.iter().filter(is_candidate).map(strength).filter(|(strength, _)| *strength > 2.0);
+    let (_, term) = strong.min_by(|left, right| right.0.total_cmp(&left.0))?;
     let (outcomes, first_ordered, classes) = outcomes(term);
     let tree = grow::tree(evidence, &Target { outcomes: &outcomes, first_ordered }, ours.iter().copied())?;
     Some(Affinity { term, classes: classes.clone(), tree })
@@ -171,13 +158,8 @@ fn affinity(evidence: &Evidence, key: &ForeignKey, theirs: &[TermId], ours: &[Te
 
 /// Times of the parent that come before or after those of an earlier parent.
 fn conditions(evidence: &Evidence, theirs: &[TermId], ours: &[TermId]) -> Vec<(TermId, Bound)> {
-    let dated = |terms: &[TermId]| {
-        terms
-            .iter()
-            .copied()
-            .filter(|term| evidence.series[*term].scale.is_some_and(|scale| scale.unit.is_dated()))
-            .collect::<Vec<_>>()
-    };
+    let is_dated = |term: &TermId| evidence.series[*term].scale.is_some_and(|scale| scale.unit.is_dated());
+    let dated = |terms: &[TermId]| terms.iter().copied().filter(is_dated).collect::<Vec<_>>();
     let (theirs, ours) = (dated(theirs), dated(ours));
     let pairs = theirs.iter().flat_map(|theirs| ours.iter().map(move |ours| (*theirs, *ours)));
     let mut found: Vec<_> =

@@ -142,17 +142,8 @@ impl Learner<'_> {
         }
         columns::share_people(table, &mut columns);
         let columns = columns.into_iter().map(|(_, column)| column).collect();
-        Ok(TableModel {
-            name: table.name.clone(),
-            rows,
-            is_copied,
-            filter: None,
-            terms,
-            links,
-            columns,
-            families,
-            unique,
-        })
+        let name = table.name.clone();
+        Ok(TableModel { name, rows, is_copied, filter: None, terms, links, columns, families, unique })
     }
 }
 

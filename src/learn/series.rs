@@ -87,12 +87,8 @@ impl Series {
         let codes: Vec<u8> = match observed.filter(|_| index == 0 && scale.is_none()) {
             // Through the levels, since a stand-in is not the row's own value.
             Some(observed) => {
-                let codes: Vec<_> = observed
-                    .content
-                    .levels
-                    .iter()
-                    .map(|level| level.value().map_or(1, |value| classes.of(value)))
-                    .collect();
+                let code = |level: &Level| level.value().map_or(1, |value| classes.of(value));
+                let codes: Vec<_> = observed.content.levels.iter().map(code).collect();
                 observed.levels.iter().map(|level| codes.get(*level as usize).copied().unwrap_or(1)).collect()
             }
             None => values().map(|value| classes.of(value)).collect(),
@@ -128,15 +124,8 @@ impl Series {
         let classes = cuts(odds.counts().map(|(size, _)| size.into()).collect());
         let codes = sizes.map(|size| size.map_or(0, |size| classes.of(&Value::Int(size.into())))).collect();
         let term = Term { via: Vec::new(), field: Field::Children(family.into()) };
-        Self {
-            term,
-            relative: 0,
-            column: None,
-            scale: None,
-            points: Vec::new(),
-            input: Input::new(classes, codes),
-            is_readable: true,
-        }
+        let input = Input::new(classes, codes);
+        Self { term, relative: 0, column: None, scale: None, points: Vec::new(), input, is_readable: true }
     }
 }
 

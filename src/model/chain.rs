@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::random::Stream;
+use crate::core::random::{Stream, running_totals};
 use crate::core::value::Value;
 
 pub const LONGEST_WALK: usize = 1000;
@@ -35,15 +35,8 @@ impl<'a> Walks<'a> {
         let last =
             chain.steps.iter().zip(&totals).map(|(weights, total)| weights[chain.states.len()] / total).collect();
         let earlier = |after: &Vec<f64>| {
-            Some(
-                chain
-                    .steps
-                    .iter()
-                    .zip(&totals)
-                    .map(|(weights, total)| weighed(weights, after) / total)
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|endings| endings.iter().any(|ending| *ending > 1e-250))
+            let endings = chain.steps.iter().zip(&totals).map(|(weights, total)| weighed(weights, after) / total);
+            Some(Vec::from_iter(endings)).filter(|endings| endings.iter().any(|ending| *ending > 1e-250))
         };
         let endings: Vec<_> = std::iter::successors(Some(last), earlier).take(LONGEST_WALK).collect();
         let lengths = std::iter::once(0.0).chain(endings.iter().map(|after| weighed(&chain.starts, after))).collect();
@@ -78,14 +71,7 @@ impl<'a> Walks<'a> {
     pub fn walk(&self, length: usize, stream: &mut Stream) -> Vec<usize> {
         let mut weights = &self.chain.starts;
         let step = |after: &Vec<f64>| {
-            let totals: Vec<_> = weights
-                .iter()
-                .zip(after)
-                .scan(0.0, |total, (weight, ending)| {
-                    *total += weight * ending;
-                    Some(*total)
-                })
-                .collect();
+            let totals = running_totals(weights.iter().zip(after).map(|(weight, ending)| weight * ending));
             let state = stream.weighted(&totals);
             weights = &self.chain.steps[state];
             state
@@ -104,15 +90,8 @@ impl<State> Chain<State> {
     pub fn tours(&self) -> Vec<Vec<usize>> {
         // The start and the end are one more state, so that a walk is a round trip.
         let outside = self.states.len();
-        let exits = |state: usize| {
-            self.steps
-                .get(state)
-                .unwrap_or(&self.starts)
-                .iter()
-                .enumerate()
-                .filter(|(_, weight)| **weight > 0.0)
-                .map(|(next, _)| next)
-        };
+        let weights = |state: usize| self.steps.get(state).unwrap_or(&self.starts);
+        let exits = |state: usize| (0..weights(state).len()).filter(move |next| weights(state)[*next] > 0.0);
         let (mut taken, mut route) = (std::collections::HashSet::new(), vec![outside]);
         loop {
             let nearest = |is_goal: &dyn Fn(usize, usize) -> bool| {

@@ -180,6 +180,10 @@ pub fn find<'a, T>(items: &'a [T], wanted: &str, name: impl Fn(&T) -> String) ->
     place_of(items, wanted, name).map(|place| &items[place])
 }
 
+pub fn column_of(table: &Table, name: &str) -> Option<usize> {
+    place_of(&table.columns, name, |column| column.name.clone())
+}
+
 pub fn place_of<T>(items: &[T], wanted: &str, name: impl Fn(&T) -> String) -> Option<usize> {
     items.iter().position(|item| name(item) == wanted).or_else(|| {
         let wanted = squashed(wanted);

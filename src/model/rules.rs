@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chain, TermId, place_of};
+use super::{Chain, TermId, column_of};
 use crate::core::value::{Record, Value};
 use crate::privacy::Public;
 use crate::schema::{Comparison, Expr, Function, Table};
@@ -174,7 +174,7 @@ impl Aggregate {
 
     /// The expression over a row of `child`. None if it lacks a column.
     pub fn over(&self, child: &Table) -> Option<Expr> {
-        let column = |name: &String| place_of(&child.columns, name, |column| column.name.clone());
+        let column = |name: &String| column_of(child, name);
         let columns: Vec<_> = self.columns.iter().map(column).collect::<Option<_>>()?;
         Some(self.expr.replaced(&|part| {
             if let Expr::Column(place) = part { Some(Expr::Column(columns[*place])) } else { None }

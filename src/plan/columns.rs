@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{ChildAggregate, ColumnPath, TablePlan};
-use crate::core::random::Stream;
+use crate::core::random::{Stream, running_totals};
 use crate::core::value::Value;
 use crate::items::{self, CUES, Item, Role};
 use crate::model::{self, ColumnModel, Content, Level, Rule, Shape, TableModel};
@@ -199,11 +199,7 @@ fn is_usual(recipe: &Recipe, domain: &Domain) -> bool {
     else {
         return false;
     };
-    let totals = usual_weights(pool.values.len()).scan(0.0, |total, weight| {
-        *total += weight;
-        Some(*total)
-    });
-    pool.totals.as_ref().is_some_and(|own| totals.eq(own.iter().copied()))
+    pool.totals == Some(running_totals(usual_weights(pool.values.len())))
 }
 
 /// Narrows the domain to the recipe's values, so that the solver stays among them. Returns false if it cannot.
@@ -267,7 +263,7 @@ fn step(
 }
 
 pub fn keys(table: &Table, model: Option<&TableModel>) -> Vec<UniqueKey> {
-    let part = |name: &String| model::place_of(&table.columns, name, |column| column.name.clone()).map(Expr::Column);
+    let part = |name: &String| model::column_of(table, name).map(Expr::Column);
     let undeclared = |names: &Vec<String>| {
         Some(UniqueKey::new(names.join(", "), names.iter().map(part).collect::<Option<_>>()?, false))
     };

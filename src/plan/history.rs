@@ -2,7 +2,7 @@
 
 use super::{Layout, Program, Sizing, Step, TablePlan};
 use crate::items::Role;
-use crate::model::{Chain, Rule, Walks, link_name, place_of};
+use crate::model::{Chain, Rule, Walks, column_of, link_name};
 use crate::profile::Line;
 use crate::schema::{ColumnId, Schema, TableId};
 
@@ -37,18 +37,11 @@ pub fn plan(schema: &Schema, plan: &mut TablePlan) {
         let is_open = plan.profile.per.is_empty() && plan.profile.tree.is_none() && columns[column].step == Step::Draw;
         let Rule::Walks { link, chain, time } = columns[column].rule().filter(|_| is_open)? else { return None };
         let (link, _) = others().find(|(_, own)| link_name(schema, table, &own.key) == *link)?;
-        let time = time
-            .as_ref()
-            .and_then(|name| place_of(&table.columns, name, |column| column.name.clone()))
-            .filter(|id| columns[*id].step == Step::Draw);
+        let time = time.as_ref().and_then(|name| column_of(table, name)).filter(|id| columns[*id].step == Step::Draw);
         // The target's column may not take every state of the source's.
         let fits = |state: &crate::core::value::Value| {
-            table.columns[column].ty.store(state).is_some()
-                && columns[column]
-                    .domain
-                    .listed
-                    .as_ref()
-                    .is_none_or(|listed| listed.iter().any(|allowed| allowed.equals(state)))
+            let mut lists = columns[column].domain.listed.iter();
+            table.columns[column].ty.store(state).is_some() && lists.all(|all| all.iter().any(|own| own.equals(state)))
         };
         let chain = chain.clone().try_map(|state| fits(state).then(|| state.get()))?;
         Some((link, History { column, chain, time, line: None }))

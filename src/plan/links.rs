@@ -32,14 +32,8 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
     // A wide key settles the narrow ones inside it. The owner is the parent that a row is most a part of.
     keys.sort_by_key(|key| {
         let place_in_primary = primary.iter().position(|column| key.columns.contains(column)).unwrap_or(usize::MAX);
-        (
-            key.parent == id,
-            is_optional(key),
-            key.is_inferred,
-            Reverse(key.columns.len()),
-            schema.is_vocabulary(key.parent),
-            place_in_primary,
-        )
+        let (is_lookup, width) = (schema.is_vocabulary(key.parent), key.columns.len());
+        (key.parent == id, is_optional(key), key.is_inferred, Reverse(width), is_lookup, place_in_primary)
     });
     let learned = model.table(&table.name).map_or(&[][..], |learned| &learned.links);
     let place = |key: &ForeignKey| model::place_of(learned, &link_name(schema, table, key), |link| link.name.clone());
@@ -60,14 +54,10 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
         let learned = place(key).map(|place| &learned[place]);
         let is_forbidden = key.columns.iter().any(|column| !columns[*column].domain.has_values());
         let said_nulls = key.columns.iter().find_map(|column| profile.columns.get(column)?.nulls);
-        let nulls = if is_forbidden {
-            1.0
-        } else if per(key).is_some() || key.columns.iter().any(|column| columns[*column].recipe().is_some()) {
-            0.0
-        } else if let Some(nulls) = said_nulls {
-            nulls
-        } else {
-            learned.filter(|_| key.tag.is_none()).and_then(|learned| learned.nulls).unwrap_or(USUAL_NULLS)
+        let nulls = match said_nulls.or(learned.filter(|_| key.tag.is_none()).and_then(|learned| learned.nulls)) {
+            _ if is_forbidden => 1.0,
+            _ if per(key).is_some() || key.columns.iter().any(|column| columns[*column].recipe.is_some()) => 0.0,
+            nulls => nulls.unwrap_or(USUAL_NULLS),
         };
         let family = model
             .table(&schema.tables[key.parent].name)

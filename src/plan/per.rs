@@ -76,14 +76,9 @@ pub fn apply(program: &mut Program, id: TableId) -> Result<bool> {
     let Some(spread) = spreads.iter().find(is_at_fault) else { return Ok(false) };
     let (Per { line, .. }, name, parent) =
         (&spread.per, program.schema.list([id]), program.schema.list([spread.parent]));
-    let need = format!(
-        "{} rows of {parent} with {} to {} each need {} to {} rows of {name}",
-        spread.parents,
-        spread.per.least,
-        spread.per.most,
-        spread.range().0,
-        spread.per.most.saturating_mul(spread.parents)
-    );
+    let (parents, Per { least: from, most: to, .. }) = (spread.parents, &spread.per);
+    let [low, high] = [from, to].map(|each| each.saturating_mul(parents));
+    let need = format!("{parents} rows of {parent} with {from} to {to} each need {low} to {high} rows of {name}");
     match limit {
         Some(reason) => Err(line.error(format_args!("{need}, but {reason}"))),
         None if least > most || least > crate::profile::MOST_ROWS => {

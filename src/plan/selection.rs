@@ -14,11 +14,8 @@ impl Selection {
     /// `also` is chosen even where `only` leaves it out.
     pub fn new(schema: &Schema, only: &[String], skip: &[String], also: &[TableId]) -> Result<Self> {
         let find_all = |flag, patterns: &[String]| {
-            patterns
-                .iter()
-                .map(|pattern| find_tables(schema, flag, pattern))
-                .collect::<Result<Vec<_>>>()
-                .map(|found| found.concat())
+            let found: Result<Vec<_>> = patterns.iter().map(|pattern| find_tables(schema, flag, pattern)).collect();
+            found.map(|found| found.concat())
         };
         let (listed, skipped) = (find_all("--only", only)?, find_all("--skip", skip)?);
         if let Some(both) = also.iter().find(|id| skipped.contains(id)) {

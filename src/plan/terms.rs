@@ -44,12 +44,8 @@ pub struct ChildAggregate {
 
 pub fn plan(program: &mut Program) {
     let filled: Vec<_> = program.filled().collect();
-    let mut readers: Vec<_> = filled
-        .iter()
-        .flat_map(|id| &program.tables[*id].links)
-        .map(|link| link.key.parent)
-        .chain(filled.clone())
-        .collect();
+    let parents = filled.iter().flat_map(|id| &program.tables[*id].links).map(|link| link.key.parent);
+    let mut readers: Vec<_> = parents.chain(filled.clone()).collect();
     readers.sort_unstable();
     readers.dedup();
     for id in readers {
@@ -83,9 +79,7 @@ fn resolve(program: &Program, mut id: TableId, term: &Term) -> Option<ColumnPath
         id = key.parent;
     }
     let field = match &term.field {
-        model::Field::Column(name) => {
-            Field::Column(model::place_of(&program.schema.tables[id].columns, name, |column| column.name.clone())?)
-        }
+        model::Field::Column(name) => Field::Column(model::column_of(&program.schema.tables[id], name)?),
         model::Field::Children(name) => Field::Children(program.tables[id].learned.as_ref()?.family(name)?),
     };
     Some(ColumnPath { hops, field })
@@ -138,13 +132,8 @@ fn note_reads(table: &mut TablePlan) {
         column.reads.extend(own_columns(column.learned.as_ref().map(|learned| learned.terms()).unwrap_or_default()));
     }
     for link in &mut table.links {
-        link.reads = own_columns(
-            link.learned
-                .as_ref()
-                .and_then(|learned| learned.rule.as_ref())
-                .map(|rule| rule.terms())
-                .unwrap_or_default(),
-        );
+        let rule = link.learned.as_ref().and_then(|learned| learned.rule.as_ref());
+        link.reads = own_columns(rule.map(|rule| rule.terms()).unwrap_or_default());
         link.reads.retain(|column| !link.key.columns.contains(column));
     }
 }

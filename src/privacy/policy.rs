@@ -29,14 +29,8 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub fn of(table: &'a Table, id: ColumnId) -> Self {
         let column = &table.columns[id];
-        Self {
-            table,
-            name: &column.name,
-            ty: &column.ty,
-            item: items::choose(table, id),
-            is_unique: table.is_unique(&[id]),
-            marks: column.marks,
-        }
+        let (item, is_unique) = (items::choose(table, id), table.is_unique(&[id]));
+        Self { table, name: &column.name, ty: &column.ty, item, is_unique, marks: column.marks }
     }
 }
 

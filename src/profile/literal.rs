@@ -55,12 +55,8 @@ impl<'a> Receiver<'a> {
         if self.is_whole && stored.is_null() && !column.nullable {
             return Err(format!("does not fit {}, which is NOT NULL", self.name()));
         }
-        let mut checks = self
-            .table
-            .checks
-            .iter()
-            .filter(|check| self.is_whole && check.expr.columns().contains(&self.column))
-            .peekable();
+        let checks = self.table.checks.iter().filter(|check| check.expr.columns().contains(&self.column));
+        let mut checks = checks.filter(|_| self.is_whole).peekable();
         if checks.peek().is_none() {
             return Ok(stored);
         }

@@ -240,11 +240,8 @@ impl Display for Node {
             Data::List(items) => write!(out, "[{}]", joined(items.iter().map(Self::to_string).collect())),
             Data::Table(entries) if entries.is_empty() => out.write_str("{}"),
             Data::Table(entries) => {
-                write!(
-                    out,
-                    "{{ {} }}",
-                    joined(entries.iter().map(|entry| format!("{} = {entry}", quoted_key(&entry.key))).collect())
-                )
+                let entries = entries.iter().map(|entry| format!("{} = {entry}", quoted_key(&entry.key)));
+                write!(out, "{{ {} }}", joined(entries.collect()))
             }
         }
     }

@@ -202,12 +202,8 @@ pub fn parent_key(schema: &Schema, id: TableId, name: &str, node: &Node) -> Resu
     };
     match (by_column, &keys().filter(names_parent).collect::<Vec<_>>()[..]) {
         (None, several @ [_, _, ..]) => {
-            let columns: Vec<_> = several.iter().map(|key| &**column(*key)).collect();
-            Err(node.error(format_args!(
-                "{} has several keys to {name}. In its place, write {}",
-                table.name,
-                columns.join(" or ")
-            )))
+            let columns = several.iter().map(|key| &**column(*key)).collect::<Vec<_>>().join(" or ");
+            Err(node.error(format_args!("{} has several keys to {name}. In its place, write {columns}", table.name)))
         }
         (by_column, by_parent) => {
             Ok(by_column.or(by_parent.first().copied()).map(|index| ForeignKeyId { table: id, index }))

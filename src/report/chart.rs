@@ -49,13 +49,8 @@ impl Comparison {
     /// The points are sorted.
     pub fn of_points(points: Pair<&Vec<f64>>, chart: Chart) -> Option<Self> {
         let outcome = stats::kolmogorov_smirnov(points.source, points.target)?;
-        Some(Self {
-            test: "kolmogorov-smirnov",
-            outcome,
-            distance: outcome.statistic,
-            size: points.source.len().min(points.target.len()),
-            chart,
-        })
+        let size = points.source.len().min(points.target.len());
+        Some(Self { test: "kolmogorov-smirnov", outcome, distance: outcome.statistic, size, chart })
     }
 
     /// Of lengths or of family sizes, sorted.
@@ -75,13 +70,8 @@ impl Comparison {
             (*source as f64 / totals.source as f64 - *target as f64 / totals.target as f64).abs()
         };
         let distance = counts.source.iter().zip(counts.target).map(gap).sum::<f64>() / 2.0;
-        Some(Self {
-            test: "chi-square",
-            outcome,
-            distance,
-            size: totals.source.min(totals.target) as usize,
-            chart: Chart::of_counts(labels, counts),
-        })
+        let size = totals.source.min(totals.target) as usize;
+        Some(Self { test: "chi-square", outcome, distance, size, chart: Chart::of_counts(labels, counts) })
     }
 }
 

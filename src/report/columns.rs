@@ -117,13 +117,8 @@ impl Series<'_> {
     pub fn classes(&self, shown: &[&Value]) -> Pair<Vec<usize>> {
         let places: HashMap<_, _> =
             shown.iter().enumerate().map(|(place, value)| (fingerprint([value]), place)).collect();
-        let class = |cell: &Value| {
-            if cell.is_null() {
-                shown.len() + 1
-            } else {
-                places.get(&fingerprint([cell])).copied().unwrap_or(shown.len())
-            }
-        };
+        let place = |cell: &Value| places.get(&fingerprint([cell])).copied().unwrap_or(shown.len());
+        let class = |cell: &Value| if cell.is_null() { shown.len() + 1 } else { place(cell) };
         self.cells.as_ref().map(|cells| cells.iter().map(class).collect())
     }
 
@@ -149,13 +144,8 @@ impl Series<'_> {
                     (low, high)
                 };
                 generator = Some(law(scale, &smoothed, ends));
-                (
-                    "values",
-                    Comparison::of_points(
-                        points.as_ref(),
-                        Chart::histogram(points.as_ref(), ends, scale.step, |point| label(scale, point)),
-                    ),
-                )
+                let chart = Chart::histogram(points.as_ref(), ends, scale.step, |point| label(scale, point));
+                ("values", Comparison::of_points(points.as_ref(), chart))
             }
             Measure::Categories(shown) => {
                 let counts = self.classes(shown).map(|classes| {
@@ -171,24 +161,13 @@ impl Series<'_> {
                 generator = ((1..=MOST_SUGGESTED_VALUES).contains(&shown.len())
                     && !matches!(shown[0], Value::Array(_)))
                 .then(|| format!("values = {{ {} }}", weights.join(", ")));
-                (
-                    "categories",
-                    Comparison::of_classes(
-                        shown.iter().map(|value| category(value)).chain(["(any other)".into()]).collect(),
-                        counts.as_ref(),
-                    ),
-                )
+                let labels = shown.iter().map(|value| category(value)).chain(["(any other)".into()]);
+                ("categories", Comparison::of_classes(labels.collect(), counts.as_ref()))
             }
             Measure::Lengths => {
-                let lengths = |cells: &Vec<Value>| {
-                    stats::sorted(
-                        cells
-                            .iter()
-                            .filter(|cell| cell.is_present())
-                            .map(|cell| cell.to_string().chars().count() as f64),
-                    )
-                };
-                ("lengths", Comparison::of_sizes(self.cells.as_ref().map(lengths).as_ref()))
+                let length = |cell: &Value| cell.is_present().then(|| cell.to_string().chars().count() as f64);
+                let lengths = self.cells.as_ref().map(|cells| stats::sorted(cells.iter().filter_map(length)));
+                ("lengths", Comparison::of_sizes(lengths.as_ref()))
             }
         };
         // Made-up values are not meant to have the real ones' spelling.
@@ -198,19 +177,10 @@ impl Series<'_> {
                 .filter(|_| measure != "lengths")
                 .map_or(0.0, |comparison| comparison.distance * (1.0 - nulls.source));
         let line = if by_nulls < by_values { Some(format!("nulls = {:.2}", nulls.source)) } else { generator };
-        ColumnFigures {
-            name: self.name.into(),
-            measure,
-            nulls,
-            comparison,
-            likeness: (!self.is_stated).then_some(if self.cells.target.is_empty() {
-                0.0
-            } else {
-                by_nulls * by_values
-            }),
-            normality,
-            profile_line: line.map(|line| column_line(self.table, self.name, &line)),
-        }
+        let likeness =
+            (!self.is_stated).then_some(if self.cells.target.is_empty() { 0.0 } else { by_nulls * by_values });
+        let profile_line = line.map(|line| column_line(self.table, self.name, &line));
+        ColumnFigures { name: self.name.into(), measure, nulls, comparison, likeness, normality, profile_line }
     }
 }
 

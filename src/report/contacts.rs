@@ -19,17 +19,11 @@ fn addresses(sample: &Sample, column: usize) -> HashSet<u64> {
     let texts = sample.rows.iter().map(|row| &row[column]).filter(|cell| {
         cell.as_str().map_or(matches!(cell, Value::Json(_) | Value::Array(_)), |text| text.contains('@'))
     });
+    let is_real = |(name, host): (&str, &str)| !name.is_empty() && host.contains('.') && !host.contains("example");
     let within = |text: String| {
-        let words = text
-            .split(|symbol: char| !symbol.is_alphanumeric() && !"@._+-".contains(symbol))
-            .map(|word| word.trim_end_matches('.').to_lowercase());
-        words
-            .filter(|word| {
-                word.split_once('@')
-                    .is_some_and(|(name, host)| !name.is_empty() && host.contains('.') && !host.contains("example"))
-            })
-            .map(|word| fingerprint([word]))
-            .collect::<Vec<_>>()
+        let words = text.split(|symbol: char| !symbol.is_alphanumeric() && !"@._+-".contains(symbol));
+        let words = words.map(|word| word.trim_end_matches('.').to_lowercase());
+        Vec::from_iter(words.filter(|word| word.split_once('@').is_some_and(is_real)).map(|word| fingerprint([word])))
     };
     texts.map(Value::to_string).flat_map(within).collect()
 }
@@ -43,14 +37,9 @@ impl Contacts {
         );
         for (id, column) in target.table.columns.iter().enumerate().filter(|_| !target.table.is_migration_table()) {
             let found = Some(addresses(target, id)).filter(|found| !found.is_empty());
-            self.held.extend(found.map(|found| {
-                (
-                    target.table.name.to_string(),
-                    column.name.clone(),
-                    found,
-                    subject.has_copies || subject.lets_through(id),
-                )
-            }));
+            let is_approved = subject.has_copies || subject.lets_through(id);
+            self.held
+                .extend(found.map(|found| (target.table.name.to_string(), column.name.clone(), found, is_approved)));
         }
     }
 
@@ -61,14 +50,7 @@ impl Contacts {
             let Some(table) = tables.iter_mut().find(|table| table.name == name && matches > 0) else { continue };
             table.shared_values.retain(|shared| shared.columns != columns || shared.matches >= matches);
             if table.shared_values.iter().all(|shared| shared.columns != columns) {
-                table.shared_values.push(Shared {
-                    columns,
-                    compared: found.len(),
-                    matches,
-                    by_chance: 0.0,
-                    is_leak: !is_approved,
-                    is_approved,
-                });
+                table.shared_values.push(Shared::new(columns, (matches, found.len()), 0.0, true, is_approved));
             }
         }
     }

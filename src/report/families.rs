@@ -43,19 +43,11 @@ pub fn compare(subject: &Subject, mut source: Option<&mut View>, target: &mut Vi
             target.side.stated.is_some_and(|stated| stated.tables[id].per.iter().any(|per| per.key == key.id));
         let (columns, ends) =
             (child.column_names(&key.columns), modelled.map(|sizes| [0.05, 0.95].map(|share| sizes.at(share))));
-        figures.push(FamilyFigures {
-            child: child.name.to_string(),
-            profile_line: ends.filter(|_| id != target.id).map(|ends| {
-                table_line(
-                    &child.name.to_string(),
-                    &format!("per.{} = {ends:?}", quoted_key(&columns[columns.len() - 1])),
-                )
-            }),
-            columns,
-            mean,
-            likeness: (!is_stated).then_some(1.0 - comparison.distance),
-            comparison,
-        });
+        let (child, key) = (child.name.to_string(), quoted_key(&columns[columns.len() - 1]));
+        let profile_line =
+            ends.filter(|_| id != target.id).map(|ends| table_line(&child, &format!("per.{key} = {ends:?}")));
+        let likeness = (!is_stated).then_some(1.0 - comparison.distance);
+        figures.push(FamilyFigures { child, profile_line, columns, mean, likeness, comparison });
     }
     Ok(figures)
 }

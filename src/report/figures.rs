@@ -220,6 +220,18 @@ impl<T> Pair<T> {
     }
 }
 
+impl Shared {
+    pub fn new(
+        columns: Vec<String>,
+        (matches, compared): (usize, usize),
+        by_chance: f64,
+        is_telling: bool,
+        is_approved: bool,
+    ) -> Self {
+        Self { columns, compared, matches, by_chance, is_leak: is_telling && !is_approved, is_approved }
+    }
+}
+
 impl Tally {
     pub fn share(self) -> f64 {
         self.broken as f64 / self.rows.max(1) as f64

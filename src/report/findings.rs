@@ -34,12 +34,8 @@ impl Assessment {
         self.findings.extend(self.missing_tables.iter().map(absent));
         self.findings
             .sort_by(|left, right| right.fails.cmp(&left.fails).then(right.severity.total_cmp(&left.severity)));
-        let worst = |aspect| {
-            self.findings
-                .iter()
-                .find(|finding| finding.aspect == aspect && finding.fails)
-                .map(|finding| finding.severity)
-        };
+        let failing = || self.findings.iter().filter(|finding| finding.fails);
+        let worst = |aspect| failing().find(|finding| finding.aspect == aspect).map(|finding| finding.severity);
         let (invalid, leaked) = (worst(Aspect::Validity), worst(Aspect::Privacy));
         (self.has_invalid_rows, self.has_leaks) = (invalid.is_some(), leaked.is_some());
         let left = |worst: Option<f64>| worst.map_or(1.0, |share| (1.0 - share).clamp(0.0, 0.99));
@@ -68,35 +64,19 @@ fn likeness(tables: &[TableFigures]) -> Option<f64> {
         weighted(tables.iter().filter(|table| table.rows.target > 0).flat_map(of_table).collect())
     };
     let columns = over(&|table| {
-        table
-            .columns
-            .iter()
-            .filter_map(|column| Some((column.likeness?, if column.measure == "lengths" { 0.25 } else { 1.0 })))
-            .chain(table.missing_columns.iter().map(|_| (0.0, 1.0)))
-            .collect()
+        let weight = |measure| if measure == "lengths" { 0.25 } else { 1.0 };
+        let scored = table.columns.iter().filter_map(|column| Some((column.likeness?, weight(column.measure))));
+        scored.chain(table.missing_columns.iter().map(|_| (0.0, 1.0))).collect()
     });
     let families = over(&|table| table.families.iter().filter_map(|family| Some((family.likeness?, 1.0))).collect());
     let pairs = over(&|table| {
         let kept =
             |source: f64, target: f64, strength: f64| ((1.0 - (source - target).abs() / strength).max(0.0), strength);
-        table
-            .dependences
-            .iter()
-            .map(|pair| {
-                kept(
-                    pair.strength.source,
-                    pair.strength.target,
-                    pair.strength.source.abs().max(pair.strength.target.abs()),
-                )
-            })
-            .collect()
+        let strengths = table.dependences.iter().map(|pair| pair.strength);
+        strengths.map(|own| kept(own.source, own.target, own.source.abs().max(own.target.abs()))).collect()
     });
-    weighted(
-        [(columns, 0.5), (pairs, 0.3), (families, 0.2)]
-            .into_iter()
-            .filter_map(|(score, weight)| Some((score?, weight)))
-            .collect(),
-    )
+    let parts = [(columns, 0.5), (pairs, 0.3), (families, 0.2)];
+    weighted(parts.into_iter().filter_map(|(score, weight)| Some((score?, weight))).collect())
 }
 
 pub fn percent(share: f64) -> String {
@@ -113,14 +93,8 @@ struct Notes<'a> {
 
 impl Notes<'_> {
     fn add(&mut self, aspect: Aspect, fails: bool, severity: f64, message: String, profile_line: Option<String>) {
-        self.findings.push(Finding {
-            aspect,
-            fails,
-            severity: severity.clamp(0.0, 1.0),
-            table: self.table.name.clone(),
-            message,
-            profile_line,
-        });
+        let (severity, table) = (severity.clamp(0.0, 1.0), self.table.name.clone());
+        self.findings.push(Finding { aspect, fails, severity, table, message, profile_line });
     }
 
     fn column_line(&self, column: &str, rest: &str) -> String {
@@ -134,19 +108,10 @@ impl Notes<'_> {
                 (key.orphans.target.unwrap_or(0), key.orphans.source.filter(|_| key.is_inferred).unwrap_or(0));
             let excess = made as f64 / table.rows.target.max(1) as f64 - real as f64 / table.rows.source.max(1) as f64;
             if excess > 0.0 {
-                let line = (key.columns.len() == 1).then(|| {
-                    self.column_line(
-                        &key.columns[0],
-                        &format!("references = {}", quoted(&format!("{}.{}", key.parent, key.parent_columns[0]))),
-                    )
-                });
-                let message = format!(
-                    "({}) has no parent in {} in {} of {} rows",
-                    key.columns.join(", "),
-                    key.parent,
-                    HumanCount(made),
-                    HumanCount(table.rows.target)
-                );
+                let line = format!("references = {}", quoted(&format!("{}.{}", key.parent, key.parent_columns[0])));
+                let line = (key.columns.len() == 1).then(|| self.column_line(&key.columns[0], &line));
+                let (columns, [made, rows]) = (key.columns.join(", "), [made, table.rows.target].map(HumanCount));
+                let message = format!("({columns}) has no parent in {} in {made} of {rows} rows", key.parent);
                 self.add(Aspect::Validity, true, excess, message, line);
             }
         }
@@ -162,12 +127,8 @@ impl Notes<'_> {
         let excess = made.share() - real;
         let [noted, failing] = if *is_exact { [0.0; 2] } else { LOOSENED };
         if excess > noted {
-            let message = format!(
-                "{rule:.200} is broken in {} of {} rows ({})",
-                HumanCount(made.broken),
-                HumanCount(made.rows),
-                percent(made.share())
-            );
+            let [broken, rows] = [made.broken, made.rows].map(HumanCount);
+            let message = format!("{rule:.200} is broken in {broken} of {rows} rows ({})", percent(made.share()));
             // Kept rows are as the source has them, and `per` is only for new parents that the rules allow.
             let is_excused = self.table.has_copies
                 || *crosses_cycle
@@ -182,13 +143,8 @@ impl Notes<'_> {
         if table.rows.target == 0 && table.rows.source > 0 {
             let (rows, line) =
                 (HumanCount(table.rows.source), table_line(&table.name, &format!("rows = {}", table.rows.source)));
-            return self.add(
-                Aspect::Likeness,
-                false,
-                1.0,
-                format!("it has no rows, and the source has {rows}"),
-                Some(line),
-            );
+            let message = format!("it has no rows, and the source has {rows}");
+            return self.add(Aspect::Likeness, false, 1.0, message, Some(line));
         }
         let is_clear = |comparison: &Comparison| comparison.outcome.p_value < SIGNIFICANT;
         let rows = table.rows.source.min(table.rows.target) as f64;
@@ -215,21 +171,13 @@ impl Notes<'_> {
             .iter()
             .filter(|family| family.likeness.is_some_and(|likeness| likeness < UNLIKE) && is_clear(&family.comparison))
         {
-            let message = format!(
-                "its fan-out to {} ({}) is unlike the source's (distance {:.2})",
-                family.child,
-                family.columns.join(", "),
-                family.comparison.distance
-            );
+            let (child, columns, distance) = (&family.child, family.columns.join(", "), family.comparison.distance);
+            let message = format!("its fan-out to {child} ({columns}) is unlike the source's (distance {distance:.2})");
             self.add(Aspect::Likeness, false, family.comparison.distance, message, family.profile_line.clone());
         }
         // One column that is out of line spoils many pairs, so only a table's worst few are told.
-        let mut pairs: Vec<_> = table
-            .dependences
-            .iter()
-            .map(|pair| ((pair.strength.source - pair.strength.target).abs(), pair))
-            .filter(|(gap, _)| *gap > WEAKENED)
-            .collect();
+        let pairs = table.dependences.iter().map(|pair| ((pair.strength.source - pair.strength.target).abs(), pair));
+        let mut pairs: Vec<_> = pairs.filter(|(gap, _)| *gap > WEAKENED).collect();
         pairs.sort_by(|left, right| right.0.total_cmp(&left.0));
         for (gap, pair) in pairs.into_iter().take(3) {
             let ([left, right], strength) = (&pair.columns, pair.strength);
@@ -283,13 +231,8 @@ impl Notes<'_> {
             HumanCount(shared.compared as u64)
         );
         if shared.is_leak {
-            self.add(
-                Aspect::Privacy,
-                true,
-                excess,
-                format!("{found}, where chance would give {:.1}", shared.by_chance),
-                Some(line),
-            );
+            let message = format!("{found}, where chance would give {:.1}", shared.by_chance);
+            self.add(Aspect::Privacy, true, excess, message, Some(line));
         } else if shared.is_approved && shared.matches as f64 > 2.0 * shared.by_chance {
             self.add(Aspect::Privacy, false, excess / 2.0, format!("{found}, as the profile allows"), Some(line));
         }

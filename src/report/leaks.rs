@@ -7,12 +7,12 @@ use statrs::distribution::{DiscreteCDF, Poisson};
 
 use super::Subject;
 use super::figures::Shared;
-use super::side::{Sample, column_of};
+use super::side::Sample;
 use crate::core::random::{Address, fingerprint};
 use crate::core::value::{Row, Value};
 use crate::generate::made_up_like;
 use crate::items::{self, Item, Maker, Privacy};
-use crate::model::{Content, Shape};
+use crate::model::{Content, Shape, column_of};
 use crate::privacy::PrivacyFilter;
 use crate::schema::names::among;
 use crate::schema::{ColumnId, Type};
@@ -58,13 +58,8 @@ pub fn shared_values(subject: &Subject, source: &Sample, target: &Sample) -> Vec
         |item: &Item| among(item.name, COMMON_ITEMS) || matches!(item.privacy, Privacy::Category | Privacy::Place);
     let named = |name: &str| parts.iter().find(|(.., item)| item.is_some_and(|item| item.name == name)).copied();
     let alone = parts.iter().filter(|(.., item)| !item.is_some_and(is_common)).map(|part| vec![*part]);
-    let kept: HashSet<_> = subject
-        .learned
-        .disclosures()
-        .into_iter()
-        .flat_map(|disclosure| disclosure.values)
-        .map(|value| value.to_lowercase())
-        .collect();
+    let kept = subject.learned.disclosures().into_iter().flat_map(|disclosure| disclosure.values);
+    let kept: HashSet<_> = kept.map(|value| value.to_lowercase()).collect();
     let identifiers: Vec<_> =
         alone.chain(named("first_name").zip(named("last_name")).map(|(first, last)| vec![first, last])).collect();
     identifiers
@@ -78,13 +73,8 @@ impl Identifier<'_> {
         let columns: Vec<_> = self.parts.iter().map(|(id, ..)| target.table.columns[*id].name.clone()).collect();
         let held = |sample: &Sample| {
             let ids: Vec<_> = columns.iter().map(|name| column_of(sample.table, name)).collect::<Option<_>>()?;
-            Some(
-                sample
-                    .rows
-                    .iter()
-                    .flat_map(|row| self.texts(&ids.iter().map(|id| &row[*id]).collect::<Vec<_>>()))
-                    .collect::<HashSet<_>>(),
-            )
+            let texts = |row: &Row| self.texts(&ids.iter().map(|id| &row[*id]).collect::<Vec<_>>());
+            Some(sample.rows.iter().flat_map(texts).collect::<HashSet<_>>())
         };
         let (real, made) = (held(source).filter(|real| !real.is_empty())?, held(target)?);
         let matches: Vec<_> = made.intersection(&real).collect();
@@ -100,14 +90,7 @@ impl Identifier<'_> {
             by_chance + target.rows.len() as f64 / draws as f64,
             real.len().min(made.len()),
         ) || matches.iter().any(is_telling);
-        Some(Shared {
-            columns,
-            compared: made.len(),
-            matches: matches.len(),
-            by_chance,
-            is_leak: is_beyond_chance && !is_approved,
-            is_approved,
-        })
+        Some(Shared::new(columns, (matches.len(), made.len()), by_chance, is_beyond_chance, is_approved))
     }
 
     /// How often each real value comes up among values that are made up as a lookalike's would be, and among how many.
@@ -235,12 +218,5 @@ pub fn copied_rows(subject: &Subject, source: &Sample, target: &Sample) -> Optio
             && is_improbable(matches, by_chance + rows as f64 / source.rows.len() as f64, rows)
     };
     let is_approved = subject.has_copies;
-    Some(Shared {
-        columns: table.column_names(&own),
-        compared: rows,
-        matches,
-        by_chance,
-        is_leak: is_beyond_chance && !is_approved,
-        is_approved,
-    })
+    Some(Shared::new(table.column_names(&own), (matches, rows), by_chance, is_beyond_chance, is_approved))
 }

@@ -67,7 +67,7 @@ pub fn compare<'a>(
         .learned
         .columns
         .iter()
-        .filter(|column| column.content.is_some() && side::column_of(target.table, &column.name).is_none());
+        .filter(|column| column.content.is_some() && model::column_of(target.table, &column.name).is_none());
     Ok(TableFigures {
         name: target.table.name.to_string(),
         phase: subject.phase,

@@ -50,12 +50,7 @@ fn coordinates(series: &Series) -> Pair<Vec<f32>> {
     }
     let points = series.points();
     let sorted = stats::sorted(points.source.iter().copied().filter(|point| !point.is_nan()));
-    let rank = |point: &f64| {
-        if point.is_nan() {
-            2.0
-        } else {
-            sorted.partition_point(|other| other < point) as f32 / sorted.len().max(1) as f32
-        }
-    };
+    let share = |point: &f64| sorted.partition_point(|other| other < point) as f32 / sorted.len().max(1) as f32;
+    let rank = |point: &f64| if point.is_nan() { 2.0 } else { share(point) };
     points.map(|points| points.iter().take(REFERENCES).map(rank).collect())
 }

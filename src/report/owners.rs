@@ -9,11 +9,12 @@ use serde_json::Value as Json;
 
 use super::Subject;
 use super::figures::Shared;
-use super::side::{Sample, column_of};
+use super::side::Sample;
 use crate::core::random::Address;
 use crate::core::value::Value;
 use crate::items::{self, Maker, Privacy};
 use crate::learn::OwnerIds;
+use crate::model::column_of;
 use crate::schema::{Column, ColumnId, Table, Type};
 use crate::solve::static_domain;
 
@@ -51,12 +52,8 @@ pub fn owner_values(subject: &Subject, source: &Sample, owners: &[OwnerIds], tar
             .learned
             .column(&column.name)
             .is_some_and(|own| own.rule.as_ref().is_some_and(|rule| rule.is_computed()));
-        !owners.is_empty()
-            && !table.is_linked(*id)
-            && !is_computed
-            && column.generated.is_none()
-            && column.sequence.is_none()
-            && static_domain(table, *id, 0).listed.is_none()
+        let is_drawn = !table.is_linked(*id) && column.generated.is_none() && column.sequence.is_none();
+        !owners.is_empty() && is_drawn && !is_computed && static_domain(table, *id, 0).listed.is_none()
     };
     let compare = |id: ColumnId| {
         let name = &table.columns[id].name;
@@ -71,26 +68,12 @@ pub fn owner_values(subject: &Subject, source: &Sample, owners: &[OwnerIds], tar
             let expected = rows.len() as f64 * target.rows.len() as f64 / source.rows.len() as f64;
             made.get(token).is_some_and(|own| own.len() as f64 >= (LEAST_RATIO * expected).clamp(2.0, ENOUGH_ROWS))
         };
-        let mut chance = Chance {
-            subject,
-            table,
-            column: id,
-            real: &real,
-            made: &made,
-            rows: target.rows.len(),
-            controls: HashMap::new(),
-        };
+        let (rows, controls) = (target.rows.len(), HashMap::new());
+        let mut chance = Chance { subject, table, column: id, real: &real, made: &made, rows, controls };
         let matches = confined.iter().filter(is_as_common).filter(|(token, _)| !chance.explains(token)).count();
         let is_approved = subject.has_copies || subject.lets_through(id) || subject.is_stated(name);
         let columns = vec![name.clone()];
-        (matches > 0).then_some(Shared {
-            columns,
-            compared: made.len(),
-            matches,
-            by_chance: 0.0,
-            is_leak: !is_approved,
-            is_approved,
-        })
+        (matches > 0).then(|| Shared::new(columns, (matches, made.len()), 0.0, true, is_approved))
     };
     (0..table.columns.len()).into_par_iter().filter(is_open).filter_map(compare).collect()
 }

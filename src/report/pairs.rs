@@ -35,22 +35,14 @@ pub fn correlations(series: &[Series]) -> Option<Correlations> {
 
 pub fn dependences(series: &[Series]) -> Vec<Dependence> {
     let rows = series.first().map_or(0, |series| series.cells.source.len().min(series.cells.target.len()));
-    let series: Vec<_> = series
-        .iter()
-        .filter(|series| !series.is_stated && rows >= FEWEST_ROWS)
-        .take(MOST_COLUMNS)
-        .map(|series| (series, classes(series), points(series)))
-        .collect();
+    let series = series.iter().filter(|series| !series.is_stated && rows >= FEWEST_ROWS).take(MOST_COLUMNS);
+    let series: Vec<_> = series.map(|series| (series, classes(series), points(series))).collect();
     let notable = NOTABLE.max(3.5 / (rows as f64).sqrt());
     let dependence = |(first, second): (usize, usize)| {
         let ((left, left_classes, left_points), (right, right_classes, right_points)) =
             (&series[first], &series[second]);
-        let shared = left_points
-            .source
-            .iter()
-            .zip(&right_points.source)
-            .filter(|(left, right)| !(*left + *right).is_nan())
-            .count();
+        let sums = left_points.source.iter().zip(&right_points.source).map(|(left, right)| left + right);
+        let shared = sums.filter(|sum| !sum.is_nan()).count();
         let linear = stats::correlation(&left_points.source, &right_points.source)
             .filter(|strength| strength.abs() >= NOTABLE.max(3.5 / (shared as f64).sqrt()));
         let strength = match linear {
@@ -87,12 +79,8 @@ fn classes(series: &Series) -> Pair<Vec<u8>> {
             let sorted = stats::sorted(points.source.iter().copied().filter(|point| !point.is_nan()));
             let cuts: Vec<_> =
                 (1..CLASSES).filter_map(|cut| stats::quantile(&sorted, cut as f64 / CLASSES as f64)).collect();
-            points.map(|points| {
-                points
-                    .iter()
-                    .map(|point| if point.is_nan() { CLASSES } else { cuts.partition_point(|cut| cut < point) })
-                    .collect()
-            })
+            let class = |point: &f64| if point.is_nan() { CLASSES } else { cuts.partition_point(|cut| cut < point) };
+            points.map(|points| points.iter().map(class).collect())
         }
         Measure::Categories(shown) => series.classes(&shown[..shown.len().min(2 * CLASSES)]),
         Measure::Lengths => series.classes(&[]),

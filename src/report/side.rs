@@ -7,7 +7,7 @@ use crate::core::error::Result;
 use crate::core::value::{Row, Value};
 use crate::db::{RowSource, Sampler};
 use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash};
-use crate::model::{self, Field, Owner, Term, family_name, link_name};
+use crate::model::{self, Field, Owner, Term, column_of, family_name, link_name};
 use crate::profile::CompiledProfile;
 use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId};
 
@@ -40,10 +40,6 @@ pub struct Families<'a> {
     pub child: &'a Table,
     rows: Arc<Vec<Row>>,
     members: Vec<Vec<u32>>,
-}
-
-pub fn column_of(table: &Table, name: &str) -> Option<ColumnId> {
-    model::place_of(&table.columns, name, |column| column.name.clone())
 }
 
 impl<'v, 'a> View<'v, 'a> {
@@ -123,12 +119,7 @@ impl<'v, 'a> View<'v, 'a> {
             .filter_map(|place| Some((key_hash(&parents[place], &key.parent_columns)?, place)))
             .collect();
         let mut members = vec![Vec::new(); found.keys];
-        for (row, index) in found
-            .rows
-            .iter()
-            .zip(0..)
-            .filter(|(row, _)| key.tag.as_ref().is_none_or(|(tag, label)| row[*tag].as_str() == Some(label)))
-        {
+        for (row, index) in found.rows.iter().zip(0..).filter(|(row, _)| key.applies_to(row)) {
             if let Some(place) = key_hash(row, &key.columns).and_then(|hash| places.get(&hash)) {
                 members[*place].push(index);
             }

@@ -249,13 +249,10 @@ impl Expr {
     /// A CHECK that passes only where the condition is true, since one that is NULL passes too.
     pub fn strictly(&self) -> Self {
         let is_guarded = |id: &ColumnId| {
-            self.any(&|part| {
-                matches!(
-                    part,
-                    Self::IsNull(_)
-                        | Self::Call(Function::Coalesce | Function::CountNulls | Function::CountNonNulls, _)
-                ) && part.columns().contains(id)
-            })
+            use Function::{Coalesce, CountNonNulls, CountNulls};
+            let guards =
+                |part: &Self| matches!(part, Self::IsNull(_) | Self::Call(Coalesce | CountNulls | CountNonNulls, _));
+            self.any(&|part| guards(part) && part.columns().contains(id))
         };
         let present =
             self.columns().into_iter().filter(|id| !is_guarded(id)).map(|id| Self::Column(id).null_test().negated());

@@ -150,12 +150,10 @@ fn declared_labels(table: &Table, tag: ColumnId) -> Vec<String> {
     }
     match &table.columns[tag].ty {
         Type::Enum(labels) => labels.clone(),
-        _ => table
-            .checks
-            .iter()
-            .filter(|check| check.expr.columns() == [tag])
-            .flat_map(|check| texts(&check.expr))
-            .collect(),
+        _ => {
+            let checks = table.checks.iter().filter(|check| check.expr.columns() == [tag]);
+            checks.flat_map(|check| texts(&check.expr)).collect()
+        }
     }
 }
 

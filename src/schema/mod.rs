@@ -205,13 +205,9 @@ impl Schema {
         let (exact, glob) = (WildMatch::new(pattern), WildMatch::new_case_insensitive(pattern));
         let matching = |glob: &WildMatch, is_bare: bool| {
             let is_match = |name: &TableName| {
-                let qualified = name
-                    .schema
-                    .as_ref()
-                    .filter(|_| pattern.contains('.'))
-                    .map(|schema| format!("{schema}.{}", name.name));
+                let schema = name.schema.as_ref().filter(|_| pattern.contains('.'));
                 glob.matches(&if is_bare { name.name.clone() } else { name.to_string() })
-                    || qualified.is_some_and(|name| glob.matches(&name))
+                    || schema.is_some_and(|schema| glob.matches(&format!("{schema}.{}", name.name)))
             };
             (0..self.tables.len())
                 .filter(|id| !self.tables[*id].is_foreign && is_match(&self.tables[*id].name))
@@ -301,6 +297,11 @@ impl Column {
 }
 
 impl ForeignKey {
+    /// Whether the row's type column, if the key has one, names this key's parent.
+    pub fn applies_to(&self, row: &[crate::core::value::Value]) -> bool {
+        self.tag.as_ref().is_none_or(|(tag, label)| row[*tag].as_str() == Some(label))
+    }
+
     /// From one column to another, and not enforced.
     pub fn inferred(table: &Table, column: ColumnId, parent: TableId, parent_column: ColumnId) -> Self {
         let (name, columns, parent_columns) = (table.columns[column].name.clone(), vec![column], vec![parent_column]);

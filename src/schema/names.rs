@@ -57,11 +57,8 @@ pub fn among(word: &str, list: &str) -> bool {
 pub fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
     let likeness = |known: &str| {
         let (known, name) = (known.to_lowercase(), name.to_lowercase());
-        if known.len() > 1 && strsim::osa_distance(&known, &name) == 1 {
-            0.99
-        } else {
-            strsim::jaro_winkler(&known, &name)
-        }
+        let is_slip = known.len() > 1 && strsim::osa_distance(&known, &name) == 1;
+        if is_slip { 0.99 } else { strsim::jaro_winkler(&known, &name) }
     };
     let scored =
         known.iter().map(|known| (likeness(known).max(likeness(known.rsplit('.').next().unwrap_or(known))), known));

@@ -128,3 +128,18 @@ fn a_listed_value_keeps_its_case_under_a_collation_that_ignores_it() {
         assert_eq!(made.column("SELECT DISTINCT BINARY country FROM t ORDER BY 1"), ["NZ", "Us"]);
     }
 }
+
+#[test]
+fn one_stray_value_in_a_large_batch_is_still_repaired() {
+    // Each CHECK rules out a few of the values that are drawn, in the middle of their range or among common texts.
+    let database = Database::new(
+        Engine::Sqlite,
+        "CREATE TABLE t (id integer PRIMARY KEY, quantity int NOT NULL CHECK (quantity % 7 <> 3),
+        price decimal(6, 2) CHECK (price <> 25 AND price < 400), city text NOT NULL CHECK (city NOT LIKE 'B%'))",
+    );
+    let folder = database.file("empty.toml", "").replace("empty.toml", "out");
+    crate::support::seedbed(&["export", &folder, "--from", &database.url, "--rows", "30000", "--format", "sql"])
+        .succeeds();
+    database.query(&std::fs::read_to_string(format!("{folder}/t.sql")).unwrap());
+    assert_eq!(database.count("t"), 30_000);
+}

@@ -33,6 +33,20 @@ fn the_first_format_version_still_opens() {
 }
 
 #[test]
+fn the_rules_of_the_second_format_version_still_hold() {
+    let target = Database::new(Engine::Sqlite, "");
+    target.seed(&format!("--from {} --create --seed 1", FIRST_VERSION.replace("version-1", "version-2"))).succeeds();
+    for broken in [
+        "lines WHERE abs(amount - quantity * price) > 0.005",
+        "orders WHERE sent_on <= placed_on",
+        "orders o WHERE abs(total - (SELECT total(amount) FROM lines WHERE order_id = o.id)) > 0.005",
+        "orders o WHERE state <> (SELECT state FROM events WHERE order_id = o.id ORDER BY id DESC)",
+    ] {
+        assert_eq!((target.count(broken), target.count("orders")), (0, 150), "{broken}");
+    }
+}
+
+#[test]
 fn a_damaged_or_newer_model_is_refused_and_a_reformatted_one_is_not() {
     let text = fs::read_to_string(FIRST_VERSION).unwrap();
     let compact = serde_json::from_str::<serde_json::Value>(&text).unwrap().to_string();

@@ -1,7 +1,7 @@
 //! Matching a source's schema to a target's by name.
 
 use crate::core::error::some_of;
-use crate::model::{LinkModel, Model, find, place_of};
+use crate::model::{LinkModel, Model, column_of, find, place_of};
 use crate::schema::names::squashed;
 use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, infer};
 
@@ -60,8 +60,7 @@ pub fn with_created(target: &Schema, source: &Schema, missing: &[TableId]) -> (S
 pub fn infer_like(target: &Schema, model: &Model, usable: &[TableId]) -> Schema {
     let learned = |id: TableId| model.table(&target.tables[id].name);
     let found = |id: TableId, link: &LinkModel| {
-        let column =
-            |table: TableId, name: &String| place_of(&target.tables[table].columns, name, |column| column.name.clone());
+        let column = |table: TableId, name: &String| column_of(&target.tables[table], name);
         let parent = place_of(&target.tables, &link.parent.to_string(), |table| table.name.to_string())?;
         let (own, theirs) = (column(id, link.columns.first()?)?, column(parent, link.parent_columns.first()?)?);
         let tag = match &link.tag {
@@ -97,13 +96,8 @@ pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<Str
     let (mut new_tables, mut new_columns, mut old_columns) = (Vec::new(), Vec::new(), Vec::new());
     let lacking = |table: &Table, other: &Table| {
         let is_missing = |name: &&String| !other.columns.iter().any(|column| squashed(&column.name) == squashed(name));
-        table
-            .columns
-            .iter()
-            .map(|column| &column.name)
-            .filter(is_missing)
-            .map(|name| format!("{}.{name}", table.name))
-            .collect::<Vec<_>>()
+        let missing = table.columns.iter().map(|column| &column.name).filter(is_missing);
+        missing.map(|name| format!("{}.{name}", table.name)).collect::<Vec<_>>()
     };
     for table in chosen.iter().map(|id| &target.tables[*id]).filter(|table| !table.is_migration_table()) {
         match counterpart(source, table) {

@@ -114,15 +114,8 @@ impl RunInputs {
 
     pub fn program_with(&self, sizing: &Sizing, requests: &[TableRequests]) -> Result<Program> {
         let Self { model, compiled: profile, existing, .. } = self;
-        Program::compile(&PlanInputs {
-            model,
-            profile,
-            moments: self.moments,
-            sizing,
-            existing,
-            requests,
-            edge: self.edge,
-        })
+        let (moments, edge) = (self.moments, self.edge);
+        Program::compile(&PlanInputs { model, profile, moments, sizing, existing, requests, edge })
     }
 
     /// Whether the table's rows of today will still be there when it is filled.
@@ -135,12 +128,8 @@ fn sizing(schema: &Schema, lines: &[TableLines], read: &ReadOptions, options: &R
     let mut exact = Vec::new();
     for (pattern, rows) in &options.exact {
         let found = find_tables(schema, "--rows", pattern)?;
-        exact.extend(
-            found
-                .iter()
-                .filter(|id| found.len() == 1 || !schema.tables[**id].is_migration_table())
-                .map(|id| (*id, *rows)),
-        );
+        let counted = found.iter().filter(|id| found.len() == 1 || !schema.tables[**id].is_migration_table());
+        exact.extend(counted.map(|id| (*id, *rows)));
     }
     let counted: Vec<_> = exact.iter().map(|(id, _)| *id).collect();
     let selection = selection(schema, lines, read, &counted)?;

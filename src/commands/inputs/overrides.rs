@@ -26,13 +26,9 @@ impl RunInputs {
             session.engine().check_query(sql).map_err(Error::usage)?;
             session.records(sql, limit)
         };
-        let ingredients = Ingredients {
-            profile: &self.profile,
-            model: &self.model,
-            engine: self.engine,
-            moments: self.moments,
-            query: &mut query,
-        };
+        let (engine, moments) = (self.engine, self.moments);
+        let ingredients =
+            Ingredients { profile: &self.profile, model: &self.model, engine, moments, query: &mut query };
         self.compiled = profile::compile(&self.schema, &self.lines, ingredients)?;
         self.warnings.append(&mut self.compiled.warnings);
         self.compiled.locales =

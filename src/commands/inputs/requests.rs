@@ -10,7 +10,7 @@ use crate::core::error::Result;
 use crate::core::random::fingerprint;
 use crate::core::value::{Row, Value};
 use crate::db::{self, Reader};
-use crate::model::place_of;
+use crate::model::column_of;
 use crate::plan::{Need, RowRequest};
 use crate::profile::{Data, Line, Node};
 use crate::schema::{Column, ColumnId, Schema, Table, TableId, Type, UniqueKey};
@@ -92,11 +92,8 @@ impl RunInputs {
             else {
                 continue;
             };
-            let places: Vec<_> = table
-                .columns
-                .iter()
-                .map(|own| place_of(&source.tables[*theirs].columns, &own.name, |column| column.name.clone()))
-                .collect();
+            let places: Vec<_> =
+                table.columns.iter().map(|own| column_of(&source.tables[*theirs], &own.name)).collect();
             let is_key = |column: &ColumnId| {
                 table.is_linked(*column)
                     || self.schema.referrers(id).any(|(_, key)| key.parent_columns.contains(column))
@@ -150,12 +147,10 @@ impl RunInputs {
             );
         }
         let present = is_present.iter().filter(|is_present| **is_present).count();
-        self.warnings.extend((present > 0).then(|| {
-            format!(
-                "{} already has the keys of {present} kept or fixed rows, and they are left as they are",
-                table.name
-            )
-        }));
+        let name = &table.name;
+        let warning =
+            format!("{name} already has the keys of {present} kept or fixed rows, and they are left as they are");
+        self.warnings.extend((present > 0).then_some(warning));
         let mut is_present = is_present.into_iter();
         extra.retain(|_| is_present.next() == Some(false));
         Ok(())
@@ -210,9 +205,7 @@ fn add_parents(session: &mut dyn Reader, schema: &Schema, copies: &mut [Copies])
                 .iter()
                 .map(|(row, _)| fingerprint(key.parent_columns.iter().map(|id| &row[*id])))
                 .collect();
-            let rows = copies[id][fresh.clone()]
-                .iter()
-                .filter(|(row, _)| key.tag.as_ref().is_none_or(|(tag, label)| row[*tag].as_str() == Some(label)));
+            let rows = copies[id][fresh.clone()].iter().filter(|(row, _)| key.applies_to(row));
             let mut keys: Vec<Row> =
                 rows.map(|(row, _)| key.columns.iter().map(|id| row[*id].clone()).collect()).collect();
             keys.retain(|key| key.iter().all(Value::is_present) && known.insert(fingerprint(key)));

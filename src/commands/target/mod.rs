@@ -79,15 +79,8 @@ impl<'a> Target<'a> {
             report.add_previews(program, sink);
             return Ok((report, loaded.watched));
         }
-        guards::before_writing(
-            &mut *self.session,
-            &self.location,
-            program,
-            inputs,
-            self.options,
-            watcher,
-            &mut report,
-        )?;
+        let session = &mut *self.session;
+        guards::before_writing(session, &self.location, program, inputs, self.options, watcher, &mut report)?;
         self.session.commit()?;
         if self.is_unmade {
             self.session = db::open_writer(&self.location, Access::Create)?;

@@ -24,12 +24,10 @@ pub fn kolmogorov_smirnov(left: &[f64], right: &[f64]) -> Option<Outcome> {
     }
     let cells = Some(rows * columns).filter(|cells| *cells > 0)?;
     let (statistic, size) = (gap as f64 / cells as f64, cells as f64 / (rows + columns) as f64);
-    let p_value = if gap == 0 {
-        1.0
-    } else if cells <= LARGEST_LATTICE {
-        straying(rows, columns, gap)
-    } else {
-        kolmogorov_tail(statistic, size.round())
+    let p_value = match gap {
+        0 => 1.0,
+        _ if cells <= LARGEST_LATTICE => straying(rows, columns, gap),
+        _ => kolmogorov_tail(statistic, size.round()),
     };
     Some(Outcome { statistic, p_value })
 }
@@ -64,12 +62,8 @@ fn kolmogorov_tail(statistic: f64, size: f64) -> f64 {
 /// Pearson's test that two samples, counted in the same classes, have one distribution.
 pub fn chi_square(left: &[u64], right: &[u64]) -> Option<Outcome> {
     let totals = [left, right].map(|counts| counts.iter().sum::<u64>() as f64);
-    let classes: Vec<_> = left
-        .iter()
-        .zip(right)
-        .map(|(left, right)| [*left as f64, *right as f64])
-        .filter(|counts| *counts != [0.0; 2])
-        .collect();
+    let classes = left.iter().zip(right).map(|(left, right)| [*left as f64, *right as f64]);
+    let classes: Vec<_> = classes.filter(|counts| *counts != [0.0; 2]).collect();
     let part = |counts: &[f64; 2]| {
         (counts[0] * totals[1] - counts[1] * totals[0]).powi(2) / (totals[0] * totals[1] * (counts[0] + counts[1]))
     };

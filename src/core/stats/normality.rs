@@ -97,19 +97,13 @@ fn shapiro_wilk(values: &[f64], scores: &[f64]) -> Option<Outcome> {
         3 => (6.0 / PI * (statistic.sqrt().asin() - PI / 3.0)).clamp(0.0, 1.0),
         4..=11 => {
             let bent = -(0.459 * count - 2.273 - distance).max(0.0).ln();
-            normal_tail(standard(
-                bent,
-                &[0.544, -0.39978, 0.025054, -0.0006714],
-                &[1.3822, -0.77857, 0.062767, -0.0020322],
-                count,
-            ))
+            let (mean, spread) = ([0.544, -0.39978, 0.025054, -0.0006714], [1.3822, -0.77857, 0.062767, -0.0020322]);
+            normal_tail(standard(bent, &mean, &spread, count))
         }
-        _ => normal_tail(standard(
-            distance,
-            &[-1.5861, -0.31082, -0.083751, 0.0038915],
-            &[-0.4803, -0.082676, 0.0030302],
-            count.ln(),
-        )),
+        _ => {
+            let (mean, spread) = ([-1.5861, -0.31082, -0.083751, 0.0038915], [-0.4803, -0.082676, 0.0030302]);
+            normal_tail(standard(distance, &mean, &spread, count.ln()))
+        }
     };
     Some(Outcome { statistic, p_value })
 }

@@ -51,13 +51,8 @@ pub fn url(engine: Engine, rest: &str, plus_is_space: bool) -> Result<Given> {
     if !port.is_empty() && port.parse::<u16>().is_err() {
         return Err(invalid("invalid port number"));
     }
-    let parts = [
-        ("host", host.trim_matches(['[', ']'])),
-        ("port", port),
-        ("user", user),
-        ("password", password),
-        ("dbname", database),
-    ];
+    let host = host.trim_matches(['[', ']']);
+    let parts = [("host", host), ("port", port), ("user", user), ("password", password), ("dbname", database)];
     let base = parts.into_iter().filter(|(_, value)| !value.is_empty());
     Ok(Given {
         base: base.map(|(name, value)| Ok(Parameter::new(name, decoded(value)?))).collect::<Result<_>>()?,

@@ -32,15 +32,10 @@ pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
             schema.left_alone.push((row.text(1).to_lowercase(), row.text(0)));
             continue;
         }
-        let mut table = Table {
-            has_triggers: triggered.iter().any(|trigger| trigger[0] == row[0]),
-            storage: Storage {
-                lacks_transactions: !row.flag(2),
-                estimated_rows: row.int(3) as u64,
-                ..Storage::default()
-            },
-            ..with_columns(TableName::bare(row.text(0)), &columns)
-        };
+        let storage =
+            Storage { lacks_transactions: !row.flag(2), estimated_rows: row.int(3) as u64, ..Storage::default() };
+        let has_triggers = triggered.iter().any(|trigger| trigger[0] == row[0]);
+        let mut table = Table { has_triggers, storage, ..with_columns(TableName::bare(row.text(0)), &columns) };
         for (column, row) in table.columns.iter_mut().zip(columns.iter().filter(|own| own[0] == row[0])) {
             if row[9].is_present() && column.ty.is_number() {
                 column.sequence = sequences::of_default(session, &row.text(8), &row.text(9))?;
@@ -55,12 +50,8 @@ pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
         add_foreign_parent(session, &mut schema, &key)?;
         key.attach(&mut schema);
     }
-    let used: Vec<_> = schema
-        .tables
-        .iter()
-        .flat_map(|table| &table.columns)
-        .filter_map(|column| column.sequence.clone()?.name)
-        .collect();
+    let used = schema.tables.iter().flat_map(|table| &table.columns);
+    let used: Vec<_> = used.filter_map(|column| column.sequence.clone()?.name).collect();
     schema.left_alone.retain(|(kind, name)| kind != "sequence" || !used.contains(&ENGINE.quote(name)));
     Ok(schema.into())
 }

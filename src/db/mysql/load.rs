@@ -75,11 +75,8 @@ pub fn missing_grants(session: &mut dyn Reader, schema: &Schema, intent: &Intent
         for name in tables.iter().map(|id| ENGINE.quote_table(&schema.tables[*id].name)) {
             match session.execute(&format!("PREPARE probe FROM {}", ENGINE.string(&probe.replace("{}", &name)))) {
                 Err(error) if error.to_string().contains("command denied") => {
-                    grants.push(format!(
-                        "GRANT {privilege} ON {name} TO {}@{};",
-                        ENGINE.string(user),
-                        ENGINE.string(host)
-                    ));
+                    let [user, host] = [user, host].map(|part| ENGINE.string(part));
+                    grants.push(format!("GRANT {privilege} ON {name} TO {user}@{host};"));
                 }
                 Err(error) if !error.spares_other_tables() => return Err(error),
                 _ => {}

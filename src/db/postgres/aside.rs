@@ -18,13 +18,8 @@ pub fn set_aside(session: &mut Postgres, schema: &Schema, id: TableId, vacant: &
     let parents = table.foreign_keys.iter().map(|key| key.parent).filter(|parent| vacant.contains(parent));
     let lockable = format!("ARRAY[{}]", parents.chain([id]).map(class).collect::<Vec<_>>().join(", "));
     // Each placeholder is filled in one pass, since a table's name may hold the other.
-    let pieces: Vec<_> = include_str!("aside.sql")
-        .split_once("WITH")
-        .unwrap_or_default()
-        .1
-        .split(":vacant")
-        .map(|piece| piece.replace(":table", &class(id)))
-        .collect();
+    let (_, query) = include_str!("aside.sql").split_once("WITH").unwrap_or_default();
+    let pieces: Vec<_> = query.split(":vacant").map(|piece| piece.replace(":table", &class(id))).collect();
     let parts = session.query(&format!("WITH{}", pieces.join(&lockable)))?;
     if parts.is_empty() {
         return Ok(SetAside::Done);

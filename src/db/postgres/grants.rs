@@ -9,10 +9,8 @@ use crate::schema::{Schema, TableId};
 pub fn missing(session: &mut dyn Reader, schema: &Schema, intent: &Intent) -> Result<Vec<String>> {
     let need = |privilege: &str, kind: &str, name: &str| format!("('{privilege}', '{kind}', {})", ENGINE.string(name));
     let on_tables = |privilege: &'static str, tables: &[TableId]| {
-        tables
-            .iter()
-            .map(|id| need(privilege, "TABLE", &ENGINE.quote_table(&schema.tables[*id].name)))
-            .collect::<Vec<_>>()
+        let names = tables.iter().map(|id| ENGINE.quote_table(&schema.tables[*id].name));
+        names.map(|name| need(privilege, "TABLE", &name)).collect::<Vec<_>>()
     };
     let mut needs =
         [on_tables("SELECT", &intent.read), on_tables("INSERT", &intent.filled), on_tables("DELETE", &intent.emptied)]

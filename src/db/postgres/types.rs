@@ -63,12 +63,8 @@ impl Types {
             "e" => Type::Enum(members),
             "c" => {
                 let fields: Vec<(String, i64, String)> = serde_json::from_str(&row.text(6)).unwrap_or_default();
-                Type::Composite(
-                    fields
-                        .into_iter()
-                        .map(|(name, oid, declared)| (name, self.resolve(oid, &declared).into_part()))
-                        .collect(),
-                )
+                let field = |(name, oid, declared): (_, _, String)| (name, self.resolve(oid, &declared).into_part());
+                Type::Composite(fields.into_iter().map(field).collect())
             }
             "r" => return around(inner(&self.name(row.int(4))), Type::Range),
             "m" => return around(inner(&self.name(row.int(4))), Type::Multirange),

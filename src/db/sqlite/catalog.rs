@@ -131,11 +131,6 @@ fn foreign_key(table: TableId, parts: &[Row]) -> NamedKey {
     let names = |index: usize| {
         parts.iter().filter(|part| part[index].is_present()).map(|part| part.text(index)).collect::<Vec<_>>()
     };
-    NamedKey {
-        table,
-        name: names(2).join(", "),
-        columns: names(2),
-        parent: TableName::bare(parts[0].text(1)),
-        parent_columns: names(3),
-    }
+    let parent = TableName::bare(parts[0].text(1));
+    NamedKey { table, name: names(2).join(", "), columns: names(2), parent, parent_columns: names(3) }
 }

@@ -152,12 +152,8 @@ impl Builder<'_> {
             let mut moves = Vec::new();
             for (row, changed_at) in changed_at.iter().enumerate() {
                 let before: Vec<_> = factors.iter().map(|factor| self.rows[row][*factor]).collect();
-                let differing = || {
-                    factors
-                        .iter()
-                        .zip(before.iter().zip(&classes))
-                        .filter(|(_, (own, class))| own.is_some_and(|own| own != **class))
-                };
+                let cells = || factors.iter().zip(before.iter().zip(&classes));
+                let differing = || cells().filter(|(_, (own, class))| own.is_some_and(|own| own != **class));
                 if differing().all(|(factor, _)| changed_at[*factor] + TABU < turn)
                     && (differing().count() <= 1 || stream.chance(0.1))
                 {

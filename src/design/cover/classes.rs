@@ -96,31 +96,17 @@ pub fn factors(plan: &TablePlan, predicates: &[Expr], clock: i64) -> Vec<Factor>
         }
     }
     let is_listed = |expr: &Expr| matches!(expr.columns()[..], [id] if plan.columns[id].domain.listed.is_some() || plan.columns[id].step != Step::Draw);
-    for (check, part) in table
-        .checks
-        .iter()
-        .filter(|check| check.name != "partition")
-        .flat_map(|check| check.expr.conjuncts().into_iter().map(move |part| (check, part)))
-    {
+    let checks = table.checks.iter().filter(|check| check.name != "partition");
+    for (check, part) in checks.flat_map(|check| check.expr.conjuncts().into_iter().map(move |part| (check, part))) {
         let branches = if part.is_opaque() || is_listed(part) { Vec::new() } else { branches(part) };
-        factors.push(several(
-            branches
-                .into_iter()
-                .zip(1..)
-                .map(|(branch, number)| meets(format!("branch {number} of {:.60}", check.name), branch))
-                .collect(),
-        ));
+        let class = |(branch, number)| meets(format!("branch {number} of {:.60}", check.name), branch);
+        factors.push(several(branches.into_iter().zip(1..).map(class).collect()));
     }
     let partitions = table.storage.partitions.iter().filter(|bound| !is_listed(bound)).take(MOST_VALUES).zip(1..);
     factors
         .push(several(partitions.map(|(bound, number)| meets(format!("partition {number}"), bound.clone())).collect()));
-    for (predicate, number) in predicates
-        .iter()
-        .filter(|predicate| {
-            predicate.columns().len() > 1 || cut_of(predicate).is_none() && !matches!(predicate, Expr::IsNull(_))
-        })
-        .zip(1..)
-    {
+    let is_other = |own: &&Expr| own.columns().len() > 1 || cut_of(own).is_none() && !matches!(own, Expr::IsNull(_));
+    for (predicate, number) in predicates.iter().filter(is_other).zip(1..) {
         let label = |outcome: &str| {
             format!("predicate {number} on {} is {outcome}", table.column_names(&predicate.columns()).join(", "))
         };
@@ -182,35 +168,22 @@ fn cut_of(predicate: &Expr) -> Option<&Expr> {
 
 fn of_values(plan: &TablePlan, id: ColumnId, predicates: &[&Expr], clock: i64) -> Vec<Class> {
     let (column, domain) = (&plan.table.columns[id], &plan.columns[id].domain);
-    let is = |value: Value| Class {
-        label: format!(
-            "{} = {:.40}",
-            column.name,
-            if value.as_str().is_some() { format!("'{value}'") } else { value.to_string() }
-        ),
-        test: Test::Is(id, value),
-    };
+    let shown = |value: &Value| if value.as_str().is_some() { format!("'{value}'") } else { value.to_string() };
+    let is = |value| Class { label: format!("{} = {:.40}", column.name, shown(&value)), test: Test::Is(id, value) };
     let cuts = predicates
         .iter()
         .filter_map(|predicate| crate::solve::Context { row: &Vec::new(), clock }.value(cut_of(predicate)?).ok())
         .filter(Value::is_present);
     if let Some(listed) = &domain.listed {
         let is_taken = |(place, value): &(usize, &Value)| {
-            listed.len() <= MOST_VALUES
-                || *place == 0
-                || place + 1 == listed.len()
-                || cuts.clone().any(|cut| cut.equals(value))
+            let is_end = *place == 0 || place + 1 == listed.len();
+            listed.len() <= MOST_VALUES || is_end || cuts.clone().any(|cut| cut.equals(value))
         };
         return listed.iter().enumerate().filter(is_taken).map(|(_, value)| is(value.clone())).collect();
     }
     let differs = |term: Expr, values: &[Value]| {
-        Expr::And(
-            values
-                .iter()
-                .map(|value| term.clone().compare(Comparison::NotEqual, Expr::Literal(value.clone())))
-                .chain([Expr::Column(id).null_test().negated()])
-                .collect(),
-        )
+        let each = values.iter().map(|value| term.clone().compare(Comparison::NotEqual, Expr::Literal(value.clone())));
+        Expr::And(each.chain([Expr::Column(id).null_test().negated()]).collect())
     };
     let values: Vec<_> = match column.ty.grid() {
         Some(grid) => {
@@ -228,13 +201,9 @@ fn of_values(plan: &TablePlan, id: ColumnId, predicates: &[&Expr], clock: i64) -
             let few = (0..domain.ticks.size())
                 .take_while(|_| domain.ticks.size() <= 3)
                 .filter_map(|place| domain.ticks.nth(place));
-            ends.chain(around)
-                .chain(few)
-                .filter(|tick| domain.ticks.contains(*tick))
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .map(|tick| grid.value(tick))
-                .collect()
+            let ticks: BTreeSet<_> =
+                ends.chain(around).chain(few).filter(|tick| domain.ticks.contains(*tick)).collect();
+            ticks.into_iter().map(|tick| grid.value(tick)).collect()
         }
         None => cuts.filter_map(|cut| column.ty.store(&cut)).fold(Vec::new(), |values, value| {
             if values.contains(&value) { values } else { [values, vec![value]].concat() }

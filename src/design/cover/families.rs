@@ -26,11 +26,8 @@ pub fn arrange(program: &Program, design: &Design, requests: &mut [TableRequests
     for id in design.chosen.iter().rev().chain(design.chosen.iter().rev()) {
         let (table, own, links) = (&program.tables[*id], &mut requests[*id], &design.tables[id].links);
         let in_keys = |link: &&usize| {
-            table
-                .table
-                .keys
-                .iter()
-                .any(|key| table.links[**link].key.columns.iter().all(|column| key.columns().contains(column)))
+            let columns = &table.links[**link].key.columns;
+            table.table.keys.iter().any(|key| columns.iter().all(|column| key.columns().contains(column)))
         };
         let is_without = |request: &&RowRequest, link: usize| {
             table.links[link].key.columns.iter().any(|column| request.cell(*column) == Some(&Value::Null))
@@ -62,14 +59,10 @@ pub fn arrange(program: &Program, design: &Design, requests: &mut [TableRequests
         for (_, link) in
             table.links.iter().enumerate().filter(|(place, link)| !links.contains(place) && link.key.parent != *id)
         {
-            let needed = if !own.walks.is_empty() && link.key.id == table.links[0].key.id {
-                own.walks.len() as u64
-            } else if table.table.keys.iter().any(|key| key.columns().contains(&link.key.columns[0]))
-                && own.walks.is_empty()
-            {
-                rows[*id]
-            } else {
-                1
+            let needed = match own.walks.len() {
+                0 if table.table.keys.iter().any(|key| key.columns().contains(&link.key.columns[0])) => rows[*id],
+                walks @ 1.. if link.key.id == table.links[0].key.id => walks as u64,
+                _ => 1,
             };
             rows[link.key.parent] = rows[link.key.parent].max(needed);
         }

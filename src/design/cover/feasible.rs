@@ -41,19 +41,10 @@ impl<'a> Oracle<'a> {
         };
         let computable: Vec<_> = plan.table.columns.iter().filter_map(fits).collect();
         // A link counts as one more column, which ties the classes that ask for its parent.
-        let link = |factor: &Factor| {
-            factor
-                .classes
-                .iter()
-                .find_map(|class| if let Test::Under(link, _) = class.test { Some(link) } else { None })
-        };
-        let read: Vec<_> = factors
-            .iter()
-            .map(|factor| {
-                [factor.columns(), link(factor).map(|link| plan.links[link].key.columns.clone()).unwrap_or_default()]
-                    .concat()
-            })
-            .collect();
+        let link =
+            |class: &super::classes::Class| if let Test::Under(link, _) = class.test { Some(link) } else { None };
+        let linked = |own: &Factor| own.classes.iter().find_map(link).map_or(&[][..], |at| &plan.links[at].key.columns);
+        let read: Vec<_> = factors.iter().map(|factor| [&factor.columns(), linked(factor)].concat()).collect();
         let ties: Vec<_> = CheckGroup::all_of(&plan.table, &computable, moments.clock)
             .into_iter()
             .map(|group| group.columns)
@@ -88,12 +79,8 @@ impl<'a> Oracle<'a> {
             let (members, columns) = &self.groups[*factor];
             let key =
                 (members.first().copied().unwrap_or(*factor), members.iter().map(|member| row[*member]).collect());
-            let judge = || {
-                self.can_be_made(
-                    &(0..row.len()).map(|other| row[other].filter(|_| members.contains(&other))).collect(),
-                    columns,
-                )
-            };
+            let own = || (0..row.len()).map(|other| row[other].filter(|_| members.contains(&other))).collect();
+            let judge = || self.can_be_made(&own(), columns);
             let answer = self.known.get(&key).copied().unwrap_or_else(judge);
             self.known.insert(key, answer);
             answer
@@ -145,19 +132,14 @@ impl<'a> Oracle<'a> {
         }
         let free = Free { plan, request: &request, columns: (0..plan.columns.len()).collect(), now: self.moments.now };
         let mut row: Row = (0..plan.columns.len()).map(|id| request.cell(id).cloned().unwrap_or_default()).collect();
-        CheckGroup::all_of(&plan.table, &request.checks, self.moments.clock)
-            .iter()
-            .filter(|group| group.columns.iter().any(|id| columns.contains(id)))
-            .all(|group| {
-                !group.is_hopeless(&mut row, &free) && {
-                    group
-                        .columns
-                        .iter()
-                        .filter(|id| free.owner(**id).is_some())
-                        .for_each(|id| _ = free.redraw(*id, &mut row, stream));
-                    group.repair(&mut row, &[], &free, stream).is_ok()
-                }
-            })
+        let groups = CheckGroup::all_of(&plan.table, &request.checks, self.moments.clock);
+        groups.iter().filter(|group| group.columns.iter().any(|id| columns.contains(id))).all(|group| {
+            !group.is_hopeless(&mut row, &free) && {
+                let open = group.columns.iter().filter(|id| free.owner(**id).is_some());
+                open.for_each(|id| _ = free.redraw(*id, &mut row, stream));
+                group.repair(&mut row, &[], &free, stream).is_ok()
+            }
+        })
     }
 }
 

@@ -95,11 +95,8 @@ fn all_sets(table: &TablePlan, factors: &[Factor], strength: usize) -> Result<Ve
         return Err(too_large(table));
     }
     let extended = |sets: Vec<Vec<usize>>, _| {
-        sets.iter()
-            .flat_map(|set| {
-                free.iter().filter(move |next| set.last() < Some(next)).map(move |next| [&set[..], &[*next]].concat())
-            })
-            .collect()
+        let pairs = sets.iter().flat_map(|set| free.iter().map(move |next| (set, next)));
+        pairs.filter(|(set, next)| set.last() < Some(next)).map(|(set, next)| [&set[..], &[*next]].concat()).collect()
     };
     Ok((0..size).fold(vec![Vec::new()], extended))
 }
@@ -107,12 +104,8 @@ fn all_sets(table: &TablePlan, factors: &[Factor], strength: usize) -> Result<Ve
 /// A value of a unique key can stand in one row only, so it is combined with nothing but the key's other parts.
 fn with_singles(factors: &[Factor], sets: Vec<Vec<usize>>, is_reduced: bool) -> Vec<Vec<usize>> {
     let mut singles: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for (place, key) in factors
-        .iter()
-        .enumerate()
-        .filter(|(place, _)| !is_reduced || sets.iter().any(|set| set.contains(place)))
-        .filter_map(|(place, factor)| Some((place, factor.once?)))
-    {
+    let wanted = (0..factors.len()).filter(|place| !is_reduced || sets.iter().any(|set| set.contains(place)));
+    for (place, key) in wanted.filter_map(|place| Some((place, factors[place].once?))) {
         singles.entry(key).or_default().push(place);
     }
     let free = sets

@@ -40,40 +40,21 @@ impl Outputs {
             .chain(query.outputs.iter().map(|(_, expr)| expr))
             .chain(query.folds.iter().map(|fold| &fold.expr))
             .for_each(|expr| self.note_predicates(query, expr));
-        self.counted.extend(
-            query.blocks[1..]
-                .iter()
-                .flat_map(|block| &block.conditions)
-                .flat_map(|condition| query.inputs(&condition.expr)),
-        );
+        let inner = query.blocks[1..].iter().flat_map(|block| &block.conditions);
+        self.counted.extend(inner.flat_map(|condition| query.inputs(&condition.expr)));
         // What decides whether a row is there, and in which group, decides all of its columns.
-        let outer = query
-            .blocks
-            .iter()
-            .enumerate()
-            .filter(|(place, _)| query.folds.iter().all(|fold| fold.block != *place))
-            .flat_map(|(_, block)| &block.conditions)
-            .map(|condition| &condition.expr);
+        let outer = (0..query.blocks.len()).filter(|place| query.folds.iter().all(|fold| fold.block != *place));
+        let outer = outer.flat_map(|place| &query.blocks[place].conditions).map(|condition| &condition.expr);
         let shared: Vec<_> = outer.chain(&query.identity).collect();
         let is_opaque = |expr: &Expr| {
             expr.is_opaque()
                 || expr.columns().iter().any(|cell| query.fold_at(*cell).is_some_and(|fold| fold.expr.is_opaque()))
         };
         let first = self.all.len();
-        self.all.extend(query.outputs.iter().map(|(name, expr)| {
-            (
-                name.clone(),
-                shared.iter().copied().chain([expr]).flat_map(|expr| query.inputs(expr)).collect(),
-                joins.clone(),
-            )
-        }));
-        query
-            .outputs
-            .iter()
-            .zip(first..)
-            .filter(|((_, expr), _)| shared.iter().copied().chain([expr]).any(is_opaque))
-            .map(|(_, place)| place)
-            .collect()
+        let inputs = |own| shared.iter().copied().chain([own]).flat_map(|expr| query.inputs(expr)).collect();
+        self.all.extend(query.outputs.iter().map(|(name, expr)| (name.clone(), inputs(expr), joins.clone())));
+        let outputs = query.outputs.iter().map(|(_, expr)| expr).zip(first..);
+        outputs.filter(|(own, _)| shared.iter().chain([own]).copied().any(is_opaque)).map(|(_, place)| place).collect()
     }
 
     fn note_predicates(&mut self, query: &Query, expr: &Expr) {
@@ -117,13 +98,8 @@ impl Outputs {
         let mut sets: Vec<_> = stated.collect();
         for (_, inputs, joins) in &self.all {
             let mut set = own_factors(factors, |column| inputs.contains(&(id, column)));
-            for (link, key) in program.tables[id]
-                .links
-                .iter()
-                .map(|link| &link.key)
-                .enumerate()
-                .filter(|(_, key)| joins.contains(&(id, key.columns[0], key.parent)))
-            {
+            let keys = program.tables[id].links.iter().map(|link| &link.key).enumerate();
+            for (link, key) in keys.filter(|(_, key)| joins.contains(&(id, key.columns[0], key.parent))) {
                 let Some(factor) = designs
                     .get(&key.parent)
                     .and_then(|parent| inherited(program, key.parent, parent, link, inputs, joins))
@@ -192,10 +168,6 @@ fn inherited(
             test: Test::Under(link, positions),
         }
     };
-    (!parents.is_empty()).then(|| Factor {
-        column: None,
-        classes: parents.into_iter().map(class).collect(),
-        once: None,
-        is_guessed: false,
-    })
+    let classes: Vec<_> = parents.into_iter().map(class).collect();
+    (!classes.is_empty()).then_some(Factor { column: None, classes, once: None, is_guessed: false })
 }

@@ -45,13 +45,8 @@ pub fn tally(program: &Program, design: &Design, watched: &Watched) -> HashMap<T
                 .filter_map(|(_, row)| key_hash(row, &key.columns))
                 .for_each(|parent| _ = sizes.entry(Some(parent)).and_modify(|size| *size += 1));
             for (children, word) in ["no", "one", "many"].into_iter().enumerate() {
-                let label = || {
-                    format!(
-                        "a row of {} with {word} by {}",
-                        program.schema.list([key.parent]),
-                        table.table.column_names(&key.columns).join(", ")
-                    )
-                };
+                let columns = table.table.column_names(&key.columns).join(", ");
+                let label = || format!("a row of {} with {word} by {columns}", program.schema.list([key.parent]));
                 if children == 2 && table.table.is_unique(&key.columns) {
                     coverage.ruled_out.push(label());
                 } else {

@@ -11,22 +11,14 @@ const ROUNDS: usize = 6;
 /// Replaces each total by a fold over its children, and each of the profile's expressions by its formula.
 pub fn unfold(query: &mut Query, program: &Program) {
     for _ in 0..ROUNDS {
-        let read = query
-            .blocks
-            .iter()
-            .flat_map(|block| &block.conditions)
-            .map(|condition| &condition.expr)
-            .chain(query.folds.iter().map(|fold| &fold.expr));
+        let conditions = query.blocks.iter().flat_map(|block| &block.conditions).map(|condition| &condition.expr);
+        let read = conditions.chain(query.folds.iter().map(|fold| &fold.expr));
         let formulas: Vec<_> = Expr::columns_of(read)
             .into_iter()
             .filter_map(|cell| Some((Expr::Column(cell), formula(query, program, cell)?)))
             .collect();
-        let exprs = query
-            .blocks
-            .iter_mut()
-            .flat_map(|block| &mut block.conditions)
-            .map(|condition| &mut condition.expr)
-            .chain(query.folds.iter_mut().map(|fold| &mut fold.expr));
+        let conditions = query.blocks.iter_mut().flat_map(|block| &mut block.conditions).map(|own| &mut own.expr);
+        let exprs = conditions.chain(query.folds.iter_mut().map(|fold| &mut fold.expr));
         exprs.for_each(|expr| {
             *expr = expr
                 .replaced(&|part| formulas.iter().find(|(cell, _)| cell == part).map(|(_, formula)| formula.clone()))

@@ -94,15 +94,9 @@ impl Pursuit<'_, '_> {
                 let place = places.as_ref().map_or((first + turn) % size, |places| places[(first + turn) % size]);
                 scene.bind(&mut binding, alias, place);
                 let context = scene.context(&binding);
-                (
-                    conditions
-                        .iter()
-                        .filter(|condition| matches!(context.truth(&condition.expr), Ok(None | Some(false))))
-                        .count()
-                        + usize::from(places.is_none() && stray == open.len() && turn > 0) * conditions.len(),
-                    turn,
-                    place,
-                )
+                let unmet = conditions.iter().filter(|own| matches!(context.truth(&own.expr), Ok(None | Some(false))));
+                let is_passed_over = places.is_none() && stray == open.len() && turn > 0;
+                (unmet.count() + usize::from(is_passed_over) * conditions.len(), turn, place)
             };
             let (.., place) = (0..glances.min(size)).map(glance).min()?;
             scene.bind(&mut binding, alias, place);
@@ -168,14 +162,8 @@ impl Pursuit<'_, '_> {
                 });
             }
             // What the row already meets must survive the changes to the rows under it.
-            self.scene.hold_cells(
-                query.blocks[block]
-                    .conditions
-                    .iter()
-                    .map(|condition| &condition.expr)
-                    .filter(|expr| expr.columns().iter().all(|cell| query.fold_at(*cell).is_none())),
-                binding,
-            );
+            let is_own = |expr: &&Expr| expr.columns().iter().all(|cell| query.fold_at(*cell).is_none());
+            self.scene.hold_cells(query.blocks[block].conditions.iter().map(|own| &own.expr).filter(is_own), binding);
             for fold in changed.iter().filter_map(|cell| query.fold_at(*cell)) {
                 let own: Vec<_> = conditions
                     .iter()
@@ -197,12 +185,8 @@ impl Pursuit<'_, '_> {
     fn solve(&mut self, block: usize, binding: &Binding, conditions: &[Check]) -> Option<Row> {
         let (query, program) = (self.scene.query, self.scene.world.program);
         let of_alias = |alias: &usize| {
-            let alias = query.aliases[*alias];
-            program.tables[alias.table]
-                .table
-                .checks
-                .iter()
-                .map(move |check| Check { expr: check.expr.shifted(alias.first), ..check.clone() })
+            let (first, table) = (query.aliases[*alias].first, &program.schema.tables[query.aliases[*alias].table]);
+            table.checks.iter().map(move |check| Check { expr: check.expr.shifted(first), ..check.clone() })
         };
         let checks: Vec<_> = conditions
             .iter()
@@ -264,12 +248,8 @@ impl Pursuit<'_, '_> {
         else {
             return Some(domain);
         };
-        let keys: Vec<_> = world
-            .table(key.parent)
-            .iter()
-            .map(|(_, row)| &row[key.parent_columns[part]])
-            .filter(|value| value.is_present())
-            .collect();
+        let keys = world.table(key.parent).iter().map(|(_, row)| &row[key.parent_columns[part]]);
+        let keys: Vec<_> = keys.filter(|value| value.is_present()).collect();
         let numbers =
             || keys.iter().filter_map(|value| if let Value::Int(number) = value { Some(*number) } else { None });
         Some(match numbers().min().zip(numbers().max()) {

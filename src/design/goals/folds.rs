@@ -81,22 +81,16 @@ impl Pursuit<'_, '_> {
         let differs = |(_, value): &(Binding, Value)| {
             condition(fold.expr.clone().compare(Comparison::NotEqual, Expr::Literal(value.clone())))
         };
-        let further: Vec<_> = present
-            .clone()
-            .filter(|_| fold.is_distinct)
-            .map(differs)
-            .chain([condition(fold.expr.clone().null_test().negated())])
-            .collect();
+        let distinct = present.clone().filter(|_| fold.is_distinct).map(differs);
+        let further: Vec<_> = distinct.chain([condition(fold.expr.clone().null_test().negated())]).collect();
         present.clone().for_each(|(member, _)| self.scene.hold(fold.block, member));
         let known: std::collections::HashSet<_> = present.map(|(member, _)| &member.places).collect();
         let found = self.witness(fold.block, outer, &further, &|_, binding| !known.contains(&binding.places));
         found
-            .inspect(|member| {
-                if fold.fold == Fold::Count {
-                    self.scene.hold_cells([&fold.expr], member)
-                }
-            })
-            .is_some()
+            .iter()
+            .filter(|_| fold.fold == Fold::Count)
+            .for_each(|member| self.scene.hold_cells([&fold.expr], member));
+        found.is_some()
     }
 
     fn send_away(&mut self, fold: &Folding, member: &Binding) -> bool {

@@ -37,13 +37,8 @@ impl Reader<'_> {
                 let (other, own) = (self.query.add_block(), self.set(left, block, outer)?);
                 let theirs = self.set(right, other, outer)?;
                 let merged = |((name, own), (_, theirs))| {
-                    (
-                        name,
-                        Expr::Call(
-                            Function::Coalesce,
-                            vec![own, self.query.add_fold(other, crate::solve::Fold::Greatest, false, theirs)],
-                        ),
-                    )
+                    let theirs = self.query.add_fold(other, crate::solve::Fold::Greatest, false, theirs);
+                    (name, Expr::Call(Function::Coalesce, vec![own, theirs]))
                 };
                 Ok(own.into_iter().zip(theirs).map(merged).collect())
             }
@@ -67,15 +62,11 @@ impl Reader<'_> {
             let relations = frames[frames.len() - 1].iter();
             match (item, shown_item(item)) {
                 (_, Some((name, sql))) => outputs.push((name, self.term(sql, sight)?)),
-                (SelectItem::QualifiedWildcard(name, _), _) => outputs.extend(
-                    relations
-                        .filter(|relation| {
-                            name.to_string()
-                                .replace(['"', '`'], "")
-                                .eq_ignore_ascii_case(&format!("{}.*", relation.name))
-                        })
-                        .flat_map(|relation| relation.columns.clone()),
-                ),
+                (SelectItem::QualifiedWildcard(name, _), _) => {
+                    let name = name.to_string().replace(['"', '`'], "");
+                    let named = relations.filter(|relation| name.eq_ignore_ascii_case(&format!("{}.*", relation.name)));
+                    outputs.extend(named.flat_map(|relation| relation.columns.clone()));
+                }
                 _ => outputs.extend(relations.flat_map(|relation| relation.columns.clone())),
             }
         }
@@ -183,12 +174,8 @@ impl Reader<'_> {
         if let Some(text) = absence {
             let is_absent = self.query.has_rows(joined).negated();
             self.query.add_condition(block, text, &is_absent);
-            frames
-                .last_mut()
-                .and_then(|frame| frame.last_mut())
-                .into_iter()
-                .flat_map(|relation| &mut relation.columns)
-                .for_each(|(_, expr)| *expr = Expr::Literal(Value::Null));
+            let last = frames.last_mut().and_then(|frame| frame.last_mut());
+            last.into_iter().flat_map(|own| &mut own.columns).for_each(|(_, expr)| *expr = Expr::Literal(Value::Null));
         } else if is_needed {
             let moved = std::mem::take(&mut self.query.blocks[joined]);
             self.query.blocks[block].aliases.extend(moved.aliases);
@@ -240,15 +227,8 @@ impl Reader<'_> {
         if let Some(table) = [&whole, &bare].into_iter().find_map(|name| self.schema.matching(name).first().copied()) {
             let first = self.query.add_alias(self.schema, table, block);
             let column = |(id, column): (usize, &crate::schema::Column)| {
-                (
-                    column.name.clone(),
-                    column
-                        .generated
-                        .as_ref()
-                        .filter(|formula| !formula.is_opaque())
-                        .unwrap_or(&Expr::Column(id))
-                        .shifted(first),
-                )
+                let formula = column.generated.as_ref().filter(|formula| !formula.is_opaque());
+                (column.name.clone(), formula.unwrap_or(&Expr::Column(id)).shifted(first))
             };
             return Ok(self.schema.tables[table].columns.iter().enumerate().map(column).collect());
         }

@@ -137,13 +137,10 @@ impl Query {
     /// The tables' columns that decide an expression, through any folds.
     pub fn inputs(&self, expr: &Expr) -> Vec<(TableId, ColumnId)> {
         let of_cell = |cell: ColumnId| match self.fold_at(cell) {
-            Some(fold) => self.blocks[fold.block]
-                .conditions
-                .iter()
-                .map(|condition| &condition.expr)
-                .chain([&fold.expr])
-                .flat_map(|expr| self.inputs(expr))
-                .collect(),
+            Some(fold) => {
+                let conditions = self.blocks[fold.block].conditions.iter().map(|condition| &condition.expr);
+                conditions.chain([&fold.expr]).flat_map(|expr| self.inputs(expr)).collect()
+            }
             None => self
                 .origin(cell)
                 .map(|(alias, column)| (self.aliases[alias].table, column))

@@ -90,14 +90,8 @@ impl Reader<'_> {
     fn special_parts(&self, sql: &Sql) -> Vec<Sql> {
         let found = RefCell::new(Vec::new());
         let note = |part: &Sql| {
-            let is_special = matches!(
-                part,
-                Sql::Identifier(_)
-                    | Sql::CompoundIdentifier(_)
-                    | Sql::Subquery(_)
-                    | Sql::Exists { .. }
-                    | Sql::In { target: ast::InTarget::Subquery(_), .. }
-            );
+            let is_special = matches!(part, Sql::Identifier(_) | Sql::CompoundIdentifier(_) | Sql::Subquery(_))
+                || matches!(part, Sql::Exists { .. } | Sql::In { target: ast::InTarget::Subquery(_), .. });
             let inner = match part {
                 _ if is_special || fold_of(part).is_some() => vec![part.clone()],
                 Sql::Function(ast::Function { args: FunctionArguments::List(list), .. }) => {

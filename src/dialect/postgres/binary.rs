@@ -104,12 +104,8 @@ fn numeric(number: Decimal, out: &mut Vec<u8>) -> Option<()> {
     while rest > 0 {
         (digits[count], rest, count) = ((rest % 10_000) as i16, rest / 10_000, count + 1);
     }
-    let head = [
-        count as i16,
-        count as i16 - 1 - fraction_digits as i16,
-        if number.is_sign_negative() { 0x4000 } else { 0 },
-        scale as i16,
-    ];
+    let sign = if number.is_sign_negative() { 0x4000 } else { 0 };
+    let head = [count as i16, count as i16 - 1 - fraction_digits as i16, sign, scale as i16];
     out.extend(head.into_iter().chain(digits[..count].iter().rev().copied()).flat_map(i16::to_be_bytes));
     Some(())
 }

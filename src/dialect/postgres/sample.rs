@@ -19,12 +19,8 @@ pub fn term(column: &Column, limit: Option<usize>) -> String {
 }
 
 pub fn query(table: &Table, terms: &str, method: &str, share: f64) -> String {
-    format!(
-        "SELECT {terms} FROM {} TABLESAMPLE {method} ({}) REPEATABLE (0){}",
-        own_rows(table),
-        share * 100.0,
-        filter_after("WHERE", table)
-    )
+    let (rows, percent, filter) = (own_rows(table), share * 100.0, filter_after("WHERE", table));
+    format!("SELECT {terms} FROM {rows} TABLESAMPLE {method} ({percent}) REPEATABLE (0){filter}")
 }
 
 pub fn own_rows(table: &Table) -> String {

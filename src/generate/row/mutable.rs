@@ -43,14 +43,8 @@ impl MutableColumns {
                 links.push(index);
                 variable.extend(key.written().filter(|column| !is_fixed[*column]));
             }
-            let origin = |column: ColumnId| {
-                plan.columns[column]
-                    .recipe()?
-                    .pool()?
-                    .origin
-                    .as_ref()
-                    .filter(|_| plan.columns[column].step == Step::Draw)
-            };
+            let drawn = |column: ColumnId| Some(&plan.columns[column]).filter(|planned| planned.step == Step::Draw);
+            let origin = |column: ColumnId| drawn(column)?.recipe()?.pool()?.origin.as_ref();
             let is_tied = |other: &ColumnId| origin(column).is_some() && origin(*other) == origin(column);
             variable.extend((0..plan.columns.len()).filter(|other| is_tied(other) && !is_fixed[*other]));
             variable.sort_unstable();

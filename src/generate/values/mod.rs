@@ -39,17 +39,8 @@ impl<'a> Cell<'a> {
         let TableContext { plan, run, addresses, .. } = context;
         let (planned, ty) = (&plan.columns[column], &plan.table.columns[column].ty);
         let totals = planned.total.as_ref().and_then(|_| run.totals.of(plan.id, column));
-        Self {
-            plan,
-            column,
-            planned,
-            ty,
-            moments: run.program.moments,
-            address: addresses.table,
-            serial,
-            parents,
-            totals,
-        }
+        let (moments, address) = (run.program.moments, addresses.table);
+        Self { plan, column, planned, ty, moments, address, serial, parents, totals }
     }
 
     /// `quantile` says where in a learned distribution the value lies.
@@ -145,12 +136,8 @@ impl<'a> Cell<'a> {
             Some(Relation::Follows(givers)) => Cues(givers.map(text)),
             _ => Cues::default(),
         };
-        Maker {
-            cues,
-            locales: &self.plan.locales,
-            serial: self.planned.is_serial.then_some(self.serial),
-            ..Maker::new(stream, self.address.at(self.serial), self.ty, self.moments.now)
-        }
+        let (locales, serial) = (&self.plan.locales, self.planned.is_serial.then_some(self.serial));
+        Maker { cues, locales, serial, ..Maker::new(stream, self.address.at(self.serial), self.ty, self.moments.now) }
     }
 
     /// Moves a value that the column's own CHECKs rule out, which spares the solver most rows.

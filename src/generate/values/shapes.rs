@@ -77,21 +77,12 @@ pub fn value(
     match (content.variety, item) {
         // A rare place that came out as a common one would swell it.
         (_, Some(item)) if item.is_place() => {
-            let is_kept = |text: &str| {
-                content
-                    .levels
-                    .iter()
-                    .filter_map(|level| level.value()?.as_str())
-                    .any(|parents| items::is_same_place(text, parents))
-            };
+            let kept = || content.levels.iter().filter_map(|level| level.value()?.as_str());
+            let is_kept = |text: &str| kept().any(|kept| items::is_same_place(text, kept));
             let row = maker.row;
-            let mut tries = (0..20).filter_map(|turn| {
-                rest(
-                    content,
-                    Some(item),
-                    address,
-                    &mut Maker { stream: maker.stream, row: if turn == 0 { row } else { row.at(turn) }, ..*maker },
-                )
+            let rows = (0..20).map(|turn| if turn == 0 { row } else { row.at(turn) });
+            let mut tries = rows.filter_map(|row| {
+                rest(content, Some(item), address, &mut Maker { stream: maker.stream, row, ..*maker })
             });
             let first = tries.next();
             first.clone().into_iter().chain(tries).find(|made| !made.as_str().is_some_and(is_kept)).or(first)
@@ -126,12 +117,8 @@ pub fn rest(content: &Content, item: Option<&Item>, address: Address, maker: &mu
             let ty = if let Type::Array(element) = maker.ty { element } else { maker.ty };
             let (length, mut items) = (lengths.at(maker.stream.unit()) as usize, Vec::new());
             for turn in 0..4 * length as u64 {
-                let next = any(
-                    element,
-                    item,
-                    address,
-                    &mut Maker { stream: maker.stream, row: maker.row.at(turn), ty, serial: None, ..*maker },
-                )?;
+                let maker = &mut Maker { stream: maker.stream, row: maker.row.at(turn), ty, serial: None, ..*maker };
+                let next = any(element, item, address, maker)?;
                 items.extend((*has_repeats || !items.contains(&next)).then_some(next));
                 if items.len() == length {
                     break;
@@ -162,12 +149,8 @@ fn document(parts: &Document, address: Address, maker: &mut Maker) -> Json {
     match parts.parts.get(parts.odds.at(maker.stream.unit()) as usize) {
         None | Some(Part::Null) => Json::Null,
         Some(Part::Leaf { ty, item, content }) => {
-            let leaf = any(
-                content,
-                item.as_deref().and_then(items::named),
-                address,
-                &mut Maker { stream: maker.stream, ty, serial: None, ..*maker },
-            );
+            let maker = &mut Maker { stream: maker.stream, ty, serial: None, ..*maker };
+            let leaf = any(content, item.as_deref().and_then(items::named), address, maker);
             leaf.and_then(|leaf| ty.coerce_lossy(&leaf)).unwrap_or_default().to_json_leaf()
         }
         Some(Part::List { lengths, element }) => {

@@ -66,13 +66,8 @@ impl Cell<'_> {
             Recipe::Item(item) => {
                 let usual = item.usual_type();
                 let ty = spot.ty.filter(|ty| **ty != Type::Json).unwrap_or(&usual);
-                shapes::made_up(
-                    Some(item),
-                    &mut Maker {
-                        locales: &self.plan.locales,
-                        ..Maker::new(stream, spot.subject, ty, self.moments.now)
-                    },
-                )?
+                let maker = Maker::new(stream, spot.subject, ty, self.moments.now);
+                shapes::made_up(Some(item), &mut Maker { locales: &self.plan.locales, ..maker })?
             }
             Recipe::Default => Value::Null,
             Recipe::Pool(pool) => pool.at(point).clone(),
@@ -139,13 +134,8 @@ impl Cell<'_> {
         if stream.chance(part.nulls) {
             return Some(Value::Null);
         }
-        let value = self.follow(
-            &part.recipe,
-            Spot { ty: part.ty.as_ref(), subject, shape },
-            row,
-            SamplePoint::Quantile(stream.unit()),
-            stream,
-        )?;
+        let spot = Spot { ty: part.ty.as_ref(), subject, shape };
+        let value = self.follow(&part.recipe, spot, row, SamplePoint::Quantile(stream.unit()), stream)?;
         part.ty.as_ref().map_or(Some(value.clone()), |ty| ty.receive(&value))
     }
 

@@ -44,10 +44,8 @@ impl<'a> OwnerPaths<'a> {
         };
         let takes_optional_keys = match &owner {
             Owner::Table(name) => {
-                is_stated
-                    || is_named(&name.name, TENANTS)
-                    || is_named(&name.name, CLIENTS)
-                    || schema.find(name).is_some_and(is_widely_used)
+                let is_named = is_named(&name.name, TENANTS) || is_named(&name.name, CLIENTS);
+                is_stated || is_named || schema.find(name).is_some_and(is_widely_used)
             }
             Owner::Column(_) => true,
         };

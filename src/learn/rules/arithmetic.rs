@@ -82,19 +82,11 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         // The inverse of a product would lose its cents, so the product is left to be the rule.
         let may_divide = !is_factor(evidence, id, &numbers);
         let quotients = pairs(&numbers).filter(|_| may_divide).flat_map(|(a, b)| scaled(Column(a) / Column(b)));
-        forwards
-            .chain(
-                numbers
-                    .iter()
-                    .filter(|other| **other < id || **other >= evidence.table.columns.len())
-                    .flat_map(|other| scaled(Column(*other))),
-            )
-            .chain(with_third)
-            .chain(pairs(&numbers).map(|(a, b)| Column(a) - Column(b)))
-            .chain(moments.iter().map(|moment| year_of(*moment)))
-            .chain(elapsed)
-            .chain(quotients)
-            .find(is_rule)
+        let earlier = numbers.iter().filter(|other| **other < id || **other >= evidence.table.columns.len());
+        let multiples = earlier.flat_map(|other| scaled(Column(*other)));
+        let differences = pairs(&numbers).map(|(a, b)| Column(a) - Column(b));
+        let of_time = moments.iter().map(|moment| year_of(*moment)).chain(elapsed);
+        forwards.chain(multiples).chain(with_third).chain(differences).chain(of_time).chain(quotients).find(is_rule)
     };
     found.map(Rule::Equals)
 }

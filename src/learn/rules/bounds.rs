@@ -103,22 +103,14 @@ fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Expr
     let mut tight = Vec::new();
     for (a, b) in addends.iter().flat_map(|a| addends.iter().map(move |b| (*a, *b))).filter(|(a, b)| a != b) {
         for formula in [Some(Column(a) - Column(b)), (a < b).then(|| Column(a) + Column(b))].into_iter().flatten() {
-            let ties = rows
-                .iter()
-                .filter(|row| {
-                    is_filled(b, **row) && is_filled(a, **row) && gap(evidence, id, &formula, **row, **row) == Some(0.0)
-                })
-                .count();
+            let filled = rows.iter().filter(|row| is_filled(b, **row) && is_filled(a, **row));
+            let ties = filled.filter(|row| gap(evidence, id, &formula, **row, **row) == Some(0.0)).count();
             tight.extend((ties >= FEWEST_TIES.max(rows.len() / 50)).then_some((ties, formula)));
         }
     }
     tight.sort_by_key(|(ties, _)| std::cmp::Reverse(*ties));
-    tight
-        .into_iter()
-        .map(|(_, formula)| formula)
-        .filter(|formula| order(evidence, id, formula).is_some())
-        .take(2)
-        .collect()
+    let formulas = tight.into_iter().map(|(_, formula)| formula);
+    formulas.filter(|formula| order(evidence, id, formula).is_some()).take(2).collect()
 }
 
 fn base(evidence: &Evidence, id: ColumnId, candidates: Vec<Expr>) -> Option<Expr> {

@@ -22,11 +22,8 @@ pub fn in_order_of_events(table: &Table, time: Option<ColumnId>, rows: &mut [&Ro
     let order: Vec<_> = time.into_iter().chain(table.primary_key().unwrap_or_default()).collect();
     let point = |row: &Row, id: &ColumnId| position(&row[*id]).unwrap_or(0.0);
     rows.sort_by(|left, right| {
-        order
-            .iter()
-            .map(|id| point(left, id).total_cmp(&point(right, id)))
-            .find(|order| order.is_ne())
-            .unwrap_or(std::cmp::Ordering::Equal)
+        let orders = order.iter().map(|id| point(left, id).total_cmp(&point(right, id)));
+        orders.fold(std::cmp::Ordering::Equal, std::cmp::Ordering::then)
     });
 }
 
@@ -81,11 +78,8 @@ pub fn find(
             let (family, name) = (families.name.clone(), name.clone());
             *rule = Some(Box::new(move |content| {
                 let states = states.iter().map(|state| content.kept(state)).collect::<Option<_>>()?;
-                Some(Rule::Totals {
-                    family,
-                    aggregate: Aggregate::last_state(name, states),
-                    childless: Public::default(),
-                })
+                let aggregate = Aggregate::last_state(name, states);
+                Some(Rule::Totals { family, aggregate, childless: Public::default() })
             }));
         }
     }
@@ -147,12 +141,8 @@ fn chain(
             .collect()
     };
     let starts = counts.pop()?[..outside].to_vec();
-    let chain = Chain {
-        states: states.into_iter().cloned().collect(),
-        starts,
-        steps: counts,
-        gaps: gaps.into_iter().map(smoothed).collect(),
-    };
+    let gaps = gaps.into_iter().map(smoothed).collect();
+    let chain = Chain { states: states.into_iter().cloned().collect(), starts, steps: counts, gaps };
     (crate::model::Walks::of(&chain).rows(100) > 100).then_some((telling, chain))
 }
 

@@ -50,13 +50,8 @@ pub fn find(families: &Families) -> Vec<(ColumnId, PendingRule)> {
             kinds.extend((!kinds.contains(&value) && kinds.len() <= MOST_KINDS).then_some(value));
         }
         let is_single = |kind: &&Value| passes(&|values| values.iter().filter(|value| *value == kind).count() == 1);
-        let value = kinds
-            .iter()
-            .copied()
-            .filter(|kind| kinds.len() <= MOST_KINDS || kind.is_null())
-            .find(is_single)
-            .or_else(|| Some(&Value::Null).filter(is_single))?
-            .clone();
+        let few = kinds.iter().copied().filter(|_| kinds.len() <= MOST_KINDS);
+        let value = few.chain([&Value::Null]).find(is_single)?.clone();
         Some(Box::new(move |content| Some(Rule::OnePerParent { link, value: content.kept(&value)? })))
     };
     let is_drawn = |id: &ColumnId| !child.is_linked(*id) && child.columns[*id].generated.is_none();

@@ -34,19 +34,11 @@ pub fn find(evidence: &Evidence) -> Vec<Vec<String>> {
         let is_new = |other: &Vec<ColumnId>| {
             !table.is_unique(&[&link[..], other].concat()) && !other.iter().any(|id| link.contains(id))
         };
-        pairs.extend(
-            others
-                .filter(is_new)
-                .filter(|other| are_unique_together(evidence, link, other))
-                .map(|other| [&link[..], &other].concat()),
-        );
+        let partners = others.filter(is_new).filter(|other| are_unique_together(evidence, link, other));
+        pairs.extend(partners.map(|other| [&link[..], &other].concat()));
     }
-    singles
-        .chain(pairs)
-        .filter(|columns| !table.is_unique(columns))
-        .take(MOST_KEYS)
-        .map(|columns| table.column_names(&columns))
-        .collect()
+    let undeclared = singles.chain(pairs).filter(|columns| !table.is_unique(columns));
+    undeclared.take(MOST_KEYS).map(|columns| table.column_names(&columns)).collect()
 }
 
 fn is_identifier(evidence: &Evidence, id: ColumnId) -> bool {

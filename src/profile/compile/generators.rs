@@ -110,11 +110,8 @@ impl Compiler<'_> {
         let first =
             trial(0).or_else(|fault| if (1..TRIALS).any(|turn| trial(turn).is_ok()) { Ok(()) } else { Err(fault) });
         first.map_err(|fault| {
-            node.error(format_args!(
-                "{} gives values such as \"{:.60}\", and that {fault}",
-                node.key,
-                draw(Address::root(0)).to_string()
-            ))
+            let example = draw(Address::root(0)).to_string();
+            node.error(format_args!("{} gives values such as \"{example:.60}\", and that {fault}", node.key))
         })
     }
 
@@ -145,13 +142,8 @@ impl Compiler<'_> {
         let meant = match sample.map(|sample| (&sample.data, literal(sample))) {
             Some((Data::Int(_), _)) => Type::BIGINT,
             Some((_, Value::Text(text))) if text.find(':') < Some(3) && text.contains(':') => Type::Time,
-            Some((_, Value::Text(text))) => {
-                if text.contains(':') {
-                    Type::TIMESTAMP
-                } else {
-                    Type::Date
-                }
-            }
+            Some((_, Value::Text(text))) if text.contains(':') => Type::TIMESTAMP,
+            Some((_, Value::Text(_))) => Type::Date,
             _ => Type::NUMBER,
         };
         let ty = site.ty.as_ref().filter(|ty| !ty.is_text() && **ty != Type::Json).unwrap_or(&meant);
@@ -252,11 +244,7 @@ impl Compiler<'_> {
 
     fn unsuited(&self, site: &Site, node: &Node) -> crate::core::error::Error {
         let receiver = self.receiver(site);
-        node.error(format_args!(
-            "{} does not suit {}, which is {}",
-            node.key,
-            receiver.name(),
-            receiver.table.columns[site.column].declared
-        ))
+        let declared = &receiver.table.columns[site.column].declared;
+        node.error(format_args!("{} does not suit {}, which is {declared}", node.key, receiver.name()))
     }
 }

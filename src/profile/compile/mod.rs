@@ -72,12 +72,8 @@ pub fn compile<'a>(schema: &'a Schema, lines: &[TableLines], ingredients: Ingred
             .for_each(|cell| cell.generated = Some(Expr::Opaque(Vec::new())));
     }
     let [before, after] = ["before", "after"].map(|key| compiler.scripts(profile.get(key)));
-    let goals = profile
-        .get("ensure")
-        .map_or(&[][..], Node::each)
-        .iter()
-        .map(|goal| compiler.goal(goal))
-        .collect::<Result<_>>()?;
+    let goals = profile.get("ensure").map_or(&[][..], Node::each);
+    let goals = goals.iter().map(|goal| compiler.goal(goal)).collect::<Result<_>>()?;
     Ok(CompiledProfile {
         schema: schema.with_tables(compiler.extended),
         goals,

@@ -19,11 +19,8 @@ impl Compiler<'_> {
             ("value", _) => Pool::even(vec![receiver.take(node)?]),
             ("values", Data::Table(weights)) => {
                 let entry = |entry: &Node| {
-                    let weight = entry
-                        .number()
-                        .ok()
-                        .filter(|weight| *weight >= 0.0)
-                        .ok_or_else(|| entry.expected("a weight of 0 or more"))?;
+                    let weight = entry.number().ok().filter(|weight| *weight >= 0.0);
+                    let weight = weight.ok_or_else(|| entry.expected("a weight of 0 or more"))?;
                     Ok((receiver.take(&entry.beside(&entry.key, Data::Text(entry.key.clone())))?, weight))
                 };
                 Pool::weighted(weights.iter().map(entry).collect::<Result<Vec<_>>>()?)

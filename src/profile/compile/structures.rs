@@ -45,12 +45,8 @@ impl Compiler<'_> {
     /// The recipe is for the rows outside any walk, such as fixed ones.
     pub(super) fn machine(&mut self, site: &Site, node: &Node) -> Result<Recipe> {
         let (starts, finals) = (weighted(node.need("start")?)?, weighted(node.need("final")?)?);
-        let next = node
-            .need("next")?
-            .entries()?
-            .iter()
-            .map(|from| Ok((from.key.clone(), weighted(from)?)))
-            .collect::<Result<Vec<_>>>()?;
+        let next = node.need("next")?.entries()?.iter().map(|from| Ok((from.key.clone(), weighted(from)?)));
+        let next = next.collect::<Result<Vec<_>>>()?;
         let mut names: Vec<&String> = Vec::new();
         let mentioned = starts.iter().chain(next.iter().flat_map(|(_, to)| to)).chain(&finals).map(|(name, _)| name);
         for name in mentioned.chain(next.iter().map(|(from, _)| from)) {
@@ -60,34 +56,23 @@ impl Compiler<'_> {
             }
         }
         let spread = |listed: &[(String, f64)]| {
-            names
-                .iter()
-                .map(|name| listed.iter().filter(|(own, _)| own == *name).map(|(_, weight)| weight).sum())
-                .collect::<Vec<f64>>()
+            let weight = |name: &String| listed.iter().filter(|(own, _)| own == name).map(|(_, weight)| weight).sum();
+            names.iter().copied().map(weight).collect::<Vec<f64>>()
         };
         let steps = |name: &&String| {
             let mut weights = spread(next.iter().find(|(from, _)| from == *name).map_or(&[][..], |(_, to)| to));
             // A final state that also leads on ends half of the walks that reach it.
             let (onward, is_final) = (weights.iter().sum::<f64>(), finals.iter().any(|(own, _)| own == *name));
-            weights.push(if !is_final {
-                0.0
-            } else if onward > 0.0 {
-                onward
-            } else {
-                1.0
-            });
+            let ending = if onward > 0.0 { onward } else { 1.0 };
+            weights.push(if is_final { ending } else { 0.0 });
             weights
         };
         let states = names
             .iter()
             .map(|name| self.receiver(site).take(&node.beside(name, Data::Text((*name).clone()))))
             .collect::<Result<Vec<_>>>()?;
-        let chain = Chain {
-            states: states.clone(),
-            starts: spread(&starts),
-            steps: names.iter().map(steps).collect(),
-            gaps: vec![Vec::new(); names.len()],
-        };
+        let (steps, gaps) = (names.iter().map(steps).collect(), vec![Vec::new(); names.len()]);
+        let chain = Chain { states: states.clone(), starts: spread(&starts), steps, gaps };
         let toured = chain.tours().concat();
         for (state, name) in names.iter().enumerate() {
             let from_here = Chain { starts: spread(&[((*name).clone(), 1.0)]), ..chain.clone() };
@@ -148,12 +133,8 @@ impl Compiler<'_> {
         let range = |key: &str, most: u64| {
             node.get(key).map(|node| node.counts(most).map(|(least, most)| least as u32..=most as u32)).transpose()
         };
-        let room = site
-            .ty
-            .as_ref()
-            .and_then(Type::max_length)
-            .filter(|room| *room as u64 <= LONGEST_TEXT)
-            .map(|room| 0..=room as u32);
+        let longest = site.ty.as_ref().and_then(Type::max_length);
+        let room = longest.filter(|room| *room as u64 <= LONGEST_TEXT).map(|room| 0..=room as u32);
         let target = Target { length: range("length", LONGEST_TEXT)?, depth: range("depth", DEEPEST_TEXT)? };
         if let Some((length, room)) =
             target.length.as_ref().zip(room.as_ref()).filter(|(length, room)| length.start() > room.end())

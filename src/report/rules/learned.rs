@@ -7,11 +7,13 @@ use crate::core::error::Result;
 use crate::core::random::fingerprint;
 use crate::core::value::Value;
 use crate::learn::{in_order_of_events, key_hash};
-use crate::model::{Bound, ColumnModel, LinkModel, LinkRule, Rule, TableModel, TermId, evaluate, position, year_of};
+use crate::model::{
+    Bound, ColumnModel, LinkModel, LinkRule, Rule, TableModel, TermId, column_of, evaluate, position, year_of,
+};
 use crate::profile::quoted;
 use crate::report::Subject;
 use crate::report::figures::{Origin, Tally};
-use crate::report::side::{Sample, View, column_of};
+use crate::report::side::{Sample, View};
 use crate::report::spelling::{self, column_line, identifier, table_line};
 
 use crate::schema::Expr;
@@ -62,14 +64,8 @@ impl Trial<'_> {
         let crosses_cycle = passed
             .into_iter()
             .any(|table| self.model.name.to_string() == table || self.cyclic.iter().any(|cyclic| cyclic == table));
-        self.tried.push(Tried {
-            rule,
-            origin: Origin::Learned,
-            is_exact: false,
-            crosses_cycle,
-            profile_line: Some(line),
-            tally,
-        });
+        let (origin, profile_line) = (Origin::Learned, Some(line));
+        self.tried.push(Tried { rule, origin, is_exact: false, crosses_cycle, profile_line, tally });
     }
 
     fn cell(&self, term: TermId, row: usize) -> Option<&Value> {
@@ -103,12 +99,8 @@ impl Trial<'_> {
                 };
                 let is_sql = matches!(formula.columns()[..], [term] if *formula == year_of(term))
                     || formula.columns().iter().all(is_numeric);
-                self.add(
-                    format!("{name} = {text}"),
-                    true,
-                    is_sql.then(|| expression(self, &format!("round({text}, {})", scale.places))),
-                    tally,
-                );
+                let line = is_sql.then(|| expression(self, &format!("round({text}, {})", scale.places)));
+                self.add(format!("{name} = {text}"), true, line, tally);
             }
             Some(Rule::Copies { term, share: 1.0 }) => {
                 let (text, tally) = (
@@ -118,19 +110,16 @@ impl Trial<'_> {
                 self.add(format!("{name} = {text}"), false, Some(expression(self, &text)), tally);
             }
             Some(Rule::Follows { terms, .. }) => self.follows(&name, terms, |row| fingerprint([&rows[row][id]])),
-            Some(Rule::Walks { link, chain, time }) => self.within_families(
-                link,
-                format!("{name} takes only the source's steps"),
-                (id, time.as_deref()),
-                |values| {
-                    let states: Option<Vec<_>> =
-                        values.iter().map(|value| chain.states.iter().position(|state| state.is_same(value))).collect();
-                    states.is_some_and(|states| {
-                        chain.starts[states[0]] > 0.0
-                            && states.windows(2).all(|step| chain.steps[step[0]][step[1]] > 0.0)
-                    })
-                },
-            ),
+            Some(Rule::Walks { link, chain, time }) => {
+                let rule = format!("{name} takes only the source's steps");
+                self.within_families(link, rule, (id, time.as_deref()), |values| {
+                    let state = |value: &Value| chain.states.iter().position(|state| state.is_same(value));
+                    let Some(walk) = values.iter().map(|own| state(own)).collect::<Option<Vec<_>>>() else {
+                        return false;
+                    };
+                    chain.starts[walk[0]] > 0.0 && walk.windows(2).all(|step| chain.steps[step[0]][step[1]] > 0.0)
+                })
+            }
             Some(Rule::Numbers { link, first }) => {
                 self.within_families(link, format!("{name} counts from {first}"), (id, None), |values| {
                     values.iter().all(|value| {
@@ -172,12 +161,8 @@ impl Trial<'_> {
         let rows = groups.values().flat_map(HashMap::values).sum();
         let agreeing: u64 = groups.values().filter_map(|counts| counts.values().max()).sum();
         let names: Vec<_> = terms.iter().map(|term| spelling::term(self.model, *term)).collect();
-        self.add(
-            format!("{subject} follows from {}", names.join(", ")),
-            false,
-            None,
-            Tally { rows, broken: rows - agreeing },
-        );
+        let tally = Tally { rows, broken: rows - agreeing };
+        self.add(format!("{subject} follows from {}", names.join(", ")), false, None, tally);
     }
 
     /// Only a table that was read whole has whole families.
@@ -188,12 +173,8 @@ impl Trial<'_> {
         (id, time): (usize, Option<&str>),
         holds: impl Fn(&[&Value]) -> bool,
     ) {
-        let link = self
-            .model
-            .links
-            .iter()
-            .find(|known| known.name == link)
-            .filter(|_| self.sample.total == self.sample.rows.len() as u64);
+        let is_whole = self.sample.total == self.sample.rows.len() as u64;
+        let link = self.model.links.iter().find(|known| known.name == link).filter(|_| is_whole);
         let Some(key) = link.and_then(|link| {
             link.columns.iter().map(|name| column_of(self.sample.table, name)).collect::<Option<Vec<_>>>()
         }) else {

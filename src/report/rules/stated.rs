@@ -32,40 +32,22 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
     let is_timeless = |expr: &Expr| !expr.any(&|part| matches!(part, Expr::Call(Function::Now, _)));
 
     let checks = table.checks.iter().filter(|check| is_timeless(&check.expr)).map(|check| {
-        let holds = |row: &Row| {
-            Some(Context { row, clock }.judge(&check.expr))
-                .filter(|verdict| *verdict != Verdict::Open)
-                .map(|verdict| verdict == Verdict::Passes)
-        };
-        tried(
-            check.text.clone(),
-            if check.is_stated { Origin::Profile } else { Origin::Schema },
-            true,
-            rows.iter().map(holds).collect(),
-        )
+        let verdicts = rows.iter().map(|row| Context { row, clock }.judge(&check.expr));
+        let tally = verdicts.map(|verdict| (verdict != Verdict::Open).then_some(verdict == Verdict::Passes)).collect();
+        tried(check.text.clone(), if check.is_stated { Origin::Profile } else { Origin::Schema }, true, tally)
     });
     let mut all: Vec<_> = checks.collect();
     for (id, own) in &profile.columns {
         let Some(Recipe::Expr(expr)) = own.recipe() else { continue };
         let column = &table.columns[*id];
         let holds = |row: &Row| {
-            let (computed, held) = (
-                column.ty.receive(&Context { row, clock }.value(expr).ok()?)?,
-                Some(&row[*id]).filter(|held| held.is_present())?,
-            );
-            Some(
-                computed.is_same(held)
-                    || computed.magnitude().zip(held.magnitude()).is_some_and(|(computed, held)| {
-                        column.ty == crate::schema::Type::Float && (computed - held).abs() <= 1e-6 * held.abs()
-                    }),
-            )
+            let computed = column.ty.receive(&Context { row, clock }.value(expr).ok()?)?;
+            let held = Some(&row[*id]).filter(|held| held.is_present())?;
+            let floats = computed.magnitude().zip(held.magnitude()).filter(|_| column.ty == crate::schema::Type::Float);
+            Some(computed.is_same(held) || floats.is_some_and(|(own, held)| (own - held).abs() <= 1e-6 * held.abs()))
         };
-        all.push(tried(
-            format!("{} is as {} computes it", column.name, own.line),
-            Origin::Profile,
-            true,
-            rows.iter().map(holds).collect(),
-        ));
+        let rule = format!("{} is as {} computes it", column.name, own.line);
+        all.push(tried(rule, Origin::Profile, true, rows.iter().map(holds).collect()));
     }
     let schema = view.side.schema;
     for (child, own) in view.side.stated.iter().flat_map(|stated| stated.tables.iter().enumerate()).collect::<Vec<_>>()
@@ -78,12 +60,8 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
                     .each()
                     .map(|family| Some((per.least..=per.most).contains(&(family.len() as u64))))
                     .collect();
-                all.push(tried(
-                    format!("a row has {} to {} of {}", per.least, per.most, schema.list([child])),
-                    Origin::Profile,
-                    false,
-                    tally,
-                ));
+                let rule = format!("a row has {} to {} of {}", per.least, per.most, schema.list([child]));
+                all.push(tried(rule, Origin::Profile, false, tally));
             }
         }
     }

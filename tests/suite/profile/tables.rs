@@ -174,3 +174,21 @@ fn a_rule_reads_a_parent_inside_a_cycle() {
     assert_eq!(database.share("staff s JOIN staff b ON b.id = s.boss", "s.hired_on >= b.hired_on"), 1.0);
     assert!(database.count("teams WHERE lead IS NOT NULL") > 50);
 }
+
+#[test]
+fn a_fixed_row_that_cannot_exist_names_its_constraint() {
+    for engine in ENGINES {
+        let database = Database::new(
+            engine,
+            "CREATE TABLE t (id int PRIMARY KEY, low int NOT NULL, high int NOT NULL,
+            code int NOT NULL UNIQUE, CONSTRAINT in_order CHECK (low < high))",
+        );
+        database
+            .seed_with("tables.t.fixed = [{ low = 5, high = 3 }]", "")
+            .exits(1)
+            .says("profile.toml:1")
+            .says("in_order");
+        database.seed_with("tables.t.fixed = [{ code = 1 }, { code = 1 }]", "").exits(1).says("unique key (code)");
+        assert_eq!(database.count("t"), 0);
+    }
+}
