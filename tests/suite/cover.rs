@@ -169,6 +169,6 @@ fn a_refused_row_costs_only_the_combinations_at_fault() {
         assert_eq!(summary["tables"][0]["coverage"]["missed"], serde_json::json!(["a = 1 and b = 2"]), "{engine:?}");
         let pairs = ["a; b", "a; c", "a; d", "b; c", "b; d", "c; d"].map(|terms| combinations(&database, "t", terms));
         assert_eq!(pairs, [8, 9, 9, 9, 9, 9], "{engine:?}");
-        assert!(database.count("t") <= 13);
+        assert!(database.count("t") <= 12);
     }
 }

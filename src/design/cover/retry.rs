@@ -1,26 +1,31 @@
 //! When the database refuses a row, the combinations in it that were not at fault are given other rows.
 //!
-//! One load tries each missed combination in a row of its own. The next packs those that were accepted.
+//! One load tries the refused row with one class changed at a time, and each missed combination alone. The next keeps the
+//! few accepted rows that cover the most.
 
 use std::collections::HashSet;
 
 use super::array::Choice;
-use super::classes::Test;
+use super::classes::{Factor, Test};
 use super::feasible::Oracle;
-use super::tally::uncovered;
+use super::tally::{passes, uncovered};
 use super::{Combination, Design, TableDesign};
+use crate::core::value::Row;
 use crate::plan::{Program, Watched};
 use crate::schema::TableId;
 
 /// In one table and one load.
 const MOST_TRIED: usize = 500;
+/// In the place of each class of a refused row.
+const CLASSES_TRIED: usize = 2;
 const MOST_ROUNDS: u32 = 3;
 
 #[derive(Default)]
 pub struct Retry {
     rounds: u32,
-    /// Those that the array's last rows are trying.
+    /// The array's last `trials` rows are trying these.
     on_trial: Vec<Combination>,
+    trials: usize,
     refused: HashSet<Combination>,
 }
 
@@ -32,10 +37,8 @@ impl Design {
         for (id, design) in &mut self.tables {
             let lost: Vec<_> = watched.unmet.get(id).into_iter().flatten().map(|(slot, _)| *slot).collect();
             if !design.retry.on_trial.is_empty() {
-                let missed = uncovered(program, *id, design, watched);
-                design.pack(program, *id, missed.into_iter().collect());
-            } else if !is_trial && !lost.is_empty() && design.try_alone(uncovered(program, *id, design, watched), &lost)
-            {
+                design.keep_best(program, *id, watched);
+            } else if !is_trial && !lost.is_empty() && design.add_trials(program, *id, watched, &lost) {
                 emptied.push((*id, lost));
             }
         }
@@ -52,54 +55,65 @@ impl Design {
 }
 
 impl TableDesign {
-    fn blank(&self) -> Choice {
-        vec![None; self.factors.len()]
-    }
-
-    /// None if the row has another class of one of the factors.
-    fn with(&self, mut row: Choice, (set, classes): &Combination) -> Option<Choice> {
-        let mut cells = self.sets[*set].iter().zip(classes);
-        cells.all(|(factor, class)| *row[*factor].get_or_insert(*class) == *class).then_some(row)
+    fn has(&self, row: &Choice, (set, classes): &Combination) -> bool {
+        self.sets[*set].iter().zip(classes).all(|(factor, class)| row[*factor] == Some(*class))
     }
 
     /// Empties the `lost` slots. Returns false, and changes nothing, if there is nothing left to try.
-    fn try_alone(&mut self, mut missed: Vec<Combination>, lost: &[u64]) -> bool {
+    fn add_trials(&mut self, program: &Program, id: TableId, watched: &Watched, lost: &[u64]) -> bool {
         let ruled_out: HashSet<_> = self.array.ruled_out.iter().chain(&self.retry.refused).collect();
+        let mut missed = uncovered(program, id, self, watched);
         missed.retain(|combination| !ruled_out.contains(combination));
         missed.truncate(MOST_TRIED);
         if missed.is_empty() || self.retry.rounds == MOST_ROUNDS {
             return false;
         }
-        let alone: Vec<_> = missed.iter().filter_map(|combination| self.with(self.blank(), combination)).collect();
-        self.array.rows.iter_mut().zip(0..).filter(|(_, slot)| lost.contains(slot)).for_each(|(row, _)| row.fill(None));
-        self.array.rows.extend(alone);
-        (self.retry.on_trial, self.retry.rounds) = (missed, self.retry.rounds + 1);
+        let (blank, mut trials) = (vec![None; self.factors.len()], Vec::new());
+        for (set, classes) in &missed {
+            let mut row = blank.clone();
+            self.sets[*set].iter().zip(classes).for_each(|(factor, class)| row[*factor] = Some(*class));
+            trials.push(row);
+        }
+        let mut oracle = Oracle::new(&program.tables[id], &self.factors, program.moments);
+        for (row, _) in self.array.rows.iter_mut().zip(0..).filter(|(_, slot)| lost.contains(slot)) {
+            // A class of a unique key can stand in one row only.
+            let mut refused = std::mem::replace(row, blank.clone());
+            refused.iter_mut().zip(&self.factors).for_each(|(class, own)| _ = class.take_if(|_| own.once.is_some()));
+            for factor in (0..refused.len()).filter(|factor| refused[*factor].is_some()) {
+                let classes = (0..self.factors[factor].classes.len()).filter(|class| refused[factor] != Some(*class));
+                let changed =
+                    classes.map(|class| [&refused[..factor], &[Some(class)], &refused[factor + 1..]].concat());
+                trials.extend(changed.filter(|row| oracle.allows(row, &[factor])).take(CLASSES_TRIED));
+            }
+        }
+        trials.truncate(2 * MOST_TRIED);
+        (self.retry.on_trial, self.retry.trials, self.retry.rounds) = (missed, trials.len(), self.retry.rounds + 1);
+        self.array.rows.extend(trials);
         true
     }
 
-    fn pack(&mut self, program: &Program, id: TableId, missed: HashSet<Combination>) {
-        let tried = std::mem::take(&mut self.retry.on_trial);
-        self.array.rows.truncate(self.array.rows.len() - tried.len());
-        let (refused, accepted): (Vec<_>, Vec<_>) = tried.into_iter().partition(|own| missed.contains(own));
-        self.retry.refused.extend(refused);
-        let mut oracle = Oracle::new(&program.tables[id], &self.factors, program.moments);
-        let is_refused =
-            |row: &Choice| self.retry.refused.iter().any(|own| self.with(row.clone(), own).as_ref() == Some(row));
-        let mut packed: Vec<Choice> = Vec::new();
-        for combination in &accepted {
-            let mut joined = |row: &Choice| {
-                self.with(row.clone(), combination)
-                    .filter(|row| !is_refused(row) && oracle.allows(row, &self.sets[combination.0]))
-            };
-            // The last round shares no row, since nothing could make up for its loss.
-            let mut shared = packed.iter_mut().filter(|_| self.retry.rounds < MOST_ROUNDS);
-            if shared.find_map(|row| joined(row).map(|joined| *row = joined)).is_none() {
-                packed.extend(self.with(self.blank(), combination));
+    fn keep_best(&mut self, program: &Program, id: TableId, watched: &Watched) {
+        let first = self.array.rows.len() - self.retry.trials;
+        let (trials, mut missed) = (self.array.rows.split_off(first), std::mem::take(&mut self.retry.on_trial));
+        // What a trial left open may be why it was accepted, so that is asked for too.
+        let as_made = |(slot, row): &(Option<u64>, Row)| {
+            let asked = trials.get((*slot)?.checked_sub(first as u64)? as usize)?;
+            let found =
+                |own: &Factor| own.classes.iter().position(|class| passes(program, id, watched, row, &class.test));
+            let class =
+                |(asked, own): (&Option<usize>, &Factor)| asked.or_else(|| found(own).filter(|_| own.once.is_none()));
+            Some(asked.iter().zip(&self.factors).map(class).collect())
+        };
+        let accepted: Vec<Choice> = watched.of(id).iter().filter_map(as_made).collect();
+        loop {
+            let gain = |row: &&Choice| missed.iter().filter(|own| self.has(row, own)).count();
+            let Some(best) = accepted.iter().max_by_key(gain).filter(|best| gain(best) > 0) else { break };
+            missed.retain(|own| !self.has(best, own));
+            match self.array.rows.iter_mut().find(|row| row.iter().all(Option::is_none)) {
+                Some(empty) => empty.clone_from(best),
+                None => self.array.rows.push(best.clone()),
             }
         }
-        for row in self.array.rows.iter_mut().filter(|row| row.iter().all(Option::is_none)) {
-            packed.pop().into_iter().for_each(|new| *row = new);
-        }
-        self.array.rows.extend(packed);
+        self.retry.refused.extend(missed);
     }
 }

@@ -60,9 +60,8 @@ pub fn tally(program: &Program, design: &Design, watched: &Watched) -> HashMap<T
     design.tables.iter().map(of_table).collect()
 }
 
-/// The wanted combinations that no row has, with those that are ruled out.
-pub(super) fn uncovered(program: &Program, id: TableId, design: &TableDesign, watched: &Watched) -> Vec<Combination> {
-    let passes = |row: &Row, test: &Test| match test {
+pub(super) fn passes(program: &Program, id: TableId, watched: &Watched, row: &Row, test: &Test) -> bool {
+    match test {
         Test::Is(column, value) => row[*column].is_same(value),
         Test::Meets(expr) => Context { row, clock: program.moments.clock }.truth(expr) == Ok(Some(true)),
         Test::Under(link, slots) => {
@@ -71,7 +70,12 @@ pub(super) fn uncovered(program: &Program, id: TableId, design: &TableDesign, wa
                 watched.of(key.parent).iter().filter(|(slot, _)| slot.is_some_and(|slot| slots.contains(&slot)));
             parents.any(|(_, parent)| key_hash(parent, &key.parent_columns) == key_hash(row, &key.columns))
         }
-    };
+    }
+}
+
+/// The wanted combinations that no row has, with those that are ruled out.
+pub(super) fn uncovered(program: &Program, id: TableId, design: &TableDesign, watched: &Watched) -> Vec<Combination> {
+    let passes = |row: &Row, test: &Test| passes(program, id, watched, row, test);
     // For each class of each factor, the rows that have it, as bits.
     let having = |class: &Class| -> Vec<u64> {
         let word =

@@ -136,7 +136,7 @@ fn cuts(points: usize, size: usize) -> Vec<usize> {
 fn edge(scale: &Scale, points: &[Point], cut: usize, owners: &PrivacyFilter) -> f64 {
     let mean = owners.inner_mean(points, cut);
     let step = (mean - scale.offset) / scale.step;
-    let below = if cut % points.len() == 0 { step.round() + f64::from(cut > 0) } else { step.ceil() };
+    let below = if cut.is_multiple_of(points.len()) { step.round() + f64::from(cut > 0) } else { step.ceil() };
     let factor = 10_f64.powi(scale.places as i32 + 1);
     ((scale.offset + (below - 0.5) * scale.step) * factor).round() / factor
 }
