@@ -170,5 +170,10 @@ fn a_refused_row_costs_only_the_combinations_at_fault() {
         let pairs = ["a; b", "a; c", "a; d", "b; c", "b; d", "c; d"].map(|terms| combinations(&database, "t", terms));
         assert_eq!(pairs, [8, 9, 9, 9, 9, 9], "{engine:?}");
         assert!(database.count("t") <= 12);
+        for seed in 2..7 {
+            let again =
+                seedbed(&["cover", &database.url, "--replace", "--yes", "--json", "--seed", &seed.to_string()]).json();
+            assert_eq!(again["tables"][0]["coverage"]["covered"], 53, "{engine:?}, seed {seed}");
+        }
     }
 }

@@ -62,7 +62,9 @@ impl TableDesign {
     /// Empties the `lost` slots. Returns false, and changes nothing, if there is nothing left to try.
     fn add_trials(&mut self, program: &Program, id: TableId, watched: &Watched, lost: &[u64]) -> bool {
         let ruled_out: HashSet<_> = self.array.ruled_out.iter().chain(&self.retry.refused).collect();
-        let mut missed = uncovered(program, id, self, watched);
+        // The ordinary rows that took the lost ones' places will not be there in the next load.
+        let designed = watched.of(id).partition_point(|(slot, _)| *slot < Some(self.array.rows.len() as u64));
+        let mut missed = uncovered(program, id, self, watched, &watched.of(id)[..designed]);
         missed.retain(|combination| !ruled_out.contains(combination));
         missed.truncate(MOST_TRIED);
         if missed.is_empty() || self.retry.rounds == MOST_ROUNDS {

@@ -36,7 +36,8 @@ impl Coverage {
 pub fn tally(program: &Program, design: &Design, watched: &Watched) -> HashMap<TableId, Coverage> {
     let rows = |id: TableId| watched.of(id);
     let of_table = |(id, own): (&TableId, &TableDesign)| {
-        let (table, mut coverage) = (&program.tables[*id], of_combinations(own, uncovered(program, *id, own, watched)));
+        let (table, mut coverage) =
+            (&program.tables[*id], of_combinations(own, uncovered(program, *id, own, watched, rows(*id))));
         for key in own.links.iter().map(|link| &table.links[*link].key) {
             let mut sizes: HashMap<_, usize> =
                 rows(key.parent).iter().map(|(_, row)| (key_hash(row, &key.parent_columns), 0)).collect();
@@ -73,25 +74,30 @@ pub(super) fn passes(program: &Program, id: TableId, watched: &Watched, row: &Ro
     }
 }
 
-/// The wanted combinations that no row has, with those that are ruled out.
-pub(super) fn uncovered(program: &Program, id: TableId, design: &TableDesign, watched: &Watched) -> Vec<Combination> {
+/// The wanted combinations that none of `rows` has, with those that are ruled out.
+pub(super) fn uncovered(
+    program: &Program,
+    id: TableId,
+    design: &TableDesign,
+    watched: &Watched,
+    rows: &[(Option<u64>, Row)],
+) -> Vec<Combination> {
     let passes = |row: &Row, test: &Test| passes(program, id, watched, row, test);
     // For each class of each factor, the rows that have it, as bits.
     let having = |class: &Class| -> Vec<u64> {
         let word =
             |rows: &[(_, Row)]| rows.iter().fold(0, |bits, (_, row)| bits << 1 | u64::from(passes(row, &class.test)));
-        watched.of(id).chunks(64).map(word).collect()
+        rows.chunks(64).map(word).collect()
     };
     let having: Vec<Vec<_>> = design.factors.iter().map(|factor| factor.classes.iter().map(having).collect()).collect();
     let (sizes, mut uncovered): (Vec<_>, _) = (having.iter().map(Vec::len).collect(), Vec::new());
     for (place, set) in design.sets.iter().enumerate() {
         for number in 0..set.iter().map(|factor| sizes[*factor]).product() {
             let classes = combination(&sizes, set, number);
-            let rows = |word: usize| {
+            let having = |word: usize| {
                 set.iter().zip(&classes).fold(u64::MAX, |bits, (factor, class)| bits & having[*factor][*class][word])
             };
-            uncovered
-                .extend((0..watched.of(id).len().div_ceil(64)).all(|word| rows(word) == 0).then_some((place, classes)));
+            uncovered.extend((0..rows.len().div_ceil(64)).all(|word| having(word) == 0).then_some((place, classes)));
         }
     }
     uncovered
