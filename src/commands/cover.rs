@@ -44,7 +44,7 @@ pub fn run(options: &CoverOptions, watcher: &dyn Watcher) -> Result<Report> {
     on_own_threads(options.read.jobs, || {
         let started = Instant::now();
         let (mut target, mut inputs) = Target::open(&options.target, &options.read, &options.rows, watcher)?;
-        let mut design = prepare(&mut target, &mut inputs, options)?;
+        let mut design = prepare(&mut target, &mut inputs, options, watcher)?;
         let mut program = compile(&design, &inputs.program()?, &inputs)?;
         let revise = &mut |loaded: &Program, watched: &Watched| {
             design.revise(loaded, watched).then(|| compile(&design, loaded, &inputs)).transpose()
@@ -64,7 +64,12 @@ fn compile(design: &Design, earlier: &Program, inputs: &RunInputs) -> Result<Pro
 }
 
 /// Leaves the target in a snapshot.
-fn prepare(target: &mut Target, inputs: &mut RunInputs, options: &CoverOptions) -> Result<Design> {
+fn prepare(
+    target: &mut Target,
+    inputs: &mut RunInputs,
+    options: &CoverOptions,
+    watcher: &dyn Watcher,
+) -> Result<Design> {
     let session = &mut *target.session;
     let (mut outputs, mut opaque, mut read) = (Outputs::default(), Vec::new(), BTreeSet::<TableId>::new());
     for (name, sql) in
@@ -107,6 +112,7 @@ fn prepare(target: &mut Target, inputs: &mut RunInputs, options: &CoverOptions) 
         inputs.created.is_empty() && inputs.schema.tables.iter().all(|table| !table.storage.lacks_transactions);
     if !opaque.is_empty() && can_undo && !options.rows.dry_run {
         let trial = compile(&design(&Outputs::default())?, &program, inputs)?;
+        target.confirm(&trial, inputs, watcher)?;
         probe(target, inputs, &trial, options, &opaque, &mut outputs)?;
     } else if !opaque.is_empty() {
         inputs.warnings.push(

@@ -102,7 +102,8 @@ pub fn open_reader(location: &Location) -> Result<Box<dyn Catalog>> {
 pub fn open_writer(location: &Location, access: Access) -> Result<Box<dyn Writer>> {
     let session: Result<Box<dyn Writer>> = match (&location.place, location.engine) {
         (Place::Server(server), Engine::Postgres) => postgres::Postgres::connect(server).map(|own| Box::new(own) as _),
-        (Place::Server(server), _) => mysql::MySql::connect(server).map(|session| Box::new(session) as _),
+        (Place::Server(_), Engine::Sqlite) => Err(Error::usage("SQLite has no server")),
+        (Place::Server(server), Engine::MySql) => mysql::MySql::connect(server).map(|session| Box::new(session) as _),
         (Place::File(file), _) if file.is_read_only && matches!(access, Access::Write | Access::Create) => {
             Err(Error::usage("its address asks for the file to be only read"))
         }

@@ -95,7 +95,13 @@ impl<'a> TableGenerator<'a> {
             let mut index = 0;
             while index < chunk.states.len() && self.failures < MOST_FAILURES {
                 let shortfall = self.enforcer.enforce(chunk, index, pipeline);
-                self.failures = if shortfall.is_some() { self.failures + 1 } else { 0 };
+                // That a request cannot be met says nothing of the rows after it.
+                let is_ordinary = self.context.plan.requests.at(chunk.first + index as u64).is_none();
+                self.failures = if shortfall.is_some() {
+                    self.failures + u64::from(is_ordinary || self.context.plan.count.is_copy)
+                } else {
+                    0
+                };
                 lost.extend(shortfall.map(|shortfall| (chunk.first + index as u64, shortfall)));
                 index += 1;
             }

@@ -40,10 +40,11 @@ impl PrivacyFilter<'_> {
         policy::may_list(table, id, item, values).then(|| values.iter().map(|own| Public((*own).clone())).collect())
     }
 
-    /// A migration table is copied whole, but for the name of whoever ran a migration.
+    /// A migration table is copied whole, but for the name of whoever ran a migration and for text that is marked personal.
     pub fn keep_migration(table: &Table, id: ColumnId, value: &Value) -> Public {
         let names_someone = words(&table.columns[id].name).last().is_some_and(|word| among(word, "by lockedby"));
-        Public(if names_someone && value.as_str().is_some() { Value::text("seedbed") } else { value.clone() })
+        let is_hidden = names_someone || table.columns[id].marks.is_personal;
+        Public(if is_hidden && value.as_str().is_some() { Value::text("seedbed") } else { value.clone() })
     }
 
     /// Whether the rows are a group.

@@ -163,8 +163,9 @@ pub fn describes_people(table: &Table) -> bool {
 pub(super) fn may_keep_key(key: &str) -> bool {
     let parts = words(key);
     let is_name = signs::is_handle(key) || parts.len() > 1 && parts.iter().all(|part| items::is_person_name(part));
-    let is_snake =
-        key.chars().all(|symbol| symbol.is_ascii_alphanumeric() || "_-$".contains(symbol)) && !signs::is_secret(key);
+    let is_snake = key.chars().all(|symbol| symbol.is_ascii_alphanumeric() || "_-$".contains(symbol))
+        && !key.starts_with(char::is_uppercase)
+        && !signs::is_secret(key);
     is_label(key) && !is_name && (is_snake || !may_be_name(key)) && key.bytes().filter(u8::is_ascii_digit).count() < 4
 }
 

@@ -26,6 +26,8 @@ impl PrivacyFilter<'_> {
             points.len() - points.iter().rev().take_while(|(_, row)| !self.are_apart(last, *row)).count().max(skipped);
         let (start, end) = if start + width <= end { (start, end) } else { (skipped, points.len() - skipped) };
         let near = self.around(&points[start..end], place.clamp(start, end - 1) - start, width);
+        // Where one party has all the inner points, their mean would be its own value.
+        let near = if near.len() < width.min(3) { self.around(points, place, GROUP) } else { near };
         near.iter().sum::<f64>() / near.len() as f64
     }
 

@@ -10,6 +10,10 @@ const MIGRATION_TABLES: &str = "arinternalmetadata databasechangelog databasecha
     knexmigrationslock doctrinemigrationversions migrationversions typeormmetadata phinxlog atlasschemarevisions \
     schemamigrationsdirty gorpmigrations pgmigrations kyselymigrationlock refineryschemahistory";
 
+/// No migration tool has a column with one of these words, so such a table is about moving something else.
+const BUSINESS_WORDS: &str =
+    "email mailbox phone address token password secret customer account member employee patient";
+
 const QUEUES: &str = "job outbox queue webhookdelivery periodictask";
 
 /// Things that every business shares, and that say nothing about a person.
@@ -21,8 +25,10 @@ impl Table {
     /// A migration table or a framework's own table, which an application cannot start with made-up rows in.
     pub fn is_migration_table(&self) -> bool {
         let is_migrations = subject(&self.name.name).last().is_some_and(|word| word == "migration");
+        let is_business =
+            || self.columns.iter().flat_map(|own| words(&own.name)).any(|word| among(&word, BUSINESS_WORDS));
         among(&squashed(&self.name.name), MIGRATION_TABLES)
-            || (is_migrations && self.foreign_keys.iter().all(|key| key.is_inferred))
+            || (is_migrations && self.foreign_keys.iter().all(|key| key.is_inferred) && !is_business())
     }
 
     /// A table whose rows a worker would pick up and run.

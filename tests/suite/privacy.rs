@@ -144,3 +144,17 @@ fn common_personal_values_are_known_by_their_spelling() {
         .filter(|value| model.contains(value.replace("''", "'").trim_matches(['{', '}', '"', ':', ' ', '1'])));
     assert_eq!(kept.collect::<Vec<_>>(), ["open", "in progress"]);
 }
+
+#[test]
+fn a_table_or_a_key_does_not_pass_for_how_it_is_named() {
+    let moves = insert("mailbox_migrations", (0..40).map(|n| format!("{n}, '{MARKER}{n}@corp.test'")));
+    let people = insert("users", (0..10).map(|n| n.to_string()));
+    let key = |n: u32| if n.is_multiple_of(10) { MARKER } else { "theme" };
+    let notes = insert("notes", (0..100).map(|n| format!(r#"{n}, {}, '{{"{}": 1, "Schmidt": 2}}'"#, n % 10, key(n))));
+    let source = Database::new(Engine::Sqlite, &format!("CREATE TABLE mailbox_migrations (id int PRIMARY KEY, email text);
+        CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE notes (id int PRIMARY KEY, who int REFERENCES users, data json);
+        {moves}; {people}; {notes}"));
+    let profile = source.file("p.toml", "owner = false");
+    let made = format!("{:?}", source.lookalike(&format!("--profile {profile}")).contents());
+    assert!(!made.contains(MARKER) && !made.contains("Schmidt") && made.contains("theme"), "{made}");
+}

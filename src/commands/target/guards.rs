@@ -1,7 +1,7 @@
 //! The checks that stand between a mistaken command and someone's data.
 
+use crate::commands::TargetOptions;
 use crate::commands::inputs::RunInputs;
-use crate::commands::{Report, TargetOptions};
 use crate::core::error::{Error, Result, some_of};
 use crate::core::progress::Watcher;
 use crate::db::{self, Catalog, Intent, Location, Reader};
@@ -92,6 +92,7 @@ pub fn tables_with_rows(
         .collect()
 }
 
+/// Returns the cautions that it gave.
 pub fn before_writing(
     session: &mut dyn Catalog,
     location: &Location,
@@ -99,8 +100,7 @@ pub fn before_writing(
     inputs: &RunInputs,
     options: &TargetOptions,
     watcher: &dyn Watcher,
-    report: &mut Report,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let schema = &program.schema;
     let filled: Vec<_> = program.filled().filter(|id| program.tables[*id].count.rows > 0).collect();
     let is_unchecked = |id: &TableId| {
@@ -123,9 +123,8 @@ pub fn before_writing(
         cautions.push(format!("{} commits CREATE TABLE at once: after an error the new tables are dropped, but after a kill they stay, empty", location.engine));
     }
     cautions.iter().for_each(|caution| watcher.caution(caution));
-    report.warnings.extend(cautions);
     if options.yes || !watcher.can_ask() {
-        return Ok(());
+        return Ok(cautions);
     }
     let names = |tables: Vec<TableId>| some_of(tables.into_iter().map(|id| schema.list([id])));
     let doomed = names(tables_with_rows(session, schema, inputs.emptied.clone())?);
@@ -138,7 +137,7 @@ pub fn before_writing(
         (true, false) => {
             format!("{location} is on another machine and already holds rows, in {occupied}. Add made-up rows to it?")
         }
-        (true, true) => return Ok(()),
+        (true, true) => return Ok(cautions),
     };
-    if watcher.agrees(&question) { Ok(()) } else { Err(Error::fatal("stopped at your request")) }
+    if watcher.agrees(&question) { Ok(cautions) } else { Err(Error::fatal("stopped at your request")) }
 }

@@ -25,6 +25,8 @@ pub struct Target<'a> {
     location: Location,
     /// A file is not made until there is something to write to it.
     is_unmade: bool,
+    /// The user has agreed to writing, and been given these cautions.
+    cautions: Option<Vec<String>>,
     /// The statements of `before` that row security policies may depend on.
     settings: Vec<String>,
 }
@@ -50,11 +52,27 @@ impl<'a> Target<'a> {
                 _ => Access::Write,
             };
             let session = db::open_writer(&location, access)?;
-            let mut target = Self { session, options, location: location.clone(), is_unmade, settings: Vec::new() };
+            let mut target =
+                Self { session, options, location: location.clone(), is_unmade, cautions: None, settings: Vec::new() };
             let mut inputs = target.read(source.as_ref(), profile, read, rows, watcher)?;
             inputs.warnings.splice(0..0, [&location].into_iter().chain(&source).flat_map(|own| own.warnings.clone()));
             Ok((target, inputs))
         })
+    }
+
+    /// Comes before any row is sent, even one that will be rolled back. It asks only once.
+    pub fn confirm(&mut self, program: &Program, inputs: &RunInputs, watcher: &dyn Watcher) -> Result<()> {
+        if self.cautions.is_none() {
+            self.cautions = Some(guards::before_writing(
+                &mut *self.session,
+                &self.location,
+                program,
+                inputs,
+                self.options,
+                watcher,
+            )?);
+        }
+        Ok(())
     }
 
     /// Leaves in `program` the one that was loaded last.
@@ -79,8 +97,8 @@ impl<'a> Target<'a> {
             report.add_previews(program, sink);
             return Ok((report, loaded.watched));
         }
-        let session = &mut *self.session;
-        guards::before_writing(session, &self.location, program, inputs, self.options, watcher, &mut report)?;
+        self.confirm(program, inputs, watcher)?;
+        report.warnings.extend(self.cautions.take().unwrap_or_default());
         self.session.commit()?;
         if self.is_unmade {
             self.session = db::open_writer(&self.location, Access::Create)?;

@@ -68,7 +68,7 @@ impl Location {
         };
         let server = match engine {
             Engine::Postgres => postgres::address::server(&given, jdbc.is_some(), environment, &mut warnings)?,
-            _ => mysql::address::server(&given, &mut warnings)?,
+            Engine::MySql | Engine::Sqlite => mysql::address::server(&given, &mut warnings)?,
         };
         Ok(Self { engine, place: Place::Server(Box::new(server)), warnings })
     }

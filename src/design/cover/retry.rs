@@ -16,6 +16,8 @@ use crate::schema::TableId;
 
 /// In one table and one load.
 const MOST_TRIED: usize = 500;
+/// Fewer than the refusals in a row after which a table is given up.
+const MOST_TRIALS: usize = 900;
 /// In the place of each class of a refused row.
 const CLASSES_TRIED: usize = 2;
 const MOST_ROUNDS: u32 = 3;
@@ -38,7 +40,10 @@ impl Design {
             let lost: Vec<_> = watched.unmet.get(id).into_iter().flatten().map(|(slot, _)| *slot).collect();
             if !design.retry.on_trial.is_empty() {
                 design.keep_best(program, *id, watched);
-            } else if !is_trial && !lost.is_empty() && design.add_trials(program, *id, watched, &lost) {
+            } else if !is_trial
+                && (design.retry.rounds > 0 || !lost.is_empty())
+                && design.add_trials(program, *id, watched, &lost)
+            {
                 emptied.push((*id, lost));
             }
         }
@@ -88,7 +93,7 @@ impl TableDesign {
                 trials.extend(changed.filter(|row| oracle.allows(row, &[factor])).take(CLASSES_TRIED));
             }
         }
-        trials.truncate(2 * MOST_TRIED);
+        trials.truncate(MOST_TRIALS);
         (self.retry.on_trial, self.retry.trials, self.retry.rounds) = (missed, trials.len(), self.retry.rounds + 1);
         self.array.rows.extend(trials);
         true
