@@ -31,6 +31,7 @@ mod plan;
 mod privacy;
 mod profile;
 mod report;
+mod routines;
 mod schema;
 mod seeder;
 mod sink;

@@ -18,6 +18,9 @@ const REPAIR_ATTEMPTS: u64 = 3;
 /// An independent row has no spare to take its place.
 const INDEPENDENT_REPAIR_ATTEMPTS: u64 = 300;
 
+/// After so many rows of a chunk in a row could not be guided, the rest are left to the database.
+const GUIDE_FAILURES: u32 = 8;
+
 #[derive(Clone, Copy)]
 pub struct Pipeline<'a> {
     pub context: &'a TableContext<'a>,
@@ -99,6 +102,7 @@ impl<'a> Pipeline<'a> {
             Operation::Draw(column) => self.draw(chunk, column),
             Operation::Recompute => self.each(chunk, |builder, row, _| builder.compute(row)),
             Operation::Check => self.check(chunk),
+            Operation::Guide => self.guide(chunk),
             Operation::Edge { column, share } => {
                 self.each(chunk, |builder, row, _| builder.add_edge_value(column, share, row))
             }
@@ -188,6 +192,19 @@ impl<'a> Pipeline<'a> {
             match self.solve(chunk.first + index as u64, chunk.batch.row(index).to_row(), state) {
                 Ok(row) => chunk.batch.set_row(index, row),
                 Err(shortfall) => state.shortfall = Some(Box::new(shortfall)),
+            }
+        }
+    }
+
+    fn guide(self, chunk: &mut Chunk) {
+        let (mut is_broken, mut failures) = (vec![false; chunk.states.len()], 0);
+        self.context.plan.guides.iter().for_each(|group| group.mark_broken(&chunk.batch, &mut is_broken));
+        for (index, state) in chunk.states.iter_mut().enumerate() {
+            if is_broken[index] && state.shortfall.is_none() && failures < GUIDE_FAILURES {
+                let guided =
+                    self.row(chunk.first + index as u64).guided(&chunk.batch.row(index).to_row(), &mut state.stream);
+                failures = if guided.is_some() { 0 } else { failures + 1 };
+                guided.into_iter().for_each(|row| chunk.batch.set_row(index, row));
             }
         }
     }

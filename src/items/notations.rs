@@ -1,7 +1,7 @@
 //! Values of the types that have a notation of their own.
 
 use super::library::{prose, web};
-use super::{Locales, Maker};
+use super::{Locales, Maker, check_digits};
 use crate::schema::Notation;
 
 pub fn write(notation: &Notation, maker: &mut Maker) -> String {
@@ -20,6 +20,10 @@ pub fn write(notation: &Notation, maker: &mut Maker) -> String {
         Notation::KeyValues => words.replace(' ', "=>"),
         Notation::LabelPath => format!("{}.n{}", words.replace(' ', "."), maker.stream.between(1, 9999)),
         Notation::LogPosition => maker.masked("0/xxxxxxx").into(),
+        Notation::ArticleNumber { start, end } => {
+            let digits = format!("{start}{}{end}", maker.stream.chars_from("0123456789", 12 - start.len() - end.len()));
+            format!("{digits}{}", check_digits::ean(&digits))
+        }
         Notation::Figure(name) => figure(name, maker.stream.between(0, 999), maker.stream.between(0, 999)),
         Notation::Geometry { shape, srid } => {
             let prefix = if *srid == 0 { String::new() } else { format!("SRID={srid};") };
@@ -42,6 +46,7 @@ pub fn write(notation: &Notation, maker: &mut Maker) -> String {
 fn figure(name: &str, x: i64, y: i64) -> String {
     match name {
         "point" | "cube" => format!("({x},{y})"),
+        "seg" => format!("{x} .. {}", x + 1 + y % 20),
         "circle" => format!("<({x},{y}),5>"),
         "line" | "lseg" | "box" => format!("(({x},{y}),({},{}))", x + 4, y + 3),
         _ => format!("(({x},{y}),({},{y}),({x},{}))", x + 4, y + 3),

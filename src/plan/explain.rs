@@ -46,6 +46,9 @@ impl Program {
             Operation::Draw(column) => ("Draw", format!("{}: {}", names(&[column]), generator(plan, column))),
             Operation::Recompute => ("Recompute", names(&plan.computed().collect::<Vec<_>>())),
             Operation::Check => ("Check", if checks.is_empty() { "no CHECKs".into() } else { checks.join(", ") }),
+            Operation::Guide => {
+                ("Guide", plan.profile.guides.iter().map(|own| &*own.name).collect::<Vec<_>>().join(", "))
+            }
             Operation::Edge { column, share } => ("Edge", format!("{} in {share} of the rows", names(&[column]))),
         };
         let requests = plan.requests.iter().count();

@@ -40,6 +40,8 @@ pub enum Operation {
     Recompute,
     /// Evaluates the CHECKs. Only the rows that fail, or that still lack a cell, go to the solver.
     Check,
+    /// Changes the rows that a trigger or a function would seem to refuse. One that cannot be changed is left as it is.
+    Guide,
     /// Makes this share of the cells unusual.
     Edge {
         column: ColumnId,
@@ -87,6 +89,7 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
         .extend(plan.draw_order.iter().flat_map(|id| copying(plan, *id).into_iter().chain([Operation::Draw(*id)])));
     operations.extend(has_totals.then_some(Operation::Recompute));
     operations.push(Operation::Check);
+    operations.extend((!plan.guides.is_empty()).then_some(Operation::Guide));
     let unusual = with_step(Step::Draw).filter(|id| edge > 0.0 && may_be_unusual(plan, *id));
     operations.extend(unusual.map(|column| Operation::Edge { column, share: edge }));
     operations

@@ -11,9 +11,11 @@ pub fn plan(program: &mut Program, id: TableId) -> Result<()> {
             hops: borrowed.path.iter().map(|key| schema.key(*key).clone()).collect(),
             field: Field::Column(borrowed.theirs),
         };
-        if !terms::keep(program, id, &path, terms::Reader::Stated) {
+        let reader = if borrowed.line.is_some() { terms::Reader::Stated } else { terms::Reader::OfRow };
+        if !terms::keep(program, id, &path, reader) {
+            let Some(line) = &borrowed.line else { continue };
             let name = &schema.tables[id].columns[borrowed.column].name;
-            return Err(borrowed.line.error(format_args!(
+            return Err(line.error(format_args!(
                 "{name} is not known in time: the database sets it, or it is a foreign key inside a cycle of keys"
             )));
         }

@@ -29,6 +29,8 @@ pub struct TablePlan {
     /// In the order in which parents are chosen. The first is the owner, if it is required.
     pub links: Vec<Link>,
     pub checks: Vec<CheckGroup>,
+    /// The same, with what triggers and functions seem to ask. Empty if they ask nothing.
+    pub guides: Vec<CheckGroup>,
     /// The declared keys, then those that only the source's rows show.
     pub keys: Vec<UniqueKey>,
     /// The columns that children read.
@@ -78,6 +80,11 @@ impl TablePlan {
             columns,
             draw_order: Vec::new(),
             checks: CheckGroup::all_of(table, &[], clock),
+            guides: if profile.guides.is_empty() {
+                Vec::new()
+            } else {
+                CheckGroup::all_of(table, &profile.guides, clock)
+            },
             keys: columns::keys(table, learned),
             referenced: Vec::new(),
             indexed: Vec::new(),

@@ -51,6 +51,11 @@ impl Parties {
         self.counting(|party| party.kind == PartyKind::Owner || party.kind == PartyKind::Person && party.count >= CROWD)
     }
 
+    /// Counts the owners, any crowd, and people however few they are.
+    pub fn every_person(&self) -> PrivacyFilter<'_> {
+        self.counting(|party| party.kind != PartyKind::Unknown || party.count >= CROWD)
+    }
+
     pub fn owners(&self) -> PrivacyFilter<'_> {
         self.counting(|party| party.kind == PartyKind::Owner)
     }

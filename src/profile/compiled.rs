@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Line, Recipe};
-use crate::core::value::Row;
+use crate::core::value::{Row, Value};
 use crate::items::Locales;
 use crate::model::Chain;
-use crate::schema::{ColumnId, Expr, ForeignKeyId, Schema};
+use crate::schema::{Check, ColumnId, Expr, ForeignKeyId, Schema};
 use crate::solve::Fold;
 
 #[derive(Default)]
@@ -35,6 +35,10 @@ pub struct TableProfile {
     pub outputs: Vec<Vec<ColumnId>>,
     pub borrowed: Vec<Borrowed>,
     pub summaries: Vec<Summary>,
+    /// What its triggers and functions seem to ask of a row. Rows are made to meet these where they can be.
+    pub guides: Vec<Check>,
+    /// What each column is tried with when rows are refused: its default, and the texts in the triggers and functions.
+    pub candidates: BTreeMap<ColumnId, Vec<Value>>,
     /// Rows that must exist. Their unset cells are filled in.
     pub fixed: Vec<(Row, Line)>,
     pub before: Vec<Script>,
@@ -63,7 +67,8 @@ pub struct Borrowed {
     pub column: ColumnId,
     pub path: Vec<ForeignKeyId>,
     pub theirs: ColumnId,
-    pub line: Line,
+    /// None where only a guide reads it.
+    pub line: Option<Line>,
 }
 
 /// An aggregate of the row's children, likewise in an extra cell.

@@ -42,6 +42,11 @@ pub enum Data {
 }
 
 impl Line {
+    /// Stands for what asks for something without being in a file, such as a trigger.
+    pub fn of(origin: &str) -> Self {
+        Self { file: Path::new(origin).into(), number: 0 }
+    }
+
     pub fn new(file: &Path, number: usize) -> Self {
         Self { file: file.into(), number }
     }
@@ -53,7 +58,11 @@ impl Line {
 
 impl Display for Line {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}:{}", self.file.display(), self.number)
+        if self.number == 0 {
+            self.file.display().fmt(out)
+        } else {
+            write!(out, "{}:{}", self.file.display(), self.number)
+        }
     }
 }
 

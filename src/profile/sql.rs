@@ -103,7 +103,7 @@ impl Reader<'_> {
             return Ok(known.column);
         }
         let column = self.add_cell(id, names.join("."), table.columns[theirs].ty.clone());
-        self.tables[id].borrowed.push(Borrowed { column, path, theirs, line: self.node.line.clone() });
+        self.tables[id].borrowed.push(Borrowed { column, path, theirs, line: Some(self.node.line.clone()) });
         Ok(column)
     }
 

@@ -66,11 +66,28 @@ pub struct Table {
     pub checks: Vec<Check>,
     /// Triggers or rules may refuse, rewrite or add rows.
     pub has_triggers: bool,
+    /// Its INSERT triggers in the order of firing, and the functions that its CHECKs call. A model file has none.
+    #[serde(skip)]
+    pub routines: Vec<Routine>,
     /// Why no row can be written.
     pub closed: Option<String>,
     /// A table of an extension, of another database, or of a schema that the address leaves out, known only because a key refers to it.
     pub is_foreign: bool,
     pub storage: Storage,
+}
+
+/// The source of a trigger or a function.
+#[derive(Debug, Clone)]
+pub struct Routine {
+    pub name: String,
+    pub kind: RoutineKind,
+    pub body: String,
+}
+
+#[derive(Debug, Clone)]
+pub enum RoutineKind {
+    Trigger { when: Option<String> },
+    Function { parameters: Vec<String> },
 }
 
 /// What an engine must remember to read and write a table.
@@ -104,6 +121,9 @@ pub struct Column {
     pub declared: String,
     pub nullable: bool,
     pub has_default: bool,
+    /// As the engine prints it. A model file has none.
+    #[serde(skip)]
+    pub default: Option<String>,
     /// Its times are instants, which a session reads in its own time zone.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_zoned: bool,
@@ -278,6 +298,7 @@ impl Column {
             declared,
             nullable: true,
             has_default: false,
+            default: None,
             is_zoned: false,
             sequence: None,
             generated: None,

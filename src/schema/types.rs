@@ -92,6 +92,11 @@ pub enum Notation {
     KeyValues,
     LabelPath,
     LogPosition,
+    /// An EAN-13 whose digits before the check digit start and end so.
+    ArticleNumber {
+        start: String,
+        end: String,
+    },
     /// One of PostgreSQL's own plane figures, by type name.
     Figure(String),
     /// A spatial value in well-known text, such as `POINT` or `MULTIPOLYGONZ`.

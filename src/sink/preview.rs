@@ -38,7 +38,7 @@ impl<'a> PreviewSink<'a> {
                 && !table.requests.is_watched
                 && own.per.is_empty()
                 && own.summaries.is_empty()
-                && own.borrowed.is_empty())
+                && own.borrowed.iter().all(|borrowed| borrowed.line.is_none()))
                 || table.columns.iter().any(|column| column.step == Step::Linked && column.recipe().is_some())
                 || own.machine.is_some()
         };

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const FLOORS: [&[&str]; 12] = [
+const FLOORS: [&[&str]; 13] = [
     &["core"],
     &["schema", "choice"],
     &["dialect", "solve"],
@@ -12,6 +12,7 @@ const FLOORS: [&[&str]; 12] = [
     &["privacy"],
     &["model"],
     &["learn", "profile"],
+    &["routines"],
     &["plan"],
     &["generate"],
     &["sink", "design", "report"],

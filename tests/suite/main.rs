@@ -33,4 +33,5 @@ mod replace;
 mod report;
 mod structures;
 mod support;
+mod triggers;
 mod types;

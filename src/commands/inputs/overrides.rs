@@ -30,6 +30,7 @@ impl RunInputs {
         let ingredients =
             Ingredients { profile: &self.profile, model: &self.model, engine, moments, query: &mut query };
         self.compiled = profile::compile(&self.schema, &self.lines, ingredients)?;
+        crate::routines::add_guides(&mut self.compiled, self.engine, &self.unreadable);
         self.warnings.append(&mut self.compiled.warnings);
         self.compiled.locales =
             options.locales.clone().or(self.profile.locales()?).unwrap_or_else(|| Locales::mixed(&self.model.locales));

@@ -7,7 +7,7 @@ use crate::db::mysql::{constraints, ddl, sequences};
 use crate::db::reading::{Cells, first_row};
 use crate::db::references::NamedKey;
 use crate::dialect::mysql::{ENGINE, types};
-use crate::schema::{Column, Schema, SchemaBuilder, Sequence, Storage, Table, TableName, Type};
+use crate::schema::{Column, Routine, RoutineKind, Schema, SchemaBuilder, Sequence, Storage, Table, TableName, Type};
 
 const TABLES: &str = "
     SELECT t.TABLE_NAME, t.TABLE_TYPE, e.TRANSACTIONS = 'YES', t.TABLE_ROWS
@@ -16,12 +16,14 @@ const TABLES: &str = "
 
 const COLUMNS: &str = "
     SELECT TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, COLLATION_NAME, IS_NULLABLE = 'YES', COLUMN_DEFAULT IS NOT NULL,
-        EXTRA LIKE '%auto_increment%', NULLIF(COLUMN_COMMENT, ''), TABLE_SCHEMA, IF(COLUMN_DEFAULT LIKE 'nextval(%', COLUMN_DEFAULT, NULL)
+        EXTRA LIKE '%auto_increment%', NULLIF(COLUMN_COMMENT, ''), TABLE_SCHEMA, IF(COLUMN_DEFAULT LIKE 'nextval(%', COLUMN_DEFAULT, NULL),
+        COLUMN_DEFAULT
     FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = :database ORDER BY ORDINAL_POSITION";
 
 const TRIGGERED: &str = "
-    SELECT EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS
-    WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_MANIPULATION = 'INSERT'";
+    SELECT EVENT_OBJECT_TABLE, TRIGGER_NAME, ACTION_STATEMENT FROM information_schema.TRIGGERS
+    WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_MANIPULATION = 'INSERT'
+    ORDER BY ACTION_TIMING = 'AFTER', ACTION_ORDER";
 
 pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
     let (mut schema, mut keys) = (SchemaBuilder::default(), Vec::new());
@@ -34,8 +36,13 @@ pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
         }
         let storage =
             Storage { lacks_transactions: !row.flag(2), estimated_rows: row.int(3) as u64, ..Storage::default() };
-        let has_triggers = triggered.iter().any(|trigger| trigger[0] == row[0]);
-        let mut table = Table { has_triggers, storage, ..with_columns(TableName::bare(row.text(0)), &columns) };
+        let triggers = triggered.iter().filter(|trigger| trigger[0] == row[0]);
+        let routines: Vec<_> = triggers
+            .map(|own| Routine { name: own.text(1), kind: RoutineKind::Trigger { when: None }, body: own.text(2) })
+            .collect();
+        let has_triggers = !routines.is_empty();
+        let mut table =
+            Table { has_triggers, routines, storage, ..with_columns(TableName::bare(row.text(0)), &columns) };
         for (column, row) in table.columns.iter_mut().zip(columns.iter().filter(|own| own[0] == row[0])) {
             if row[9].is_present() && column.ty.is_number() {
                 column.sequence = sequences::of_default(session, &row.text(8), &row.text(9))?;
@@ -80,6 +87,7 @@ fn with_columns(name: TableName, all_columns: &[Row]) -> Table {
     let column = |row: &Row| Column {
         nullable: row.flag(4),
         has_default: row.flag(5),
+        default: row[10].as_str().map(String::from),
         comment: row[7].as_str().map(String::from),
         sequence: row.flag(6).then_some(Sequence::BUILT_IN),
         is_zoned: row.text(2).starts_with("timestamp"),

@@ -32,7 +32,8 @@ const COLUMNS: &str = "
         a.atthasdef OR a.attidentity <> '' OR y.typdefaultbin IS NOT NULL,
         CASE WHEN a.attgenerated <> '' THEN pg_get_expr(d.adbin, d.adrelid) END,
         NOT coalesce(o.collisdeterministic, true),
-        quote_ident(sn.nspname) || '.' || quote_ident(sc.relname), s.seqstart, s.seqincrement, r.description
+        quote_ident(sn.nspname) || '.' || quote_ident(sc.relname), s.seqstart, s.seqincrement, r.description,
+        CASE WHEN a.attgenerated = '' THEN pg_get_expr(d.adbin, d.adrelid) END
     FROM pg_attribute a JOIN pg_type y ON y.oid = a.atttypid
     LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     LEFT JOIN pg_description r ON (r.objoid, r.classoid, r.objsubid) = (a.attrelid, 'pg_class'::regclass, a.attnum)
@@ -86,6 +87,7 @@ pub fn read(session: &mut dyn Reader, schemas: &[String]) -> Result<Schema> {
         add_columns(&mut schema.tables[ids[&rows[0].int(0)]], rows, &types);
     }
     constraints::read(session, &mut schema, &ids)?;
+    super::routines::read(session, &mut schema, &ids)?;
     Ok(schema.into())
 }
 
@@ -110,6 +112,7 @@ fn add_columns(table: &mut Table, rows: &[Row], types: &Types) {
         table.columns.push(Column {
             nullable: !row.flag(4) && !resolved.not_null,
             has_default: row.flag(5),
+            default: row[12].as_str().map(String::from),
             is_zoned: resolved.is_zoned,
             comment: row[11].as_str().map(String::from),
             sequence: Some(sequence).filter(|_| row[8].is_present() && resolved.ty.is_number()),

@@ -13,8 +13,8 @@ use crate::db::references::NamedKey;
 use crate::dialect::sqlite::{ENGINE, SYNTAX, types};
 use crate::dialect::tokens::Clause;
 use crate::schema::{
-    Check, Column, Expr, Function, Schema, SchemaBuilder, Scope, Sequence, Storage, Table, TableId, TableName, Type,
-    UniqueKey,
+    Check, Column, Expr, Function, Routine, RoutineKind, Schema, SchemaBuilder, Scope, Sequence, Storage, Table,
+    TableId, TableName, Type, UniqueKey,
 };
 
 const TABLES: &str = r"
@@ -23,8 +23,10 @@ const TABLES: &str = r"
     FROM pragma_table_list l JOIN sqlite_schema m ON m.name = l.name AND m.type IN ('table', 'view')
     WHERE l.schema = 'main' AND l.name NOT LIKE 'sqlite\_%' ESCAPE '\' AND l.type <> 'shadow' ORDER BY l.name";
 
-const COLUMNS: &str =
-    r#"SELECT name, type, "notnull", dflt_value IS NOT NULL, pk FROM pragma_table_xinfo(:table) ORDER BY cid"#;
+const TRIGGERS: &str =
+    "SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = :table COLLATE NOCASE";
+
+const COLUMNS: &str = r#"SELECT name, type, "notnull", dflt_value, pk FROM pragma_table_xinfo(:table) ORDER BY cid"#;
 
 const UNIQUE_INDEXES: &str = r#"
     SELECT l.name, l.origin, m.sql, x.cid, x.coll
@@ -47,6 +49,9 @@ pub fn read(session: &mut dyn Reader) -> Result<Schema> {
         let hides_conflicts = items.iter().any(|item| item.find("conflict").is_some());
         let storage = Storage { is_loosely_typed: !row.flag(2), hides_conflicts, ..Storage::default() };
         let mut table = Table { has_triggers: row.flag(4), storage, ..Table::named(TableName::bare(row.text(0))) };
+        if table.has_triggers {
+            table.routines = ask(TRIGGERS)?.iter().filter_map(|row| trigger(row.text(0), &row.text(1))).collect();
+        }
         let columns = ask(COLUMNS)?;
         add_columns(&mut table, &columns, &items);
         ask(UNIQUE_INDEXES)?.chunk_by(|left, right| left[0] == right[0]).for_each(|parts| add_key(&mut table, parts));
@@ -67,7 +72,8 @@ fn add_columns(table: &mut Table, rows: &[Row], items: &[Clause]) {
         let collation = items.get(id).and_then(|item| item.after("collate")?.name(0));
         let ty = types::column_type(&row.text(1), collation.is_some_and(|name| name.eq_ignore_ascii_case("nocase")));
         let nullable = !row.flag(2) && row.int(4) == 0;
-        table.columns.push(Column { nullable, has_default: row.flag(3), ..Column::new(row.text(0), ty, row.text(1)) });
+        let (has_default, default) = (row[3].is_present(), row[3].as_str().map(String::from));
+        table.columns.push(Column { nullable, has_default, default, ..Column::new(row.text(0), ty, row.text(1)) });
     }
     for (id, item) in items.iter().enumerate().take(rows.len()) {
         table.columns[id].generated = item.formula().map(|text| Scope::new(&SYNTAX, table).parse(&text));
@@ -133,4 +139,13 @@ fn foreign_key(table: TableId, parts: &[Row]) -> NamedKey {
     };
     let parent = TableName::bare(parts[0].text(1));
     NamedKey { table, name: names(2).join(", "), columns: names(2), parent, parent_columns: names(3) }
+}
+
+/// None unless it fires on INSERT.
+fn trigger(name: String, sql: &str) -> Option<Routine> {
+    let statement = Clause::new(SYNTAX.dialect, sql);
+    let head = statement.before("begin");
+    head.before("on").find("insert")?;
+    let kind = RoutineKind::Trigger { when: head.after("when").map(|condition| condition.text()) };
+    Some(Routine { name, kind, body: statement.after("begin")?.text() })
 }

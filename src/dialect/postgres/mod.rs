@@ -22,3 +22,9 @@ pub const SYNTAX: Syntax = Syntax {
     length: Function::Length,
     skips_nulls: true,
 };
+
+/// Gives a setting the value of an expression until the transaction ends, unless it has one.
+pub fn set_unless_set(name: &str, value: &str) -> String {
+    let name = ENGINE.string(name);
+    format!("SELECT set_config({name}, {value}, true) WHERE coalesce(current_setting({name}, true), '') = ''")
+}

@@ -12,6 +12,7 @@ pub fn named(declared: &str) -> Type {
     let modifiers = Type::modifiers(declared);
     let size = modifiers.first().map(|size| *size as usize);
     let range = |bound| Type::Range(Box::new(named(bound)));
+    let article = |start: &str, end: &str| Notation::ArticleNumber { start: start.into(), end: end.into() };
     Type::Written(match name {
         "boolean" => return Type::Bool,
         "smallint" => return Type::int(16, false),
@@ -49,8 +50,15 @@ pub fn named(declared: &str) -> Type {
         "jsonpath" => Notation::JsonPath,
         "hstore" => Notation::KeyValues,
         "ltree" => Notation::LabelPath,
+        "ean13" => article("200", ""),
+        "upc" => article("02", ""),
+        "isbn" | "isbn13" => article("978", ""),
+        "ismn" | "ismn13" => article("9790", ""),
+        "issn" | "issn13" => article("977", "00"),
         "pg_lsn" => Notation::LogPosition,
-        "point" | "line" | "lseg" | "box" | "path" | "polygon" | "circle" | "cube" => Notation::Figure(name.into()),
+        "point" | "line" | "lseg" | "box" | "path" | "polygon" | "circle" | "cube" | "seg" => {
+            Notation::Figure(name.into())
+        }
         "geometry" | "geography" => {
             let shape = arguments.split([',', ')']).next().unwrap_or_default().to_uppercase();
             Notation::Geometry { shape, srid: modifiers.first().map_or(0, |srid| *srid as u32) }

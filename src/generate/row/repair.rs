@@ -32,6 +32,19 @@ impl RowBuilder<'_> {
         }
     }
 
+    /// The row as the table's triggers and functions seem to want it. None if it cannot be made so.
+    pub fn guided(&self, drawn: &Row, stream: &mut Stream) -> Option<Row> {
+        let (guides, mut row) = (&self.plan.guides, drawn.clone());
+        guides.iter().try_for_each(|group| group.repair(&mut row, &[], self, stream)).ok()?;
+        let mut refreshed = row.clone();
+        if self.refresh(drawn, &[], &mut refreshed, stream)
+            && guides.iter().all(|group| group.broken(&refreshed).is_none())
+        {
+            row = refreshed;
+        }
+        (self.conclude(&mut row).is_ok() && self.passes(&row)).then_some(row)
+    }
+
     fn unmet(&self, check: &Check, row: &Row) -> Shortfall {
         let (plan, columns) = (self.plan, check.expr.columns());
         // A value that may be a parent's or the source's is not shown.

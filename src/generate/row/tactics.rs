@@ -46,6 +46,10 @@ impl RowBuilder<'_> {
 
     fn unusual(&self, column: ColumnId, style: usize, row: &Row, stream: &mut Stream) -> Option<Value> {
         let ty = &self.plan.table.columns[column].ty;
+        let candidates = self.plan.profile.candidates.get(&column).filter(|all| style == 5 && !all.is_empty());
+        if let Some(candidates) = candidates.filter(|_| stream.chance(0.7)) {
+            return Some(stream.pick_skewed(candidates).clone());
+        }
         let length = 1 + stream.below(16);
         ty.coerce_lossy(&match (self.draw(column, row, stream), style) {
             (Value::Date(_) | Value::Timestamp(_), 1 | 2) => {

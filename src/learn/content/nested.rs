@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value as Json;
 
 use super::{observe, smoothed};
-use crate::core::random::fingerprint;
+
 use crate::core::value::Value;
 use crate::items;
 use crate::model::{Document, Member, Part, Shape};
@@ -122,12 +122,11 @@ impl Documents<'_> {
             by_key.resize_with(by_key.len().max(place + 1), || (key, Vec::new()));
             by_key[place].1.push(node);
         }
-        // Keys that go with a person are that person's.
-        let keys: Vec<_> = objects().map(|(object, _)| Value::Int(fingerprint(object.keys()) as i64)).collect();
-        let cells: Vec<_> = keys.iter().zip(objects().map(|(_, row)| row)).collect();
-        let filter = self.parties.filter(self.subject.name, &cells);
+        let filters = [self.parties.filter(self.subject.name, &[]), self.parties.every_person()];
         let (mut members, mut unnamed) = (Vec::new(), Vec::new());
         for (key, values) in by_key {
+            // A key that most documents lack may be one person's, however few people there are.
+            let filter = &filters[usize::from(values.len() * 2 < nodes.len())];
             let kept = filter.keep_json_key(key, values.iter().map(|(_, row)| *row));
             if let Some(kept) = kept.filter(|_| members.len() < MOST_KEYS) {
                 let share = (1000.0 * values.len() as f64 / nodes.len() as f64).round() / 1000.0;

@@ -1,7 +1,7 @@
 //! The user's own SQL that runs during a load, in triggers and in a profile's scripts, and the rows that it adds.
 
 use super::DatabaseSink;
-use crate::core::error::{Error, Result};
+use crate::core::error::{Error, Result, some_of};
 use crate::profile::Script;
 use crate::schema::TableId;
 use crate::sink::Loaded;
@@ -32,6 +32,14 @@ impl DatabaseSink<'_> {
         for id in self.program.filled() {
             let outcome = &mut loaded.tables[id];
             if let Some(gained) = self.gained(id)?.filter(|gained| *gained != outcome.rows) {
+                let lines = self.program.tables[id].profile.columns.values().filter(|_| gained > outcome.rows);
+                let (lines, name) =
+                    (some_of(lines.map(|own| own.line.to_string())), &self.program.tables[id].table.name);
+                let made = gained.saturating_sub(outcome.rows);
+                loaded.warnings.extend(
+                    (!lines.is_empty())
+                        .then(|| format!("{lines}: not applied to the {made} rows of {name} that triggers made")),
+                );
                 outcome.note = Some(format!("{} rows were written, and triggers made it {gained}", outcome.rows));
                 outcome.rows = gained;
             }

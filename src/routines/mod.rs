@@ -1,0 +1,156 @@
+//! Reading triggers and functions for what they ask of a row.
+//!
+//! What is found only guides the draw. The database still judges each row, so a misreading costs no more than refusals.
+
+mod settings;
+mod statements;
+mod terms;
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use sqlparser::tokenizer::{Token, Tokenizer};
+
+use self::statements::Interpreter;
+use self::terms::{ParentCell, Translator};
+use crate::core::value::Value;
+use crate::dialect::Engine;
+use crate::profile::{Borrowed, ColumnProfile, CompiledProfile, Line, Recipe, TableProfile};
+use crate::schema::{
+    Check, Column, ColumnId, Expr, ForeignKey, ForeignKeyId, Routine, RoutineKind, Schema, Scope, Syntax, Table,
+    TableId,
+};
+use crate::solve::{Context, Verdict};
+
+/// Expressions are read by recursion, and a long routine is seldom a few plain conditions.
+const MOST_TOKENS: usize = 5000;
+/// A parent's column may be needed to find another's.
+const MOST_PASSES: usize = 4;
+
+/// What the routines of one table were found to ask.
+#[derive(Default)]
+struct Findings {
+    /// Their columns past the table's own are parents' cells.
+    guides: Vec<Check>,
+    /// The columns that a trigger fills, and refuses a value for. Each has the trigger's name.
+    issued: Vec<(ColumnId, String)>,
+}
+
+pub fn add_guides(compiled: &mut CompiledProfile, engine: Engine, unreadable: &[TableId]) {
+    let (schema, mut tables) = (compiled.schema.clone(), compiled.schema.tables.to_vec());
+    for (id, table) in schema.tables.iter().enumerate().filter(|(_, table)| !table.routines.is_empty()) {
+        let (profile, syntax) = (&mut compiled.tables[id], engine.syntax());
+        let (findings, cells) = read(&schema, id, profile, syntax, unreadable);
+        for (column, trigger) in findings.issued {
+            let (line, recipe) = (Line::of(&format!("trigger {trigger}")), Some(Arc::new(Recipe::Default)));
+            profile.columns.entry(column).or_insert(ColumnProfile { line, recipe, nulls: None });
+        }
+        adopt(&schema, id, findings.guides, &cells, &mut tables[id], profile);
+        profile.candidates = (0..table.columns.len()).map(|id| (id, candidates(table, id, syntax))).collect();
+        settings::provide(&schema, id, engine, profile, &mut compiled.warnings);
+    }
+    compiled.schema = schema.with_tables(tables);
+}
+
+fn candidates(table: &Table, id: ColumnId, syntax: &Syntax) -> Vec<Value> {
+    let column = &table.columns[id];
+    let text = |token| if let Token::SingleQuotedString(text) = token { Some(Value::text(text)) } else { None };
+    // MySQL prints a text without its quotes.
+    let default = column.default.as_ref().map(|sql| match Scope::new(syntax, table).parse(sql) {
+        Expr::Literal(value) => value,
+        _ if column.ty.is_text() && !sql.contains('(') => Value::text(&**sql),
+        _ => Value::Null,
+    });
+    // Any other type may take a stray text for a syntax error, which no retry gets past.
+    let bodies = active(table).filter(|_| column.ty.is_text() || column.ty.grid().is_some());
+    let texts = bodies.flat_map(|routine| tokens(syntax, &routine.body)).filter_map(text);
+    default.into_iter().chain(texts).filter_map(|value| column.ty.store(&value)).filter(Value::is_present).collect()
+}
+
+/// `--create` and an export leave triggers behind.
+fn active(table: &Table) -> impl Iterator<Item = &Routine> {
+    table.routines.iter().filter(|own| table.has_triggers || matches!(own.kind, RoutineKind::Function { .. }))
+}
+
+/// Without white space and comments. Empty for what cannot be read.
+fn tokens(syntax: &Syntax, sql: &str) -> Vec<Token> {
+    let mut tokens = Tokenizer::new(syntax.dialect, sql).tokenize().unwrap_or_default();
+    tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+    if tokens.len() <= MOST_TOKENS { tokens } else { Vec::new() }
+}
+
+/// Each pass gives the row a cell for every parent's column that the one before it asked for.
+fn read(
+    schema: &Schema,
+    id: TableId,
+    profile: &TableProfile,
+    syntax: &Syntax,
+    unreadable: &[TableId],
+) -> (Findings, Vec<ParentCell>) {
+    let (mut row, mut cells, mut findings) = (schema.tables[id].clone(), Vec::new(), Findings::default());
+    for _ in 0..MOST_PASSES {
+        let known = cells.len();
+        let translator = Translator { schema, id, profile, syntax, unreadable, row: &row, cells: RefCell::new(cells) };
+        findings = Interpreter::run(&translator);
+        findings.guides.extend(translator.checks());
+        cells = translator.cells.into_inner();
+        if cells.len() == known {
+            break;
+        }
+        row.columns.extend(cells[known..].iter().map(|cell| hidden_column(schema, cell)));
+    }
+    findings.guides.retain(|guide| !guide.expr.is_opaque() && !guide.expr.columns().is_empty());
+    (findings, cells)
+}
+
+fn hidden_column(schema: &Schema, cell: &ParentCell) -> Column {
+    let (parent, theirs) = (&schema.tables[cell.key.parent], &schema.tables[cell.key.parent].columns[cell.theirs]);
+    Column::new(format!("{}.{}", parent.name, theirs.name), theirs.ty.clone(), "")
+}
+
+/// Gives the table the guides, with the hidden columns and the keys that they read.
+fn adopt(
+    schema: &Schema,
+    id: TableId,
+    guides: Vec<Check>,
+    cells: &[ParentCell],
+    table: &mut Table,
+    profile: &mut TableProfile,
+) {
+    let width = table.columns.len();
+    let is_same =
+        |left: &ForeignKey, right: &ForeignKey| (&left.columns, left.parent) == (&right.columns, right.parent);
+    // A lookup is a reference only if a row that finds nothing is refused. It may also be a list of what is forbidden.
+    let is_demanded = |key: &ForeignKey| {
+        let absent = cells.iter().map(|cell| if is_same(&cell.key, key) { Value::Null } else { Value::Unset });
+        let own = (0..width).map(|id| if key.columns.contains(&id) { Value::Bool(true) } else { Value::Unset });
+        let row: Vec<_> = own.chain(absent).collect();
+        let mut readers = guides.iter().filter(|guide| guide.expr.columns().iter().any(|cell| row[*cell].is_null()));
+        readers.any(|guide| Context { row: &row, clock: 0 }.judge(&guide.expr) == Verdict::Fails)
+    };
+    for guide in &guides {
+        let read: Vec<_> = guide.expr.columns().into_iter().filter_map(|cell| cell.checked_sub(width)).collect();
+        let is_declared = |key: &ForeignKey| table.foreign_keys.iter().any(|own| is_same(own, key));
+        if !read.iter().all(|cell| is_declared(&cells[*cell].key) || is_demanded(&cells[*cell].key)) {
+            continue;
+        }
+        let mut columns = vec![0; cells.len()];
+        for (place, cell) in read.into_iter().map(|place| (place, &cells[place])) {
+            let index = table.foreign_keys.iter().position(|own| is_same(own, &cell.key)).unwrap_or_else(|| {
+                table.foreign_keys.push(cell.key.clone());
+                table.foreign_keys.len() - 1
+            });
+            let (path, column) = (vec![ForeignKeyId { table: id, index }], table.columns.len());
+            let known = profile.borrowed.iter().find(|own| own.path == path && own.theirs == cell.theirs);
+            columns[place] = known.map_or(column, |known| known.column);
+            if known.is_none() {
+                table.columns.push(Column { generated: Some(Expr::Opaque(Vec::new())), ..hidden_column(schema, cell) });
+                profile.borrowed.push(Borrowed { column, path, theirs: cell.theirs, line: None });
+            }
+        }
+        let moved = |part: &Expr| {
+            if let Expr::Column(cell) = part { Some(Expr::Column(columns[cell.checked_sub(width)?])) } else { None }
+        };
+        profile.guides.push(Check { expr: guide.expr.replaced(&moved), ..guide.clone() });
+    }
+}
