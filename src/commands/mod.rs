@@ -36,7 +36,7 @@ fn locate(address: &str, watcher: &dyn Watcher) -> Result<Location> {
     Ok(location)
 }
 
-/// Starts reading again if a standby cancels the snapshot.
+/// Starts reading again if a standby cancels the snapshot, or the schema changes under it.
 fn with_new_snapshots<T>(watcher: &dyn Watcher, mut read: impl FnMut() -> Result<T>) -> Result<T> {
     for _ in 1..MOST_SNAPSHOTS {
         match read() {
@@ -44,6 +44,7 @@ fn with_new_snapshots<T>(watcher: &dyn Watcher, mut read: impl FnMut() -> Result
                 watcher
                     .caution("the standby cancelled the snapshot to catch up with its primary, so a new one is taken");
             }
+            Err(error) if error.kind == Kind::SchemaChanged => {}
             other => return other,
         }
     }

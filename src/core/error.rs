@@ -22,6 +22,8 @@ pub(crate) enum Kind {
     Rejected,
     /// A standby cancelled the snapshot to replay its primary's changes, and a new one may last.
     Conflict,
+    /// The schema changed after the snapshot began, and a new one will see the change whole.
+    SchemaChanged,
     /// The run failed, and some of what it wrote cannot be taken back.
     Partial,
 }

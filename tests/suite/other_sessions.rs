@@ -64,6 +64,27 @@ fn runs_at_once_each_add_their_own_rows() {
 }
 
 #[test]
+fn a_key_that_is_rebuilt_while_the_schema_is_read_is_read_again() {
+    for (key, distinct) in [("(id)", "id"), ("(id, lower(body))", "(id, lower(body))")] {
+        let index = format!("CREATE UNIQUE INDEX own ON notes {key}");
+        let database = Database::new(Engine::Postgres, &format!("CREATE TABLE notes (id serial, body text); {index}"));
+        // The run takes its snapshot, and then waits for the table to read the column's default.
+        database.query(&format!("BEGIN; DROP INDEX own; {index}"));
+        let mut run = started(&database, "--rows notes=50");
+        while database.count(
+            "pg_locks WHERE relation = 'notes'::regclass AND NOT granted AND database =
+            (SELECT oid FROM pg_database WHERE datname = current_database())",
+        ) == 0
+        {
+            assert!(run.try_wait().unwrap().is_none());
+        }
+        database.query("COMMIT");
+        assert!(run.wait_with_output().unwrap().status.success(), "{key}");
+        assert_eq!(database.count(&format!("(SELECT DISTINCT {distinct} FROM notes) own")), 50);
+    }
+}
+
+#[test]
 fn every_kind_of_sequence_ends_past_the_keys() {
     let table = |key: &str| format!("CREATE TABLE notes (id {key} PRIMARY KEY)");
     for (engine, schema, next) in [

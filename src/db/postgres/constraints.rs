@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::core::error::Result;
+use crate::core::error::{Error, Kind, Result};
 use crate::core::value::Row;
 use crate::db::Reader;
 use crate::db::reading::Cells;
@@ -50,6 +50,11 @@ const HEIRS: &str = "SELECT inhrelid, inhparent FROM pg_inherits ORDER BY inhrel
 pub fn read(session: &mut dyn Reader, schema: &mut SchemaBuilder, ids: &HashMap<i64, TableId>) -> Result<()> {
     let of_known_tables = |rows: Vec<Row>| rows.into_iter().filter_map(|row| Some((*ids.get(&row.int(0))?, row)));
     for (id, row) in of_known_tables(session.query(UNIQUE_INDEXES)?) {
+        // `pg_get_indexdef` ignores the snapshot, and gives NULL for an index that has been dropped since.
+        if list(&row, 3).is_empty() {
+            let message = format!("the index {} was changed while the schema was read. Try again", row.text(1));
+            return Err(Error::new(Kind::SchemaChanged, message));
+        }
         add_key(&mut schema.tables[id], &row);
     }
     for (id, row) in of_known_tables(session.query(CONSTRAINTS)?) {
