@@ -27,6 +27,9 @@ const MOST_TOKENS: usize = 5000;
 /// A parent's column may be needed to find another's.
 const MOST_PASSES: usize = 4;
 
+/// The tokens of each of a table's active routines.
+type Bodies = Vec<Vec<Token>>;
+
 /// What the routines of one table were found to ask.
 #[derive(Default)]
 struct Findings {
@@ -38,23 +41,29 @@ struct Findings {
 
 pub fn add_guides(compiled: &mut CompiledProfile, engine: Engine, unreadable: &[TableId]) {
     let (schema, mut tables) = (compiled.schema.clone(), compiled.schema.tables.to_vec());
+    let syntax = engine.syntax();
+    let bodies: Vec<Bodies> =
+        schema.tables.iter().map(|table| active(table).map(|own| tokens(syntax, &own.body)).collect()).collect();
     for (id, table) in schema.tables.iter().enumerate().filter(|(_, table)| !table.routines.is_empty()) {
-        let (profile, syntax) = (&mut compiled.tables[id], engine.syntax());
+        let profile = &mut compiled.tables[id];
         let (findings, cells) = read(&schema, id, profile, syntax, unreadable);
         for (column, trigger) in findings.issued {
             let (line, recipe) = (Line::of(&format!("trigger {trigger}")), Some(Arc::new(Recipe::Default)));
             profile.columns.entry(column).or_insert(ColumnProfile { line, recipe, nulls: None });
         }
         adopt(&schema, id, findings.guides, &cells, &mut tables[id], profile);
-        profile.candidates = (0..table.columns.len()).map(|id| (id, candidates(table, id, syntax))).collect();
-        settings::provide(&schema, id, engine, profile, &mut compiled.warnings);
+        profile.candidates =
+            (0..table.columns.len()).map(|column| (column, candidates(table, column, &bodies[id], syntax))).collect();
+        settings::provide(&schema, id, &bodies, engine, profile, &mut compiled.warnings);
     }
     compiled.schema = schema.with_tables(tables);
 }
 
-fn candidates(table: &Table, id: ColumnId, syntax: &Syntax) -> Vec<Value> {
+fn candidates(table: &Table, id: ColumnId, bodies: &Bodies, syntax: &Syntax) -> Vec<Value> {
     let column = &table.columns[id];
-    let text = |token| if let Token::SingleQuotedString(text) = token { Some(Value::text(text)) } else { None };
+    let text = |token: &Token| {
+        if let Token::SingleQuotedString(text) = token { Some(Value::text(text.as_str())) } else { None }
+    };
     // MySQL prints a text without its quotes.
     let default = column.default.as_ref().map(|sql| match Scope::new(syntax, table).parse(sql) {
         Expr::Literal(value) => value,
@@ -62,8 +71,8 @@ fn candidates(table: &Table, id: ColumnId, syntax: &Syntax) -> Vec<Value> {
         _ => Value::Null,
     });
     // Any other type may take a stray text for a syntax error, which no retry gets past.
-    let bodies = active(table).filter(|_| column.ty.is_text() || column.ty.grid().is_some());
-    let texts = bodies.flat_map(|routine| tokens(syntax, &routine.body)).filter_map(text);
+    let bodies = bodies.iter().filter(|_| column.ty.is_text() || column.ty.grid().is_some());
+    let texts = bodies.flatten().filter_map(text);
     default.into_iter().chain(texts).filter_map(|value| column.ty.store(&value)).filter(Value::is_present).collect()
 }
 

@@ -3,7 +3,7 @@
 use sqlparser::tokenizer::Token;
 
 use super::statements::{has_handler, is_word};
-use super::{active, tokens};
+use super::{Bodies, active};
 use crate::dialect::{Engine, postgres};
 use crate::profile::{Line, Script, TableProfile};
 use crate::schema::{Schema, Table, TableId};
@@ -18,16 +18,22 @@ struct Reading<'a> {
 }
 
 /// Each is made for the transaction alone, before the table's rows, unless it is made by then.
-pub fn provide(schema: &Schema, id: TableId, engine: Engine, profile: &mut TableProfile, warnings: &mut Vec<String>) {
-    let bodies = |table: &Table| Vec::from_iter(active(table).map(|routine| tokens(engine.syntax(), &routine.body)));
-    let (table, own) = (&schema.tables[id], bodies(&schema.tables[id]));
-    for (routine, body) in active(table).zip(&own).filter(|(_, body)| !has_handler(body)) {
+pub fn provide(
+    schema: &Schema,
+    id: TableId,
+    bodies: &[Bodies],
+    engine: Engine,
+    profile: &mut TableProfile,
+    warnings: &mut Vec<String>,
+) {
+    let (table, own) = (&schema.tables[id], &bodies[id]);
+    for (routine, body) in active(table).zip(own).filter(|(_, body)| !has_handler(body)) {
         for Reading { name, .. } in readings(body).filter(|reading| reading.is_required) {
             let mut uses = own.iter().flat_map(|body| readings(body)).filter(|reading| reading.name == name);
             let (value, described) = uses.find_map(|own| key(schema, table, own.before, engine)).unwrap_or_else(|| {
                 // Later tables see it too, so it must suit their casts.
-                let all: Vec<_> = schema.tables.iter().flat_map(bodies).collect();
-                let mut uses = all.iter().flat_map(|body| readings(body)).filter(|reading| reading.name == name);
+                let mut uses =
+                    bodies.iter().flatten().flat_map(|body| readings(body)).filter(|reading| reading.name == name);
                 let literal = engine.string(uses.find_map(|reading| castable(reading.after)).unwrap_or("seedbed"));
                 (literal.clone(), literal)
             });
