@@ -142,6 +142,14 @@ pub fn inspection(inspection: &Inspection) -> String {
     ];
     let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
     parts.extend(filled.map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))));
+    parts.push(match &inspection.tenant {
+        None => "Tenants: none. If rows never cross between the rows of one table, name it in the profile: tenant = \"TABLE\"".into(),
+        Some((table, keys)) if keys.is_empty() => format!("Tenants: {table}. All of a row's parents are of one tenant"),
+        Some((table, keys)) => format!(
+            "Tenants: {table}. All of a row's parents are of one tenant, also under these keys, unless the profile says tenant = false:\n  {}",
+            keys.join("\n  ")
+        ),
+    });
     parts.push(match inspection.owners.join(", ") {
         owners if owners.is_empty() => {
             "Owners: none. If a table holds your customers, name it in the profile: owner = \"TABLE\"".into()

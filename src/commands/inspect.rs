@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::commands::inputs::learning;
+use crate::commands::inputs::{learning, tenants};
 use crate::commands::{ReadOptions, locate, on_own_threads, with_new_snapshots};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
@@ -28,6 +28,8 @@ pub struct Inspection {
     pub left_alone: Vec<String>,
     /// Those that a kept value must be shared by several of.
     pub owners: Vec<String>,
+    /// The table of tenants, and the keys that stay inside one although the database does not ask it.
+    pub tenant: Option<(String, Vec<String>)>,
     /// What a lookalike of it would keep word for word.
     pub kept: Vec<Disclosure>,
 }
@@ -70,7 +72,10 @@ pub fn run(options: &InspectOptions, watcher: &dyn Watcher) -> Result<Inspection
         let cycles = phases.iter().filter(|phase| phase.len() > 1);
         let guessed = own_tables().flat_map(|table| &table.foreign_keys).filter(|key| key.is_inferred);
         let others = schema.left_alone.iter().map(|(kind, name)| format!("{name} ({kind})"));
+        let tenant = tenants::choose(&schema, &profile, &profile::bind_source(&profile, &schema)?, &model)?;
         Ok(Inspection {
+            tenant: tenant
+                .map(|own| (schema.list([own.tenancy.table]), tenants::undeclared_keys(&schema, &own.tenancy))),
             heading: format!("{location} ({engine})"),
             kept: model.tables.iter().flat_map(TableModel::disclosures).collect(),
             tables,

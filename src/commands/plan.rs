@@ -43,6 +43,11 @@ pub fn run(options: &PlanOptions, watcher: &dyn Watcher) -> Result<String> {
         ]];
         let others = inputs.profile.keys.iter().filter(|node| !matches!(&*node.key, "version" | "locale" | "tables"));
         sections[0].extend(others.map(|node| own("", node)));
+        // As a line of the profile it would no longer give way, so a guess is written as a comment.
+        sections[0].extend(program.tenant.iter().filter(|choice| choice.line.is_none()).map(|choice| {
+            let name = quoted(&program.schema.list([choice.tenancy.table]));
+            (format!("# tenant = {name}"), "a guess: all of a row's parents are of one tenant; false denies it".into())
+        }));
         let names: Vec<_> = program.filled().map(|id| program.schema.list([id])).collect();
         for section in inputs.profile.sections().iter().filter(|section| !names.contains(&section.key)) {
             sections.push([vec![header(&section.key)], own_lines(section)].concat());

@@ -1,7 +1,7 @@
 //! `seedbed report`: reading a source and a target side by side. Neither is written to.
 
 use crate::commands::inputs::source::Source;
-use crate::commands::inputs::{drift, learning, selection};
+use crate::commands::inputs::{drift, learning, selection, tenants};
 use crate::commands::{ReadOptions, locate, on_own_threads, with_new_snapshots};
 use crate::core::error::{Error, Result};
 use crate::core::progress::{Stage, Watcher};
@@ -154,13 +154,14 @@ fn rules(
     engine: Engine,
     clock: i64,
 ) -> Result<CompiledProfile> {
+    let tenant = tenants::choose(schema, profile, lines, model)?;
     let lines: Vec<_> = lines.iter().map(TableLines::only_rules).collect();
     let query = &mut |_: &str, _| Err(Error::usage("a report runs no query of a profile"));
-    profile::compile(
-        schema,
-        &lines,
-        Ingredients { profile, model, engine, moments: Moments { now: clock, clock }, query },
-    )
+    let moments = Moments { now: clock, clock };
+    Ok(CompiledProfile {
+        tenant,
+        ..profile::compile(schema, &lines, Ingredients { profile, model, engine, moments, query })?
+    })
 }
 
 fn disclosed(schema: &Schema, subject: &Subject) -> Vec<Kept> {

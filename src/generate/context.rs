@@ -55,9 +55,9 @@ impl<'a> TableContext<'a> {
     ) -> Self {
         let plan = &run.program.tables[id];
         let (addresses, extra) = (Addresses::new(plan, run.seed, existing.rows), plan.requests.extra.len() as u64);
-        let mut layout =
-            TableLayout::new(run.program, plan, pass, addresses.table, wanted.saturating_sub(extra), parents);
-        layout.share_out(existing, parents);
+        let mut layout = TableLayout::new(run, plan, pass, addresses.table, wanted.saturating_sub(extra), parents);
+        layout.share_out(existing, run.seed, parents);
+        let mutable = MutableColumns::new(plan, pass, layout.tenant_column().as_slice(), &plan.laid_out_links());
         let mut context = Self {
             run: run.clone(),
             plan,
@@ -66,7 +66,7 @@ impl<'a> TableContext<'a> {
             layout,
             existing_rows: existing.rows,
             counters: existing.counters.clone(),
-            mutable: MutableColumns::new(plan, pass, &[], &plan.laid_out_links()),
+            mutable,
             requested: prepare_requests(plan, pass, run.program.moments.clock),
             slice: 0..0,
             is_needed: independence::needed_columns(plan),

@@ -36,7 +36,8 @@ impl TableContext<'_> {
         }
         self.layout.independence = if watched.is_empty() { Independence::Rows } else { Independence::Families };
         if !watched.is_empty() {
-            self.mutable = MutableColumns::new(plan, self.pass, &[], &[plan.laid_out_links(), vec![0]].concat());
+            let held = [plan.laid_out_links(), vec![0]].concat();
+            self.mutable = MutableColumns::new(plan, self.pass, self.layout.tenant_column().as_slice(), &held);
         }
         self.slice = self.layout.boundary(self.slice.start)..self.layout.boundary(self.slice.end);
     }

@@ -48,6 +48,8 @@ pub struct RunContext<'a> {
     /// No shortcut is taken, because one has failed.
     pub is_careful: bool,
     pub part: Part,
+    /// The tables that could not be filled with each row inside one tenant.
+    pub crossing: Vec<TableId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

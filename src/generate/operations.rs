@@ -131,7 +131,7 @@ impl<'a> Pipeline<'a> {
     fn copy_parent_key(self, chunk: &mut Chunk, link: usize) {
         let (plan, layout, attempt) = (self.context.plan, &self.context.layout, chunk.attempt);
         let (key, parents) = (&plan.links[link].key, &self.parents[plan.links[link].key.parent]);
-        if attempt > 0 || self.context.pass != Pass::Only || !plan.requests.is_empty() {
+        if attempt > 0 || self.context.pass != Pass::Only || !plan.requests.is_empty() || !layout.plans_parents(link) {
             return self.run(&Operation::ChooseParent(link), chunk);
         }
         let planned = layout.planned_all(link, chunk.first..chunk.first + chunk.states.len() as u64);

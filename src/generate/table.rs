@@ -95,14 +95,17 @@ impl<'a> TableGenerator<'a> {
             let mut index = 0;
             while index < chunk.states.len() && self.failures < MOST_FAILURES {
                 let shortfall = self.enforcer.enforce(chunk, index, pipeline);
+                let (plan, position) = (self.context.plan, chunk.first + index as u64);
                 // That a request cannot be met says nothing of the rows after it.
-                let is_ordinary = self.context.plan.requests.at(chunk.first + index as u64).is_none();
-                self.failures = if shortfall.is_some() {
-                    self.failures + u64::from(is_ordinary || self.context.plan.count.is_copy)
-                } else {
-                    0
+                let is_ordinary = plan.requests.at(position).is_none();
+                // Nor does one tenant that is full say anything of the next.
+                let is_telling = match (&shortfall, &self.context.layout.quotas, plan.requests.slot(position)) {
+                    (Some(Shortfall::Full(_)), Some(quotas), Some(slot)) => quotas.is_telling(slot, MOST_FAILURES),
+                    _ => true,
                 };
-                lost.extend(shortfall.map(|shortfall| (chunk.first + index as u64, shortfall)));
+                let counts = (is_ordinary && is_telling) || plan.count.is_copy;
+                self.failures = if shortfall.is_some() { self.failures + u64::from(counts) } else { 0 };
+                lost.extend(shortfall.map(|shortfall| (position, shortfall)));
                 index += 1;
             }
             chunk.states.truncate(index);
@@ -154,6 +157,17 @@ impl<'a> TableGenerator<'a> {
     /// Whether its rows are made in a way that gives up at the first loss.
     pub fn is_independent(&self) -> bool {
         self.context.layout.is_independent()
+    }
+
+    /// Fails if the tenants leave no room for a number of rows that the user asked for.
+    pub fn check_tenants(&self) -> Result<()> {
+        let layout = &self.context.layout;
+        let is_short = layout.is_limited_by_tenants && self.context.plan.count.is_asked;
+        layout
+            .limit
+            .iter()
+            .filter(|_| is_short && self.context.run.program.may_cross(self.context.plan.id))
+            .try_for_each(|limit| Err(Error::table(limit)))
     }
 
     /// The positions of the rows that are this part's to write.

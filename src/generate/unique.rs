@@ -2,10 +2,12 @@
 //!
 //! In turn: draw again; number the text or stray further; walk every entry of a small key; use NULL.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::chunk::Chunk;
 use super::context::TableContext;
+use super::layout::Tenant;
 use super::operations::Pipeline;
 use super::row::RowBuilder;
 use super::{Existing, Shortfall, keys};
@@ -20,12 +22,16 @@ const PLAIN_TRIES: u32 = 2;
 const TRIES_BEFORE_WALK: u32 = 16;
 const TRIES_BEFORE_NULL: u32 = 40;
 const MOST_TRIES: u32 = 200;
+/// After so many rows in a row found no room in a tenant, little time is spent on its others.
+const MOST_MISSES: u32 = 12;
 
 #[derive(Clone)]
 pub struct UniqueEnforcer {
     keys: Vec<Watched>,
     /// A key with more entries than this is roomy enough for random tries. It is 0 in a precheck.
     largest_walk: u64,
+    /// For each tenant, how many of its last rows found no room.
+    misses: HashMap<Tenant, u32>,
 }
 
 #[derive(Clone, Default)]
@@ -36,8 +42,8 @@ struct Watched {
     entries: Fingerprints,
     /// That of the row that is being checked.
     pending: Option<u64>,
-    /// How far the walk over the key's entries has got. It never goes back, so a key fills in linear time.
-    walked: u64,
+    /// How far the walk over the key's entries has got in each tenant. It never goes back, so a key fills in linear time.
+    walked: HashMap<Option<Tenant>, u64>,
 }
 
 enum Walk {
@@ -53,7 +59,8 @@ impl UniqueEnforcer {
             old: Arc::clone(old),
             ..Watched::default()
         };
-        Self { keys: existing.entries.iter().map(watch).collect(), largest_walk: 16 * (existing.rows + wanted) + 4096 }
+        let (keys, largest_walk) = (existing.entries.iter().map(watch).collect(), 16 * (existing.rows + wanted) + 4096);
+        Self { keys, largest_walk, misses: HashMap::new() }
     }
 
     /// Makes one of the chunk's rows unique. Returns why the row is lost, if it is.
@@ -74,8 +81,12 @@ impl UniqueEnforcer {
 
     fn vary_row(&mut self, chunk: &mut Chunk, index: usize, pipeline: Pipeline) -> Result<(), Shortfall> {
         if self.insert(&chunk.batch.row(index), pipeline.context, &[]).is_err() {
-            let row = self.free_entries(chunk.batch.row(index).to_row(), pipeline.row(chunk.first + index as u64))?;
-            chunk.batch.set_row(index, row);
+            let (row, builder) = (chunk.batch.row(index).to_row(), pipeline.row(chunk.first + index as u64));
+            let tenant = builder.fixed_tenant(&row).filter(|_| builder.request().is_none());
+            let misses = tenant.and_then(|tenant| self.misses.remove(&tenant)).unwrap_or(0);
+            let freed = self.free_entries(row, if misses < MOST_MISSES { MOST_TRIES } else { PLAIN_TRIES }, builder);
+            self.misses.extend(tenant.filter(|_| freed.is_err()).map(|tenant| (tenant, misses + 1)));
+            chunk.batch.set_row(index, freed?);
         }
         Ok(())
     }
@@ -93,7 +104,7 @@ impl UniqueEnforcer {
         Ok(())
     }
 
-    fn free_entries(&mut self, mut row: Row, builder: RowBuilder) -> Result<Row, Shortfall> {
+    fn free_entries(&mut self, mut row: Row, most_tries: u32, builder: RowBuilder) -> Result<Row, Shortfall> {
         let (table, mut stream) = (&builder.plan.table, builder.context.addresses.unique.at(builder.position).stream());
         // Where texts are crowded, drawing again would seldom help.
         let (mut tries, mut waived) = (if self.largest_walk == 0 { PLAIN_TRIES } else { 0 }, Vec::new());
@@ -109,10 +120,11 @@ impl UniqueEnforcer {
                 tries = tries.min(PLAIN_TRIES);
                 continue;
             }
-            if variables.is_empty() || tries >= MOST_TRIES {
+            if variables.is_empty() || tries >= most_tries {
                 let (names, lines) =
                     (table.column_names(&key.columns()).join(", "), builder.plan.generator_lines(&key.columns()));
-                return Err(Shortfall::Full(format!("its unique key ({names}) has no value left{lines}")));
+                let place = if builder.fixed_tenant(&row).is_some() { " within a tenant" } else { "" };
+                return Err(Shortfall::Full(format!("its unique key ({names}) has no value left{place}{lines}")));
             }
             let mut changed = row.clone();
             match (is_declared && tries >= TRIES_BEFORE_WALK)
@@ -155,7 +167,7 @@ impl UniqueEnforcer {
     pub fn clear(&mut self) {
         for key in &mut self.keys {
             key.entries.clear();
-            key.walked = 0;
+            key.walked.clear();
         }
     }
 
@@ -163,7 +175,7 @@ impl UniqueEnforcer {
         for key in &mut self.keys {
             if let Some(entry) = keys::entry(&context.plan.keys[key.index], row, context.clock()) {
                 key.entries.remove(&entry);
-                key.walked = 0;
+                key.walked.clear();
             }
         }
     }
@@ -177,10 +189,10 @@ impl UniqueEnforcer {
         row: &mut Row,
         stream: &mut Stream,
     ) -> Walk {
-        let (plan, watched) = (builder.plan, &mut self.keys[place]);
+        let (plan, watched, before) = (builder.plan, &mut self.keys[place], row.clone());
         let counts_null = |id: ColumnId| !plan.keys[watched.index].nulls_distinct && is_nullable(builder, id);
         let values = |id: ColumnId| {
-            if builder.is_linked(id) { builder.parent_count(id) as u64 } else { plan.values(id) }
+            if builder.is_linked(id) { builder.parent_count(id, &before) as u64 } else { plan.values(id) }
         };
         let sizes: Vec<_> =
             variables.iter().map(|id| values(*id).saturating_add(counts_null(*id).into()).max(1)).collect();
@@ -188,10 +200,12 @@ impl UniqueEnforcer {
         if size > self.largest_walk {
             return Walk::TooLarge;
         }
-        if watched.walked >= size {
+        let walked = watched.walked.entry(builder.fixed_tenant(row)).or_default();
+        if *walked >= size {
             return Walk::Finished;
         }
-        let mut rest = Address::root(place as u64).shuffle(watched.walked, size);
+        let mut rest = Address::root(place as u64).shuffle(*walked, size);
+        *walked += 1;
         for (id, size) in variables.iter().copied().zip(sizes) {
             let digit = rest % size;
             rest /= size;
@@ -205,7 +219,7 @@ impl UniqueEnforcer {
                 row[id] = value;
             }
         }
-        watched.walked += 1;
+
         Walk::Moved
     }
 }

@@ -10,6 +10,7 @@ mod ownership;
 mod parties;
 mod rules;
 mod series;
+pub mod tenants;
 
 use std::collections::HashMap;
 
@@ -61,6 +62,7 @@ pub fn learn(
 ) -> Result<(Model, Vec<String>)> {
     let Scope { tables, readable, owner, copies_migration_tables } = *scope;
     let owners = ownership::choose(schema, tables, readable, owner, reader)?;
+    let tenant = tenants::find(schema, tables, readable, reader)?;
     let mut learner = Learner {
         schema,
         reader,
@@ -87,7 +89,7 @@ pub fn learn(
         .iter()
         .zip(learner.owner_counts)
         .filter_map(|(owner, count)| PrivacyFilter::too_few_owners(owner, count));
-    Ok((Model { locales: learner.locale_detector.guess(), owners: owners.clone(), tables }, warnings.collect()))
+    Ok((Model { locales: learner.locale_detector.guess(), owners: owners.clone(), tenant, tables }, warnings.collect()))
 }
 
 impl Learner<'_> {

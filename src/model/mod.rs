@@ -38,7 +38,17 @@ pub struct Model {
     /// Whose rows the privacy filter told apart.
     #[serde(default)]
     pub owners: Vec<Owner>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<TenantModel>,
     pub tables: Vec<TableModel>,
+}
+
+/// The table whose rows no other row crosses between.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct TenantModel {
+    pub table: TableName,
+    /// The keys that do cross in the source, each by the name of its family.
+    pub crossing: Vec<String>,
 }
 
 /// What tells one customer's rows from another's.

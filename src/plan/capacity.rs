@@ -66,6 +66,12 @@ impl Room<'_> {
         covering.map(|key| self.combinations(key, given)).min().unwrap_or(u64::MAX)
     }
 
+    /// The most rows in one tenant, if `parents` counts that tenant's.
+    pub fn tenant_limit(&self) -> u64 {
+        let given = self.plan.tenant.column.as_slice();
+        self.plan.table.keys.iter().map(|key| self.combinations(key, given)).min().unwrap_or(u64::MAX)
+    }
+
     /// How many different entries a key can have once the `given` columns are chosen.
     fn combinations(&self, key: &UniqueKey, given: &[ColumnId]) -> u64 {
         let mut open: Vec<_> =

@@ -30,6 +30,8 @@ pub struct Count {
     pub rows: u64,
     /// Fewer is an error.
     pub is_exact: bool,
+    /// The user named the number, if only for all tables at once.
+    pub is_asked: bool,
     /// The rows are the source's own, of a lookup or a migration table.
     pub is_copy: bool,
     /// Why there are fewer rows than were asked for.
@@ -144,7 +146,7 @@ fn wanted(program: &Program, sizing: &Sizing, id: TableId) -> Result<Count> {
         let (name, rows) = (&table.table.name, count.rows);
         return Err(Error::usage(format!("{line}: {name} is to get {rows} rows, but {given} are kept or fixed")));
     }
-    count.rows = count.rows.max(given);
+    (count.rows, count.is_asked) = (count.rows.max(given), count.is_exact || sizing.each.is_some());
     if count.rows > MOST_ROWS {
         return Err(Error::usage(format!(
             "{} would get {} rows, and the most in one run is {MOST_ROWS}",

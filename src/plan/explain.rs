@@ -24,6 +24,7 @@ impl Program {
         };
         let layout = match &plan.layout {
             Layout::Families if plan.links.is_empty() => "no parents".into(),
+            Layout::Families if plan.tenant.has_quotas => format!("tenant by tenant, in families under {}", link(0)),
             Layout::Families => format!("families under {}", link(0)),
             Layout::Walks(_) => format!("walks under {}", link(0)),
             Layout::Trees(shape) => format!("trees of {} rows, {} high, under {}", shape.size, shape.height, link(0)),
@@ -53,6 +54,8 @@ impl Program {
         };
         let requests = plan.requests.iter().count();
         let mut steps = vec![("Layout", layout)];
+        let scoped: Vec<_> = (0..plan.links.len()).filter(|index| plan.links[*index].is_scoped).map(link).collect();
+        steps.extend((!scoped.is_empty()).then(|| ("Tenant", format!("the same for {}", scoped.join("; ")))));
         steps.extend((requests > 0).then(|| ("Requests", format!("{requests} rows"))));
         steps.extend(plan.operations.iter().map(operation));
         steps.extend(plan.keys.iter().map(|key| ("Unique", names(&key.columns()))));

@@ -21,6 +21,8 @@ pub struct Link {
     pub family: Option<usize>,
     /// The row's own columns that decide its parent.
     pub reads: Vec<ColumnId>,
+    /// Its parent is of the row's own tenant.
+    pub is_scoped: bool,
 }
 
 pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile, columns: &[ColumnPlan]) -> Vec<Link> {
@@ -63,7 +65,8 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
             .table(&schema.tables[key.parent].name)
             .and_then(|parent| parent.family(&family_name(schema, table, key)));
         let nulls = if is_optional(key) { nulls } else { 0.0 };
-        Link { key: key.clone(), nulls, learned: learned.cloned(), per: per(key).cloned(), family, reads: Vec::new() }
+        let (learned, per) = (learned.cloned(), per(key).cloned());
+        Link { key: key.clone(), nulls, learned, per, family, reads: Vec::new(), is_scoped: false }
     };
     keys.into_iter().map(link).collect()
 }

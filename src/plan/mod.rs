@@ -13,6 +13,7 @@ mod request;
 mod selection;
 mod stated;
 mod table;
+mod tenants;
 mod terms;
 
 pub use capacity::{Room, counter_ticks};
@@ -24,11 +25,12 @@ pub use operations::Operation;
 pub use request::{MOST_WATCHED, Need, RowRequest, TableRequests, Watched};
 pub use selection::{Selection, find_tables};
 pub use table::{Layout, TablePlan};
+pub use tenants::TenantPlan;
 pub use terms::{ChildAggregate, ColumnPath, Field};
 
 use crate::core::error::Result;
 use crate::model::Model;
-use crate::profile::{CompiledProfile, Goal, Moments, Script};
+use crate::profile::{CompiledProfile, Goal, Moments, Script, TenantChoice};
 use crate::schema::graph::{self, Phase};
 use crate::schema::{Schema, TableId};
 
@@ -54,12 +56,13 @@ pub struct Program {
     pub before: Vec<Script>,
     pub after: Vec<Script>,
     pub goals: Vec<Goal>,
+    pub tenant: Option<TenantChoice>,
     pub warnings: Vec<String>,
 }
 
 impl Program {
     pub fn compile(inputs: &PlanInputs) -> Result<Self> {
-        let CompiledProfile { schema, before, after, goals, .. } = inputs.profile;
+        let CompiledProfile { schema, before, after, goals, tenant, .. } = inputs.profile;
         let mut program = Self {
             schema: schema.clone(),
             moments: inputs.moments,
@@ -68,10 +71,12 @@ impl Program {
             before: before.clone(),
             after: after.clone(),
             goals: goals.clone(),
+            tenant: tenant.clone(),
             warnings: Vec::new(),
         };
         let filled = counts::decide(&mut program, inputs.sizing)?;
         program.phases = graph::phases(schema, &filled);
+        tenants::plan(&mut program)?;
         for id in filled.iter().copied() {
             program.warnings.extend(columns::finish(&mut program.tables[id]));
             relations::keep_keys(&mut program.tables, id);

@@ -1,8 +1,8 @@
 //! One table's part of a program.
 
 use super::{
-    ChildAggregate, ColumnPath, ColumnPlan, Count, History, Link, Operation, PlanInputs, Step, TableRequests, columns,
-    history, links,
+    ChildAggregate, ColumnPath, ColumnPlan, Count, History, Link, Operation, PlanInputs, Step, TableRequests,
+    TenantPlan, columns, history, links,
 };
 use crate::items::Locales;
 use crate::model::TableModel;
@@ -21,6 +21,7 @@ pub struct TablePlan {
     pub existing: u64,
     pub count: Count,
     pub layout: Layout,
+    pub tenant: TenantPlan,
     /// What is done to each batch of rows, in order.
     pub operations: Vec<Operation>,
     pub columns: Vec<ColumnPlan>,
@@ -75,6 +76,7 @@ impl TablePlan {
             existing: inputs.existing[id],
             count: Count::default(),
             layout: profile.tree.clone().map_or(Layout::Families, Layout::Trees),
+            tenant: TenantPlan::default(),
             operations: Vec::new(),
             links: links::plan(schema, id, inputs.model, profile, &columns),
             columns,

@@ -97,12 +97,8 @@ pub(super) fn keep(program: &mut Program, id: TableId, path: &ColumnPath, reader
     if !read.iter().all(|(table, column)| may_keep(program, *table, *column, reader)) {
         return false;
     }
-    let keys = path.hops.iter().flat_map(|key| key.parent_columns.iter().map(|column| (key.parent, *column)));
-    read.into_iter().chain(keys).for_each(|(table, column)| program.tables[table].keep(column));
-    for key in &path.hops {
-        add_once(&mut program.tables[key.parent].indexed, key.parent_columns.clone());
-        add_once(&mut program.tables[id].reached, key.parent);
-    }
+    read.into_iter().for_each(|(table, column)| program.tables[table].keep(column));
+    path.hops.iter().for_each(|key| program.keep_index(id, key));
     true
 }
 
@@ -172,6 +168,13 @@ impl TablePlan {
 }
 
 impl Program {
+    /// Lets the rows of `reader` find the parent that `key` names.
+    pub(super) fn keep_index(&mut self, reader: TableId, key: &ForeignKey) {
+        key.parent_columns.iter().for_each(|column| self.tables[key.parent].keep(*column));
+        add_once(&mut self.tables[key.parent].indexed, key.parent_columns.clone());
+        add_once(&mut self.tables[reader].reached, key.parent);
+    }
+
     /// The total that a column holds, whether it is learned or the profile's.
     pub fn aggregate(&self, id: TableId, column: ColumnId) -> Option<&ChildAggregate> {
         self.tables.iter().flat_map(|child| &child.aggregates).find(|own| own.key.parent == id && own.total == column)

@@ -171,3 +171,17 @@ fn overlaid(earlier: &Node, later: &Node) -> Node {
     let [kept, new] = [earlier, later].map(|node| node.entries().unwrap_or_default());
     later.beside(&later.key, Data::Table(kept.iter().filter(|node| !is_replaced(node)).chain(new).cloned().collect()))
 }
+
+impl Node {
+    /// The table that the line names; None for `false`.
+    pub fn table_or_none(&self, schema: &Schema) -> Result<Option<crate::schema::TableId>> {
+        match &self.data {
+            super::Data::Bool(false) => Ok(None),
+            super::Data::Text(name) => match schema.matching(name)[..] {
+                [id] => Ok(Some(id)),
+                _ => Err(self.unknown("table", name, schema.tables.iter().map(|table| &table.name))),
+            },
+            _ => Err(self.expected(r#"a table, as in "tenants", or false"#)),
+        }
+    }
+}

@@ -7,7 +7,7 @@ use super::{Line, Recipe};
 use crate::core::value::{Row, Value};
 use crate::items::Locales;
 use crate::model::Chain;
-use crate::schema::{Check, ColumnId, Expr, ForeignKeyId, Schema};
+use crate::schema::{Check, ColumnId, Expr, ForeignKeyId, Schema, Tenancy};
 use crate::solve::Fold;
 
 #[derive(Default)]
@@ -20,7 +20,15 @@ pub struct CompiledProfile {
     pub before: Vec<Script>,
     pub after: Vec<Script>,
     pub goals: Vec<Goal>,
+    pub tenant: Option<TenantChoice>,
     pub warnings: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct TenantChoice {
+    pub tenancy: Tenancy,
+    /// None for a guess, which gives way where a table cannot be filled otherwise.
+    pub line: Option<Line>,
 }
 
 #[derive(Clone, Default)]

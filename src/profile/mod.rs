@@ -18,7 +18,8 @@ use std::path::{Path, PathBuf};
 pub use binding::{TableLines, bind, bind_source};
 pub use compile::{Ingredients, compile};
 pub use compiled::{
-    Borrowed, ColumnProfile, CompiledProfile, Goal, MOST_ROWS, Moments, Per, Script, Summary, TableProfile, TreeShape,
+    Borrowed, ColumnProfile, CompiledProfile, Goal, MOST_ROWS, Moments, Per, Script, Summary, TableProfile,
+    TenantChoice, TreeShape,
 };
 pub use distribution::Distribution;
 pub use marks::mark;

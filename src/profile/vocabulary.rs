@@ -4,8 +4,8 @@ use super::node::{Data, Node};
 use crate::core::error::Result;
 use crate::schema::names::among;
 
-const FILE: &str = "version locale owner include items tables before after ensure";
-const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs";
+const FILE: &str = "version locale owner tenant include items tables before after ensure";
+const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs tenant";
 pub const GENERATORS: &str = "item value range pattern template default values file query normal gamma binomial \
     lognormal exponential poisson zipf permutation combination groups expr password array object machine grammar";
 /// Each with the generators that it may stand beside.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use crate::core::error::Result;
 use crate::core::value::{Row, Value};
 use crate::db::{RowSource, Sampler};
-use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash};
+use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash, tenants};
 use crate::model::{self, Field, Owner, Term, column_of, family_name, link_name};
 use crate::profile::CompiledProfile;
-use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId};
+use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId, Tenancy};
 
 pub struct Side<'a> {
     pub schema: &'a Schema,
@@ -60,6 +60,10 @@ impl<'v, 'a> View<'v, 'a> {
         });
         let paths: Vec<_> = paths.filter(|paths| paths.reaches(self.id)).collect();
         paths.iter().map(|paths| paths.ids(&self.relatives[0], &self.relatives, &mut self.side.sampler)).collect()
+    }
+
+    pub fn tenant_agreements(&mut self, tenancy: &'a Tenancy) -> Result<Vec<(ForeignKeyId, tenants::Agreements)>> {
+        tenants::agreements(self.side.schema, tenancy, &self.relatives[0], self.side.readable, &mut self.side.sampler)
     }
 
     /// `is_gentle` leaves a large table alone.

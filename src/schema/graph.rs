@@ -10,7 +10,7 @@ pub type Phase = Vec<TableId>;
 
 /// The strongly connected components of the key graph among `tables`, parents first.
 pub fn phases(schema: &Schema, tables: &[TableId]) -> Vec<Phase> {
-    let order = |phase: Phase| if phase.len() == 1 { phase } else { order_cycle(schema, phase) };
+    let order = |phase: Phase| if phase.len() == 1 { phase } else { order_cycle(schema, phase, |_| None) };
     components(schema, tables, |_, _| true).into_iter().map(order).collect()
 }
 
@@ -40,7 +40,8 @@ fn components(schema: &Schema, tables: &[TableId], counts: fn(&Table, &ForeignKe
 }
 
 /// Takes next the table that waits least, so that as few keys as possible point ahead, and those optional.
-fn order_cycle(schema: &Schema, mut waiting: Phase) -> Phase {
+/// `awaited` gives the parent that a table should come after all the same.
+pub fn order_cycle(schema: &Schema, mut waiting: Phase, awaited: impl Fn(TableId) -> Option<TableId>) -> Phase {
     waiting.sort_unstable();
     let mut ordered = Vec::new();
     loop {
@@ -49,7 +50,8 @@ fn order_cycle(schema: &Schema, mut waiting: Phase) -> Phase {
             let primary = table.primary_key().unwrap_or_default();
             let ahead = || table.foreign_keys.iter().filter(|key| key.parent != id && waiting.contains(&key.parent));
             let identifying = ahead().filter(|key| key.columns.iter().all(|column| primary.contains(column)));
-            (identifying.count(), ahead().filter(|key| table.requires(key)).count(), ahead().count())
+            let is_early = awaited(id).is_some_and(|parent| waiting.contains(&parent));
+            (identifying.count(), is_early, ahead().filter(|key| table.requires(key)).count(), ahead().count())
         };
         match (0..waiting.len()).min_by_key(|index| cost(waiting[*index])) {
             Some(next) => ordered.push(waiting.remove(next)),

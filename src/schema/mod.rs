@@ -10,6 +10,7 @@ pub mod names;
 mod parse;
 mod pattern;
 pub mod role;
+mod tenancy;
 mod types;
 
 use std::fmt;
@@ -21,6 +22,7 @@ pub use grid::{Grid, Unit};
 pub use parse::{Scope, Syntax};
 pub use pattern::Pattern;
 use serde::{Deserialize, Serialize};
+pub use tenancy::{Tenancy, TenantKeys};
 pub use types::{Notation, TextType, Type};
 use wildmatch::WildMatch;
 

@@ -10,7 +10,7 @@ use crate::core::random::fingerprint;
 use crate::db::{self, Catalog, Intent, Sampler};
 use crate::learn::{self, OwnerChoice, Scope};
 use crate::model::Model;
-use crate::profile::{Data, Profile, TableLines};
+use crate::profile::{Profile, TableLines};
 use crate::schema::{Schema, TableId};
 
 #[derive(Clone, Copy)]
@@ -81,14 +81,7 @@ pub fn learn_from(
 /// The profile's `owner`: a table of the source, or `false` for none.
 pub fn owner_choice(profile: &Profile, schema: &Schema) -> Result<OwnerChoice> {
     let Some(node) = profile.get("owner") else { return Ok(OwnerChoice::Inferred) };
-    match &node.data {
-        Data::Bool(false) => Ok(OwnerChoice::Nobody),
-        Data::Text(name) => match schema.matching(name)[..] {
-            [id] => Ok(OwnerChoice::Table(id)),
-            _ => Err(node.unknown("table", name, schema.tables.iter().map(|table| &table.name))),
-        },
-        _ => Err(node.expected(r#"a table, as in "tenants", or false"#)),
-    }
+    Ok(node.table_or_none(schema)?.map_or(OwnerChoice::Nobody, OwnerChoice::Table))
 }
 
 pub fn filter_hash(lines: Option<&TableLines>) -> Option<u32> {

@@ -9,6 +9,7 @@ mod requests;
 #[cfg(test)]
 mod round_trip;
 pub mod source;
+pub mod tenants;
 
 use crate::commands::inputs::source::Source;
 use crate::commands::{ReadOptions, RowOptions};

@@ -1,8 +1,8 @@
 //! Compiling the profile, once the schema and the model are known.
 
 use crate::commands::RowOptions;
-use crate::commands::inputs::RunInputs;
 use crate::commands::inputs::source::Source;
+use crate::commands::inputs::{RunInputs, tenants};
 use crate::core::error::{Error, Result};
 use crate::db::Catalog;
 use crate::items::Locales;
@@ -31,6 +31,7 @@ impl RunInputs {
             Ingredients { profile: &self.profile, model: &self.model, engine, moments, query: &mut query };
         self.compiled = profile::compile(&self.schema, &self.lines, ingredients)?;
         crate::routines::add_guides(&mut self.compiled, self.engine, &self.unreadable);
+        self.compiled.tenant = tenants::choose(&self.compiled.schema, &self.profile, &self.lines, &self.model)?;
         self.warnings.append(&mut self.compiled.warnings);
         self.compiled.locales =
             options.locales.clone().or(self.profile.locales()?).unwrap_or_else(|| Locales::mixed(&self.model.locales));

@@ -76,14 +76,23 @@ impl Dealer<'_> {
             let Some((affinity, (parent, _))) = affinity.zip(picker.locate(slot.into())) else { return 0 };
             affinity.classes.of(&reader.read_of_parent(affinity.term, parent)).into()
         };
-        let ranked = |count: u64, key: &(dyn Fn(u32) -> (u32, u32) + Sync)| {
+        let ranked = |count: u64, key: &(dyn Fn(u32) -> (u64, u32, u32) + Sync)| {
             let mut places: Vec<_> = (0..count as u32).collect();
             places.par_sort_by_cached_key(|place| key(*place));
             places
         };
-        let row_of_rank = ranked(layout.slots, &|slot| (wish(slot), chance(0, slot)));
-        let mut slot_of_rank = ranked(picker.slots(), &|slot| (class(slot), chance(1, slot)));
-        self.swap_misfits(partners, &row_of_rank, &mut slot_of_rank);
+        // Parents change hands only within a tenant.
+        let segment = |slot: u32| picker.segment(slot.into());
+        let row_of_rank = ranked(layout.slots, &|slot| {
+            (segment(slot).map_or(0, |segment| segment.rows.start), wish(slot), chance(0, slot))
+        });
+        let mut slot_of_rank =
+            ranked(picker.slots(), &|slot| (picker.first_slot_beside(slot.into()), class(slot), chance(1, slot)));
+        let has_slot = |(row, rank): &(&u32, u64)| {
+            segment(**row).is_some_and(|own| own.slots.start + rank - own.rows.start < own.slots.end)
+        };
+        let served: Vec<_> = row_of_rank.iter().zip(0..).filter(has_slot).map(|(row, _)| *row).collect();
+        self.swap_misfits(partners, &served, &mut slot_of_rank);
         let mut rank_of_row = vec![0; row_of_rank.len()];
         row_of_rank.iter().zip(0..).for_each(|(slot, rank)| rank_of_row[*slot as usize] = rank);
         Some(ParentAssignment { rank_of_row, slot_of_rank })
@@ -129,7 +138,8 @@ impl Dealer<'_> {
                 let deals = [(rank, slots[*other]), (*other, slots[rank])];
                 deals.iter().all(|(rank, slot)| taken(*rank, *slot) == 0) && deals.iter().all(accepts)
             };
-            let found = (0..SWAP_TRIES).map(|boldness| nearby(rank as u32, slots.len(), boldness, stream)).find(trades);
+            let ranks = picker.segment(rows[rank].into()).map_or(0..slots.len() as u64, |segment| segment.slots);
+            let found = (0..SWAP_TRIES).map(|boldness| nearby(rank as u64, &ranks, boldness, stream)).find(trades);
             failures += if found.is_some() { -1 } else { 1 };
             let Some(other) = found else { continue };
             for (own, theirs) in [(rank, other), (other, rank)].into_iter().filter(|_| partners.is_some()) {

@@ -20,17 +20,26 @@ impl Families {
     /// A parent of weight 0 gets nothing, a reluctant one up to `most`, and the others from `least` to `most`.
     /// Slots that do not fit are left out.
     pub fn apportion(weights: &[f32], slots: u64, least: u64, most: u64) -> Self {
-        let usable = weights.iter().filter(|weight| **weight > 0.0).count() as u64;
-        let slots = slots.min(usable.saturating_mul(most));
+        Self::apportion_within(weights, slots, least, |_| most)
+    }
+
+    /// With a limit of its own for each parent.
+    pub fn apportion_within(weights: &[f32], slots: u64, least: u64, most: impl Fn(usize) -> u64 + Sync) -> Self {
+        let most = |parent: usize| if weights[parent] > 0.0 { most(parent).min(slots) } else { 0 };
+        let room: u64 = (0..weights.len()).map(most).sum();
+        let slots = slots.min(room);
         let willing = weights.iter().filter(|weight| **weight > RELUCTANT).count() as u64;
-        let (least, most) = (least.min(most).min(slots / willing.max(1)), most.min(slots));
-        let share = |weight: f32, scale: f64| {
-            (f64::from(weight) * scale).clamp(if weight > RELUCTANT { least as f64 } else { 0.0 }, most as f64)
+        let least = least.min(slots / willing.max(1));
+        let share = |parent: usize, scale: f64| {
+            let least = if weights[parent] > RELUCTANT { least as f64 } else { 0.0 };
+            (f64::from(weights[parent]) * scale).max(least).min(most(parent) as f64)
         };
         // Summed in fixed blocks, so that the result does not depend on the threads.
         let total = |scale: f64| {
-            let block = |weights: &[f32]| weights.iter().map(|weight| share(*weight, scale)).sum::<f64>();
-            weights.par_chunks(BLOCK).map(block).collect::<Vec<_>>().iter().sum::<f64>()
+            let block = |block: usize| {
+                (block * BLOCK..weights.len().min((block + 1) * BLOCK)).map(|parent| share(parent, scale)).sum::<f64>()
+            };
+            (0..weights.len().div_ceil(BLOCK)).into_par_iter().map(block).collect::<Vec<_>>().iter().sum::<f64>()
         };
         let (mut low, mut high) = (1e-15_f64, 1e20_f64);
         let mut guess = slots as f64 / weights.iter().map(|weight| f64::from(*weight)).sum::<f64>();
@@ -46,19 +55,25 @@ impl Families {
             guess = middle * slots as f64 / reached;
         }
         // Rounding the running total keeps each family within one row of its share.
-        let (mut exact, mut given, mut to_come) = (0.0, 0, usable);
-        let end = |weight: &f32| {
-            if *weight > 0.0 {
-                (exact, to_come) = (exact + share(*weight, high), to_come - 1);
-                let needed = slots.saturating_sub(to_come.saturating_mul(most));
-                given = (exact.round() as u64).max(needed).min(slots).clamp(given, given + most);
-            }
+        let (mut exact, mut given, mut to_come) = (0.0, 0, room);
+        let end = |parent: usize| {
+            (exact, to_come) = (exact + share(parent, high), to_come - most(parent));
+            let needed = slots.saturating_sub(to_come);
+            given = (exact.round() as u64).max(needed).min(slots).clamp(given, given + most(parent));
             given as u32
         };
-        Self::ending_at(weights.iter().map(end).collect())
+        Self::ending_at((0..weights.len()).map(end).collect())
     }
 
-    pub fn ending_at(ends: Vec<u32>) -> Self {
+    pub fn of_sizes(sizes: &[usize]) -> Self {
+        let ends = sizes.iter().scan(0, |end, size| {
+            *end += *size as u32;
+            Some(*end)
+        });
+        Self::ending_at(ends.collect())
+    }
+
+    fn ending_at(ends: Vec<u32>) -> Self {
         let slots = ends.last().map_or(0, |end| u64::from(*end));
         let (spacing, mut parent) = ((slots / ends.len().max(1) as u64).max(1).ilog2(), 0);
         let signpost = |post: u64| {
@@ -69,8 +84,18 @@ impl Families {
     }
 
     /// The slots of one parent; none if it came after they were laid out.
+    pub fn slots_of(&self, parent: usize) -> std::ops::Range<u64> {
+        let start = || parent.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        self.ends.get(parent).map_or(0..0, |end| start().into()..(*end).into())
+    }
+
     pub fn size(&self, parent: usize) -> u32 {
-        self.ends.get(parent).map_or(0, |end| end - parent.checked_sub(1).map_or(0, |previous| self.ends[previous]))
+        let slots = self.slots_of(parent);
+        (slots.end - slots.start) as u32
+    }
+
+    pub fn parents(&self) -> usize {
+        self.ends.len()
     }
 
     pub fn largest(&self) -> u32 {

@@ -46,6 +46,9 @@ impl TableLayout<'_> {
         let (plan, own, clock) = (self.plan, &parents[self.plan.id], self.program.moments.clock);
         let visible = if let Pass::Rows { first } = self.pass { first + accepted as usize } else { own.len() };
         let mut first_free = 0;
+        for index in (0..plan.links.len()).filter(|index| plan.links[*index].key.parent == plan.id) {
+            self.scope(index, visible, parents);
+        }
         if let Shape::Generations(Generations { coming, current }) = &mut self.shape {
             if current.is_none_or(|(end, ..)| slot >= end) {
                 let next = coming.pop().map(|(end, sizes)| (end, sizes, visible));

@@ -7,23 +7,28 @@ mod families;
 mod forest;
 mod generations;
 mod picker;
+mod sharing;
 mod sizes;
+mod tenants;
 mod walks;
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 pub use picker::ParentPicker;
 pub use sizes::size_families;
+pub use tenants::{Tenant, tenant_through};
 
 use self::forest::Forest;
 use self::generations::Generations;
-use self::picker::Sharing;
-use super::{Existing, ParentColumns, Pass};
+use self::sharing::Sharing;
+use self::tenants::Quotas;
+use super::{Existing, ParentColumns, Pass, RunContext};
 use crate::core::random::Address;
 use crate::model::Walks;
 use crate::plan::{Layout, Link, Program, Room, TablePlan};
-use crate::schema::TableId;
+use crate::schema::{ColumnId, TableId};
 
 pub struct TableLayout<'a> {
     program: &'a Program,
@@ -41,6 +46,12 @@ pub struct TableLayout<'a> {
     pub family_room: u64,
     /// The place of the first slot's row among the table's own [`ParentColumns`].
     pub first_new: usize,
+    /// No row has parents of two tenants.
+    pub keeps_tenants: bool,
+    /// None unless the slots are shared among the tenants.
+    pub quotas: Option<Arc<Quotas>>,
+    /// There would be more slots if rows could cross tenants.
+    pub is_limited_by_tenants: bool,
     /// For a spare, the slot that it stands in for.
     replaced: HashMap<u64, u64>,
 }
@@ -64,7 +75,7 @@ pub enum Independence {
 
 impl<'a> TableLayout<'a> {
     pub fn new(
-        program: &'a Program,
+        run: &RunContext<'a>,
         plan: &'a TablePlan,
         pass: Pass<'a>,
         address: Address,
@@ -76,7 +87,10 @@ impl<'a> TableLayout<'a> {
         };
         let old_rows = if let Pass::Rows { first } = pass { first } else { parents[plan.id].len() };
         Self {
-            program,
+            program: run.program,
+            keeps_tenants: !run.crossing.contains(&plan.id),
+            quotas: None,
+            is_limited_by_tenants: false,
             plan,
             pass,
             address,
@@ -92,7 +106,7 @@ impl<'a> TableLayout<'a> {
     }
 
     /// Shares the slots among the parents of each link, and drops those that the parents leave no room for.
-    pub fn share_out(&mut self, existing: &Existing, parents: &[ParentColumns]) {
+    pub fn share_out(&mut self, existing: &Existing, seed: u64, parents: &[ParentColumns]) {
         let (plan, pass) = (self.plan, self.pass);
         let rows = |parent: TableId| if pass.is_ahead(parent) { u64::MAX } else { parents[parent].len() as u64 };
         let room = Room { plan, parents: &rows };
@@ -102,7 +116,15 @@ impl<'a> TableLayout<'a> {
         };
         let links: Vec<_> = (0..plan.links.len()).filter(|index| self.has_all_parents(*index)).collect();
         links.iter().for_each(|index| self.admit(*index, most(*index), existing, parents));
-        links.iter().for_each(|index| self.share(*index, most(*index), parents));
+        links.iter().for_each(|index| self.scope(*index, parents[plan.links[*index].key.parent].len(), parents));
+        let program = self.program;
+        let sharing = |index: usize, rows: u64| sharing(program, plan, index, rows, most(index), parents);
+        // A cycle's rows got their tenants with their keys.
+        let has_quotas = plan.tenant.has_quotas && !matches!(pass, Pass::Rows { .. });
+        let by_tenant = if has_quotas { self.share_by_tenant(&sharing, seed, parents) } else { Vec::new() };
+        for index in links.into_iter().filter(|index| !by_tenant.contains(index)) {
+            self.pickers[index].lay_out(&sharing(index, self.slots));
+        }
         self.shape = match &plan.layout {
             Layout::Families => Shape::Families,
             Layout::Walks(history) => Shape::Walks(self.lay_out_walks(history)),
@@ -138,17 +160,17 @@ impl<'a> TableLayout<'a> {
         }
     }
 
-    fn share(&mut self, index: usize, most: u64, parents: &[ParentColumns]) {
-        let link = &self.plan.links[index];
-        let parent = &self.program.tables[link.key.parent];
-        let family = parent.learned.as_ref().zip(link.family).map(|(learned, family)| &learned.families[family]);
-        // A new child would spoil an old parent's total, and be missed by a new parent that must have one.
-        let is_summed = self.plan.is_summed_by(&link.key);
-        let wants_new = is_summed || link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
-        let copied = parent.requests.extra.iter().filter(|request| request.is_verbatim() && is_summed).count();
-        let first_new = if wants_new { parent.existing as usize + copied } else { 0 };
-        let sharing = Sharing { family, first_new, rows: self.slots, most, is_summed };
-        self.pickers[index].lay_out(&sharing, &parents[link.key.parent]);
+    /// Whether a link's planned parents suit any row that follows the layout.
+    pub fn plans_parents(&self, index: usize) -> bool {
+        self.quotas.is_some() || self.pickers[index].tenants.is_empty()
+    }
+
+    /// The tenant column, if the layout decides it.
+    pub fn tenant_column(&self) -> Option<ColumnId> {
+        let mut needed = self.plan.links.iter().zip(&self.pickers).filter(|(link, picker)| {
+            self.quotas.is_some() && link.needs_parent_in_tenant(self.plan.id) && picker.count() > 0
+        });
+        self.plan.tenant.column.filter(|column| needed.any(|(link, _)| link.key.columns.contains(column)))
     }
 
     /// The parent that a slot has under a link, and the slot's number in that family.
@@ -165,6 +187,11 @@ impl<'a> TableLayout<'a> {
     fn slot_of(&self, link: usize, slot: u64) -> Option<u64> {
         let slot = if slot < self.slots { slot } else { self.replaced.get(&slot).copied().unwrap_or(slot) };
         self.pickers[link].slot_of(slot, link == 0 && self.plan.links[0].nulls == 0.0)
+    }
+
+    /// The place among the table's own [`ParentColumns`] of the row at a position, if none before it is lost.
+    pub fn place_of(&self, position: u64) -> usize {
+        self.first_new - self.plan.requests.extra.len() + position as usize
     }
 
     /// Lets a spare take the parents of a row that was lost.
@@ -186,4 +213,24 @@ impl<'a> TableLayout<'a> {
         let run = |start: u64| (start < all.end).then(|| start..self.boundary(start + size).min(all.end));
         std::iter::successors(run(all.start), |last| run(last.end)).collect()
     }
+}
+
+/// `most` is the number of rows that one parent can take.
+fn sharing<'s>(
+    program: &'s Program,
+    plan: &TablePlan,
+    index: usize,
+    rows: u64,
+    most: u64,
+    parents: &'s [ParentColumns],
+) -> Sharing<'s> {
+    let link = &plan.links[index];
+    let parent = &program.tables[link.key.parent];
+    let family = parent.learned.as_ref().zip(link.family).map(|(learned, family)| &learned.families[family]);
+    // A new child would spoil an old parent's total, and be missed by a new parent that must have one.
+    let is_summed = plan.is_summed_by(&link.key);
+    let wants_new = is_summed || link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
+    let copied = parent.requests.extra.iter().filter(|request| request.is_verbatim() && is_summed).count();
+    let first_new = if wants_new { parent.existing as usize + copied } else { 0 };
+    Sharing { family, parents: &parents[link.key.parent], first_new, rows, most, is_summed }
 }

@@ -4,14 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use rayon::prelude::*;
-
-use super::families::{Families, RELUCTANT};
-use super::sizes::BARREN;
+use super::families::Families;
+use super::tenants::{NO_TENANT, Quotas, Tenant};
 use crate::core::random::{Address, Fingerprints, Stream, fingerprint};
 use crate::core::value::{Record, RecordMut, Value};
 use crate::generate::{Existing, ParentColumns, keys};
-use crate::model::{FamilyModel, Histogram, LinkModel};
+
 use crate::plan::{Field, Link, TablePlan};
 
 /// Parents by the hash of some of their key's columns, each with the running total of the group's slots.
@@ -22,28 +20,20 @@ pub struct ParentPicker<'a> {
     pub address: Address,
 
     /// The parents that a row may have, if not all of the first `visible`.
-    eligible: Option<Vec<u32>>,
+    pub(super) eligible: Option<Vec<u32>>,
     visible: usize,
-    families: Families,
+    pub(super) families: Families,
     /// The rows that the families are laid out for.
-    positions: Range<u64>,
+    pub(super) positions: Range<u64>,
+    /// Each parent's tenant, by its place. Empty if a row may have a parent of any.
+    pub(super) tenants: Vec<Tenant>,
+    /// The rows and the slots of each tenant, if the link is laid out by tenant.
+    pub(super) by_tenant: Option<(Arc<Quotas>, Families)>,
     pub assignment: Option<ParentAssignment>,
     /// For a link that matches a term: the parents that have each value, once for each of their slots.
     slots_by_term: HashMap<u64, Vec<u32>>,
-    /// By the set of the key's columns that a row already holds, as bits.
+    /// By the set of the key's columns that a row already holds, as bits. With none, the groups are the tenants.
     indexes: RwLock<HashMap<u64, Arc<Index>>>,
-}
-
-/// How a link's rows are to be shared among its parents.
-pub struct Sharing<'a> {
-    pub family: Option<&'a FamilyModel>,
-    /// The place of the first parent that should get any, if there are enough from there on.
-    pub first_new: usize,
-    pub rows: u64,
-    /// Under one parent.
-    pub most: u64,
-    /// The parent has a total of them, which is more useful if it is not empty.
-    pub is_summed: bool,
 }
 
 /// Which slot each row has, where that is not left to chance. Slots of neighbouring ranks have like parents.
@@ -52,11 +42,20 @@ pub struct ParentAssignment {
     pub slot_of_rank: Vec<u32>,
 }
 
-/// A rank that is further from `rank` the bolder it is.
-pub fn nearby(rank: u32, ranks: usize, boldness: u32, stream: &mut Stream) -> usize {
-    let reach = (ranks as i64 / 200 + 8) << (boldness / 3).min(10);
-    let rank = i64::from(rank).min(ranks as i64 - 1);
-    stream.between((rank - reach).max(0), (rank + reach).min(ranks as i64 - 1)) as usize
+/// The part of a link's layout that a row is in: its tenant's, or the whole.
+pub struct Segment {
+    /// The row's place among `rows`, from 0.
+    offset: u64,
+    pub rows: Range<u64>,
+    pub slots: Range<u64>,
+    address: Address,
+}
+
+/// One of `ranks`, which is further from `rank` the bolder it is.
+pub fn nearby(rank: u64, ranks: &Range<u64>, boldness: u32, stream: &mut Stream) -> usize {
+    let (first, last) = (ranks.start as i64, ranks.end as i64 - 1);
+    let (reach, rank) = (((last + 1 - first) / 200 + 8) << (boldness / 3).min(10), (rank as i64).min(last));
+    stream.between((rank - reach).max(first), (rank + reach).min(last)) as usize
 }
 
 impl<'a> ParentPicker<'a> {
@@ -69,6 +68,8 @@ impl<'a> ParentPicker<'a> {
             visible: 0,
             families: Families::default(),
             positions: 0..0,
+            tenants: Vec::new(),
+            by_tenant: None,
             assignment: None,
             slots_by_term: HashMap::new(),
             indexes: RwLock::default(),
@@ -130,76 +131,6 @@ impl<'a> ParentPicker<'a> {
         self.indexes = RwLock::default();
     }
 
-    pub fn lay_out(&mut self, sharing: &Sharing, parents: &ParentColumns) {
-        let Sharing { family, first_new, rows, mut most, is_summed } = *sharing;
-        if let Some(per) = &self.link.per {
-            self.narrow(1, |parent| parent >= first_new);
-            let count = self.count() as u64;
-            // A parent that is to have none can still take what the others leave.
-            let size = |index| {
-                (per.least as f64
-                    + (self.address.stratum(index, count) * (most + 1).saturating_sub(per.least) as f64).floor())
-                .max(0.01) as f32
-            };
-            let weights: Vec<_> = (0..count).map(size).collect();
-            (self.families, self.positions) = (Families::apportion(&weights, rows, per.least, most), 0..rows);
-            return;
-        }
-        let slots = (rows as f64 * (1.0 - self.link.nulls)).round() as u64;
-        let sizes = self.link.family.and_then(|family| parents.sizes.get(family));
-
-        if let Some(sizes) = sizes {
-            let is_single = family.is_some_and(|family| family.sizes.at(1.0) == 1);
-            let needed = slots.div_ceil(if is_single { 1 } else { most.max(1) }) as usize;
-            self.narrow(needed, |parent| parent >= first_new);
-            self.narrow(slots.div_ceil(most.max(1)) as usize, |parent| sizes[parent] != BARREN);
-            most = if is_single && slots <= self.count() as u64 { most.min(1) } else { most };
-        } else if first_new > 0 {
-            self.narrow(slots.div_ceil(most.max(1)) as usize, |parent| parent >= first_new);
-        }
-        let by_key = self.link.learned.as_ref().and_then(|learned| self.lookup_weights(learned, parents));
-        let is_never_childless = by_key.is_none() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
-        let least = if sizes.is_some() {
-            is_never_childless
-        } else {
-            is_summed || by_key.is_none() && slots >= 2 * self.count() as u64
-        };
-        let weight = |index: usize| match sizes {
-            Some(sizes) => sizes[self.nth(index)].max(RELUCTANT),
-            None => self.address.at(index as u64).stream().log_normal(1.0, 0.7) as f32,
-        };
-        let weights = by_key.unwrap_or_else(|| (0..self.count()).into_par_iter().map(weight).collect());
-        (self.families, self.positions) = (Families::apportion(&weights, slots, least.into(), most), 0..rows);
-    }
-
-    /// Lays out one generation of a table that refers to itself, under the one before, whose family sizes are given.
-    pub fn lay_out_generation(&mut self, sizes: &Histogram, positions: Range<u64>, most: u64) {
-        let count = self.count() as u64;
-        let size =
-            |index| sizes.at((self.address.at(positions.start).shuffle(index, count) as f64 + 0.5) / count as f64);
-        let weights: Vec<_> = (0..count).map(|index| (size(index) as f32).max(RELUCTANT)).collect();
-        (self.families, self.positions) =
-            (Families::apportion(&weights, positions.end - positions.start, 1, most), positions);
-    }
-
-    pub fn lay_out_sizes(&mut self, sizes: &[usize]) {
-        let ends = sizes.iter().scan(0, |end, size| {
-            *end += *size as u32;
-            Some(*end)
-        });
-        self.families = Families::ending_at(ends.collect());
-        self.positions = 0..self.families.slots();
-    }
-
-    /// Leaves only the preferred parents, if there are enough of them.
-    pub fn narrow(&mut self, needed: usize, is_preferred: impl Fn(usize) -> bool) {
-        let all = (0..self.count()).map(|index| self.nth(index) as u32);
-        let preferred: Vec<_> = all.filter(|parent| is_preferred(*parent as usize)).collect();
-        if (needed.max(1)..self.count()).contains(&preferred.len()) {
-            self.eligible = Some(preferred);
-        }
-    }
-
     /// Groups the slots by the hash of a term of their parents. A parent that has no slot is a last resort.
     pub fn group_by(&mut self, hash: impl Fn(usize) -> u64) {
         let mut groups: HashMap<u64, Vec<u32>> = HashMap::new();
@@ -239,30 +170,17 @@ impl<'a> ParentPicker<'a> {
 
     /// A parent by weight: one like the row's planned parent if there is an assignment, and less so as `boldness` grows.
     pub fn alternative(&self, row: Option<u64>, boldness: u32, stream: &mut Stream) -> Option<usize> {
-        let assigned = self
-            .assignment
-            .as_ref()
-            .and_then(|assignment| Some((assignment, *assignment.rank_of_row.get(row? as usize)?)));
-        let slot = match assigned {
-            Some((assignment, rank)) => {
-                *assignment.slot_of_rank.get(nearby(rank, assignment.slot_of_rank.len(), boldness, stream))?
+        let segment = row.and_then(|row| self.segment(row));
+        let slots = segment.as_ref().map_or(0..self.slots(), |segment| segment.slots.clone());
+        let slot = match (&self.assignment, row.zip(segment)) {
+            _ if slots.is_empty() => return None,
+            (Some(assignment), Some((row, segment))) => {
+                let rank = u64::from(assignment.rank_of_row[row as usize]) - segment.rows.start + slots.start;
+                assignment.slot_of_rank[nearby(rank, &slots, boldness, stream)].into()
             }
-            None => stream.below(self.slots() as usize) as u32,
+            _ => slots.start + stream.below((slots.end - slots.start) as usize) as u64,
         };
-        self.locate(slot.into()).map(|(parent, _)| parent)
-    }
-
-    /// None unless the parents are the source's own lookup rows.
-    fn lookup_weights(&self, learned: &LinkModel, parents: &ParentColumns) -> Option<Vec<f32>> {
-        let shares: HashMap<_, _> =
-            learned.by_key.iter().map(|(key, share)| (fingerprint(key.iter().map(|part| &**part)), *share)).collect();
-        let key = |index| self.link.key.parent_columns.iter().map(move |id| parents.get(*id, self.nth(index)));
-        let share = |index| shares.get(&fingerprint(key(index))).copied();
-        let known: Vec<_> = (0..if shares.is_empty() { 0 } else { self.count() }).map(share).collect();
-        let others = known.iter().filter(|share| share.is_none()).count();
-        let rest = (1.0 - learned.by_key.iter().map(|(_, share)| share).sum::<f64>()) / others as f64;
-        (others < known.len())
-            .then(|| known.iter().map(|share| (share.unwrap_or(rest) as f32).max(RELUCTANT * 1e-3)).collect())
+        self.locate(slot).map(|(parent, _)| parent)
     }
 
     pub fn count(&self) -> usize {
@@ -281,21 +199,82 @@ impl<'a> ParentPicker<'a> {
         self.families.slots()
     }
 
+    /// None for a row that the families are not laid out for.
+    #[inline(always)]
+    pub fn segment(&self, position: u64) -> Option<Segment> {
+        let Range { start, end } = self.positions;
+        let offset = position.checked_sub(start).filter(|_| position < end)?;
+        let Some((quotas, slots)) = &self.by_tenant else {
+            return Some(Segment { offset, rows: 0..end - start, slots: 0..self.slots(), address: self.address });
+        };
+        let (tenant, offset) = quotas.locate(position)?;
+        let (rows, slots) = (quotas.places(tenant), slots.slots_of(tenant as usize));
+        Some(Segment { offset, rows, slots, address: self.address.at(tenant.into()) })
+    }
+
     /// The slot of this link that the layout gives a row. The owner's rows stay in order.
     pub fn slot_of(&self, position: u64, is_owner: bool) -> Option<u64> {
-        let place = position.checked_sub(self.positions.start).filter(|_| position < self.positions.end)?;
-        Some(match &self.assignment {
-            Some(assignment) => (*assignment.slot_of_rank.get(assignment.rank_of_row[place as usize] as usize)?).into(),
-            None if is_owner => place,
-            None => self.address.shuffle(place, self.positions.end - self.positions.start),
+        let Segment { offset, rows, slots, address } = self.segment(position)?;
+        let offset = match &self.assignment {
+            Some(assignment) => u64::from(assignment.rank_of_row[position as usize]) - rows.start,
+            None if is_owner => offset,
+            None => address.shuffle(offset, rows.end - rows.start),
+        };
+        let slot = Some(slots.start + offset).filter(|slot| *slot < slots.end)?;
+        Some(self.assignment.as_ref().map_or(slot, |assignment| assignment.slot_of_rank[slot as usize].into()))
+    }
+
+    /// The first slot of the segment that `slot` is in.
+    pub fn first_slot_beside(&self, slot: u64) -> u64 {
+        self.by_tenant.as_ref().and_then(|(_, slots)| slots.family_of(slot)).map_or(0, |(_, slots)| slots.start)
+    }
+
+    #[inline]
+    pub fn tenant_of(&self, parent: usize) -> Tenant {
+        self.tenants.get(parent).copied().unwrap_or(NO_TENANT)
+    }
+
+    pub fn known_tenant_of(&self, parent: usize) -> Option<Tenant> {
+        Some(self.tenant_of(parent)).filter(|tenant| *tenant != NO_TENANT)
+    }
+
+    /// How many parents a row of the tenant can choose from.
+    pub fn count_in(&self, tenant: Option<Tenant>) -> usize {
+        self.in_tenant(tenant, |group| group.len()).unwrap_or(self.count())
+    }
+
+    pub fn nth_in(&self, tenant: Option<Tenant>, index: usize) -> Option<usize> {
+        let own = self.in_tenant(tenant, |group| group.get(index).map(|(parent, _)| *parent as usize));
+        own.unwrap_or_else(|| (index < self.count()).then(|| self.nth(index)))
+    }
+
+    /// Looks at the tenant's parents, or at those of no tenant if it has none. None if tenants do not matter.
+    fn in_tenant<T>(&self, tenant: Option<Tenant>, look: impl FnOnce(&[(u32, u32)]) -> T) -> Option<T> {
+        let tenant = tenant.filter(|_| !self.tenants.is_empty())?;
+        let index = self.index(0, |parent| self.tenant_of(parent).into());
+        Some(look(index.get(&tenant.into()).or_else(|| index.get(&NO_TENANT.into())).map_or(&[], |group| group)))
+    }
+
+    fn index(&self, bits: u64, hash_of: impl Fn(usize) -> u64) -> Arc<Index> {
+        let known = self.indexes.read().unwrap_or_else(PoisonError::into_inner).get(&bits).cloned();
+        known.unwrap_or_else(|| {
+            let mut index = Index::new();
+            for (place, parent) in (0..self.count()).map(|place| (place, self.nth(place))) {
+                let group = index.entry(hash_of(parent)).or_default();
+                let size = self.families.size(place);
+                group.push((parent as u32, size + group.last().map_or(0, |(_, total)| *total)));
+            }
+            self.indexes.write().unwrap_or_else(PoisonError::into_inner).entry(bits).or_insert(Arc::new(index)).clone()
         })
     }
 
-    /// A parent that agrees with the key's columns that the row already holds; `preferred` if it does.
+    /// A parent that agrees with the key's columns that the row already holds, or else is of the row's tenant.
+    /// It is `preferred` if that one will do.
     pub fn choose(
         &self,
         parents: &ParentColumns,
         row: &dyn Record,
+        tenant: Option<Tenant>,
         preferred: Option<usize>,
         stream: &mut Stream,
     ) -> Option<usize> {
@@ -304,31 +283,29 @@ impl<'a> ParentPicker<'a> {
         let wanted = || fingerprint(held().map(|part| row.cell(key.columns[part])));
         let hash_of = |parent| fingerprint(held().map(|part| parents.get(key.parent_columns[part], parent)));
         let bits = held().fold(0, |bits, part| bits | 1_u64 << (part % 64));
-        if let Some(parent) = preferred.filter(|parent| bits == 0 || hash_of(*parent) == wanted()) {
+        let agrees = |parent: &usize| match bits {
+            0 => tenant.is_none_or(|tenant| [tenant, NO_TENANT].contains(&self.tenant_of(*parent))),
+            _ => hash_of(*parent) == wanted(),
+        };
+        if let Some(parent) = preferred.filter(agrees) {
             return Some(parent);
         }
-        if bits == 0 {
-            let weighted = self.families.locate(stream.bits() % self.slots().max(1)).filter(|_| stream.chance(0.7));
-            return (self.count() > 0)
-                .then(|| self.nth(weighted.map_or_else(|| stream.below(self.count()), |(index, _)| index)));
+        let mut pick = |group: &[(u32, u32)]| {
+            let slot = stream.below(group.last()?.1 as usize) as u32;
+            // A row that is drawn again may take any parent, or a full key could never be filled.
+            let weighted = group
+                .get(group.partition_point(|(_, total)| *total <= slot))
+                .filter(|_| preferred.is_some() || stream.chance(0.7));
+            Some(weighted.unwrap_or_else(|| stream.pick(group)).0 as usize)
+        };
+        if bits != 0 {
+            return pick(self.index(bits, hash_of).get(&wanted())?);
         }
-        let known = self.indexes.read().unwrap_or_else(PoisonError::into_inner).get(&bits).cloned();
-        let index = known.unwrap_or_else(|| {
-            let mut index = Index::new();
-            for (place, parent) in (0..self.count()).map(|place| (place, self.nth(place))) {
-                let group = index.entry(hash_of(parent)).or_default();
-                let size = self.families.size(place);
-                group.push((parent as u32, size + group.last().map_or(0, |(_, total)| *total)));
-            }
-            self.indexes.write().unwrap_or_else(PoisonError::into_inner).entry(bits).or_insert(Arc::new(index)).clone()
-        });
-        let group = index.get(&wanted())?;
-        let slot = stream.below(group[group.len() - 1].1 as usize) as u32;
-        // A row that is drawn again may take any parent, or a full key could never be filled.
-        let weighted = group
-            .get(group.partition_point(|(_, total)| *total <= slot))
-            .filter(|_| preferred.is_some() || stream.chance(0.7));
-        Some(weighted.unwrap_or_else(|| stream.pick(group)).0 as usize)
+        self.in_tenant(tenant, pick).unwrap_or_else(|| {
+            let weighted = self.families.locate(stream.bits() % self.slots().max(1)).filter(|_| stream.chance(0.7));
+            (self.count() > 0)
+                .then(|| self.nth(weighted.map_or_else(|| stream.below(self.count()), |(index, _)| index)))
+        })
     }
 
     pub fn fill(&self, parents: &ParentColumns, parent: usize, row: &mut dyn RecordMut) {

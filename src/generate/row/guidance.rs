@@ -47,7 +47,7 @@ impl RowBuilder<'_> {
             Some(LinkRule::Matches { theirs, ours }) => known(ours).map(|value| (*theirs, value)),
             Some(LinkRule::Follows(terms)) if terms.iter().all(|term| known(term).is_some()) => {
                 let mut stream = picker.address.at(fingerprint(terms.iter().map(known))).stream();
-                return picker.alternative(None, 0, &mut stream);
+                return picker.alternative(self.slot(), 0, &mut stream);
             }
             _ => None,
         };

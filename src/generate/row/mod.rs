@@ -7,6 +7,7 @@ mod parents;
 mod repair;
 mod stated;
 mod tactics;
+mod tenant;
 mod walks;
 
 pub use mutable::MutableColumns;

@@ -14,8 +14,8 @@ pub struct MutableColumns {
 }
 
 impl MutableColumns {
-    /// `requested` are the cells that a request sets, and `held` the links under which a row keeps its parent.
-    pub fn new(plan: &TablePlan, pass: Pass, requested: &[ColumnId], held: &[usize]) -> Self {
+    /// `given` are the cells that a request or the layout sets, and `held` the links under which a row keeps its parent.
+    pub fn new(plan: &TablePlan, pass: Pass, given: &[ColumnId], held: &[usize]) -> Self {
         let keys = || plan.links.iter().map(|link| &link.key).enumerate();
         let active = || keys().filter(|(_, key)| !pass.is_ahead(key.parent));
         let fills = |key: &ForeignKey, column: ColumnId| key.written().any(|written| written == column);
@@ -29,7 +29,7 @@ impl MutableColumns {
             let is_ahead = keys().any(|(_, key)| fills(key, column)) && !active().any(|(_, key)| fills(key, column));
             planned.step == Step::Database
                 || planned.is_computed()
-                || requested.contains(&column)
+                || given.contains(&column)
                 || held.iter().any(|link| fills(&plan.links[*link].key, column) && !(*link == 0 && is_roots_own))
                 || is_walked
                 || if is_referenced { matches!(pass, Pass::Rows { .. }) } else { is_ahead }

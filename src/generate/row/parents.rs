@@ -2,7 +2,7 @@
 
 use super::RowBuilder;
 use crate::core::random::Stream;
-use crate::core::value::{RecordMut, Row, Value};
+use crate::core::value::{Record, RecordMut, Row, Value};
 use crate::generate::Shortfall;
 use crate::generate::chunk::RowState;
 use crate::generate::layout::{Independence, ParentPicker, Shape};
@@ -15,12 +15,14 @@ enum Wish {
     NoParent,
     AnyParent,
     Parent(usize),
+    /// Whatever its tenant.
+    Exactly(usize),
 }
 
 impl RowBuilder<'_> {
     pub fn choose_parent(&self, index: usize, attempt: u64, row: &mut dyn RecordMut, state: &mut RowState) {
         state.number = None;
-        if !self.takes_turn(index, state.turn) {
+        if !self.takes_turn(index, state.turn, row) {
             return;
         }
         let (layout, link, stream) = (&self.context.layout, &self.plan.links[index], &mut state.stream);
@@ -33,10 +35,10 @@ impl RowBuilder<'_> {
         let wish = match (&layout.shape, planned.map(|(parent, _)| parent), requested) {
             (Shape::Trees(forest), ..) if index == 0 => {
                 let parent = self.slot().and_then(|slot| forest.parent(slot));
-                parent.map_or(Wish::NoParent, |parent| Wish::Parent(layout.first_new + parent))
+                parent.map_or(Wish::NoParent, |parent| Wish::Exactly(layout.first_new + parent))
             }
-            (_, Some(parent), _) if is_held => Wish::Parent(parent),
-            (.., Some(parent)) => Wish::Parent(parent),
+            (_, Some(parent), _) if is_held => Wish::Exactly(parent),
+            (.., Some(parent)) => Wish::Exactly(parent),
             (_, None, _) if link.nulls > 0.0 && (is_laid_out || stream.chance(link.nulls)) => Wish::NoParent,
             // Rules give way to constraints, which may be why the row is made again.
             (_, None, _) if !follows_layout && stream.chance(0.2) => Wish::AnyParent,
@@ -49,7 +51,7 @@ impl RowBuilder<'_> {
     }
 
     /// Its place among the parents. In the table itself, only a row that is already made can be one.
-    fn requested_parent(&self, index: usize) -> Option<usize> {
+    pub(super) fn requested_parent(&self, index: usize) -> Option<usize> {
         let key = &self.plan.links[index].key;
         let (slot, parent) = (self.request()?.parents.get(&key.id)?, &self.context.run.program.tables[key.parent]);
         let place = (parent.existing + slot) as usize + parent.requests.extra.len();
@@ -63,23 +65,31 @@ impl RowBuilder<'_> {
         Shortfall::Unmet(match key.columns.iter().find(|column| plan.columns[**column].recipe.is_some()) {
             Some(id) => format!("{}: no parent has the value that ({columns}) is given", plan.profile.columns[id].line),
             None if self.request().is_some() => format!("there is no parent for ({columns})"),
+            None if plan.links[index].is_scoped && self.context.layout.keeps_tenants => {
+                format!(
+                    "its tenant has no row in {} for ({columns})",
+                    self.context.run.program.schema.list([key.parent])
+                )
+            }
             None => format!("no parent for ({columns}) agrees with the row's other keys"),
         })
     }
 
     /// Of the keys that a type column chooses between, one is used in each row.
-    fn takes_turn(&self, index: usize, turn: u64) -> bool {
+    fn takes_turn(&self, index: usize, turn: u64, row: &dyn Record) -> bool {
         let key = &self.plan.links[index].key;
         if key.tag.is_none() {
             return true;
         }
-        let is_rival = |other: &&ParentPicker| {
-            other.link.key.tag.is_some() && other.link.key.columns == key.columns && other.count() > 0
+        let tenant = self.tenant(row);
+        let is_rival = |other: &&ParentPicker, tenant| {
+            other.link.key.tag.is_some() && other.link.key.columns == key.columns && other.count_in(tenant) > 0
         };
+        let tenant = tenant.filter(|_| self.context.layout.pickers.iter().any(|other| is_rival(&other, tenant)));
         let share = |rival: &ParentPicker| {
             rival.link.learned.as_ref().and_then(|learned| learned.nulls).map_or(1.0, |nulls| 1.001 - nulls)
         };
-        let mut rivals = self.context.layout.pickers.iter().filter(is_rival);
+        let mut rivals = self.context.layout.pickers.iter().filter(|other| is_rival(other, tenant));
         let mut left = turn as f64 / u64::MAX as f64 * rivals.clone().map(share).sum::<f64>();
         let chosen = rivals.find(|rival| {
             left -= share(rival);
@@ -102,11 +112,17 @@ impl RowBuilder<'_> {
         }
         // With one child to a parent, and a parent for every row, each row can only be its own.
         let is_own_parent = is_own && table.requires(key) && table.is_unique(&key.columns);
-        let preferred = if let Wish::Parent(parent) = wish { Some(parent) } else { None };
-        let chosen = picker.choose(&self.parents[key.parent], row, preferred, stream).filter(|_| !is_own_parent);
+        let (preferred, tenant) = match wish {
+            Wish::Exactly(parent) => (Some(parent), None),
+            Wish::Parent(parent) => (Some(parent), self.tenant(row)),
+            Wish::NoParent | Wish::AnyParent => (None, self.tenant(row)),
+        };
+        let chosen =
+            picker.choose(&self.parents[key.parent], row, tenant, preferred, stream).filter(|_| !is_own_parent);
         chosen.inspect(|parent| picker.fill(&self.parents[key.parent], *parent, row));
+        let is_only_in_other_tenants = || picker.count_in(tenant) == 0 && picker.count() > 0;
         // A copied row may point at one that comes later, and a root that needs a parent is its own.
-        chosen.is_some() || self.void(index, row) || key.is_inferred || is_own
+        chosen.is_some() || self.void(index, row) || (key.is_inferred && !is_only_in_other_tenants()) || is_own
     }
 
     /// Leaves a key without a parent, if it has a column that can be NULL. Columns that later keys need are spared.
@@ -140,12 +156,13 @@ impl RowBuilder<'_> {
         let is_whole =
             self.links_of(column).len() == 1 && variable.iter().all(|id| plan.columns[*id].domain.allows_null);
         let turn = stream.bits();
-        for (place, index) in
-            self.links_of(column).iter().copied().filter(|index| self.takes_turn(*index, turn)).enumerate()
-        {
+        let links: Vec<_> =
+            self.links_of(column).iter().copied().filter(|index| self.takes_turn(*index, turn, row)).collect();
+        for (place, index) in links.into_iter().enumerate() {
             let (picker, link) = (self.picker(index), &plan.links[index]);
-            let wish = match first.filter(|first| place == 0 && *first < picker.count()) {
-                Some(first) => Wish::Parent(picker.nth(first)),
+            let wish = match first.filter(|_| place == 0).and_then(|first| picker.nth_in(self.fixed_tenant(row), first))
+            {
+                Some(first) => Wish::Parent(first),
                 None if link.nulls > 0.0 && !is_whole && stream.chance(0.4) => Wish::NoParent,
                 // A row that must have a parent in its own table can be its own.
                 None if link.key.parent == plan.id && !is_whole && stream.chance(0.2) => Wish::NoParent,

@@ -81,9 +81,9 @@ impl RowBuilder<'_> {
         &self.mutable().links[column]
     }
 
-    /// How many parents the first of the column's links has.
-    pub fn parent_count(&self, column: ColumnId) -> usize {
-        self.links_of(column).first().map_or(0, |index| self.picker(*index).count())
+    /// How many parents the first of the column's links has for the row.
+    pub fn parent_count(&self, column: ColumnId, row: &Row) -> usize {
+        self.links_of(column).first().map_or(0, |index| self.picker(*index).count_in(self.fixed_tenant(row)))
     }
 
     /// A value of the column's domain, further from `from` the bolder it is.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::{CLIENTS, OwnerIds, OwnerPaths, TENANTS, is_named};
+use super::{CATALOGUES, CLIENTS, OwnerIds, OwnerPaths, TENANTS, is_named};
 use crate::core::error::Result;
 use crate::core::value::Row;
 use crate::db::RowSource;
@@ -13,9 +13,6 @@ use crate::privacy::describes_people;
 use crate::schema::names::{among, words};
 use crate::schema::{Schema, TableId, graph};
 
-/// What a business offers or uses, and so shares among its customers.
-const CATALOGUES: &str = "plan package edition product sku price feature template theme tag label permission channel \
-    carrier shipper provider gateway zone datacenter cluster shard server version period season year calendar date day";
 const TRIED_ROWS: u64 = 2000;
 /// Real data has a few bad rows, and staff who act in a customer's account.
 const TOLERATED_CROSSINGS: f64 = 0.1;

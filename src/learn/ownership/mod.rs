@@ -13,9 +13,12 @@ use crate::schema::names::{among, subject};
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
 
 /// Tables of these names are owners whatever their rows do.
-const TENANTS: &str = "tenant organization organisation org workspace";
+pub(super) const TENANTS: &str = "tenant organization organisation org workspace";
 /// Tables of these names are owners unless their rows are crossed.
 const CLIENTS: &str = "account company team client customer business firm agency merchant vendor partner reseller";
+/// What a business offers or uses, and so shares among its customers.
+pub(super) const CATALOGUES: &str = "plan package edition product sku price feature template theme tag label permission channel \
+    carrier shipper provider gateway zone datacenter cluster shard server version period season year calendar date day";
 /// A table that so many others refer to is reached by their optional keys too.
 const MANY_REFERRERS: usize = 3;
 
@@ -137,6 +140,6 @@ impl<'a> OwnerPaths<'a> {
     }
 }
 
-fn is_named(table: &str, names: &str) -> bool {
+pub(super) fn is_named(table: &str, names: &str) -> bool {
     subject(table).last().is_some_and(|word| among(word, names))
 }

@@ -2,6 +2,7 @@
 
 mod learned;
 mod stated;
+mod tenants;
 
 use super::Subject;
 use super::figures::{Origin, Pair, RuleFigures, Tally};
@@ -22,6 +23,7 @@ pub fn check(subject: &Subject, source: Option<&mut View>, target: &mut View) ->
     let all = |view: &mut View| -> Result<Vec<Tried>> {
         let mut tried = learned::try_out(subject, view)?;
         tried.extend(stated::try_out(view)?);
+        tried.extend(tenants::try_out(view)?);
         Ok(tried)
     };
     let real = source.map(all).transpose()?.unwrap_or_default();

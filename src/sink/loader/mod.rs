@@ -2,6 +2,7 @@
 
 mod existing;
 mod tables;
+mod tenants;
 mod totals;
 
 use std::collections::HashMap;
@@ -48,6 +49,8 @@ pub struct Loader<'a> {
     context: RunContext<'a>,
     /// Some rows of the attempt were made in a way that cannot get past a lost row.
     took_shortcut: bool,
+    /// The sink has been offered rows of the phase.
+    has_sent: bool,
     /// The totals of the rows made so far.
     totals: Totals,
     parents: Vec<ParentColumns>,
@@ -66,6 +69,7 @@ impl<'a> Loader<'a> {
             purpose: Purpose::Write,
             is_careful: false,
             part: Part::WHOLE,
+            crossing: Vec::new(),
         };
         let tables = program.tables.len();
         let mut loader = Self {
@@ -74,6 +78,7 @@ impl<'a> Loader<'a> {
             options,
             context,
             took_shortcut: false,
+            has_sent: false,
             totals: Totals::default(),
             parents: vec![ParentColumns::default(); tables],
             is_read: vec![false; tables],
@@ -124,13 +129,14 @@ impl<'a> Loader<'a> {
     fn fill(&mut self, phase: &[TableId]) -> Result<()> {
         let schema = self.program.schema.clone();
         let names = || schema.list(phase.iter().copied());
-        let outcome = match self.attempt(phase, false) {
-            Err(error) if error.spares_other_tables() && self.took_shortcut && self.context.part != Part::WHOLE => {
-                return Err(Error::fatal(format!("{} cannot be made in parts: {error}", names())));
+        self.has_sent = false;
+        let outcome = self.within_tenants(phase, |loader| match loader.attempt(phase, false) {
+            Err(error) if error.spares_other_tables() && loader.took_shortcut && loader.context.part != Part::WHOLE => {
+                Err(Error::fatal(format!("{} cannot be made in parts: {error}", names())))
             }
-            Err(error) if error.spares_other_tables() && self.took_shortcut => self.attempt(phase, true),
+            Err(error) if error.spares_other_tables() && loader.took_shortcut => loader.attempt(phase, true),
             other => other,
-        };
+        });
         let error = match outcome {
             Err(error) if error.spares_other_tables() => error,
             other => return other,

@@ -44,7 +44,7 @@ impl<'a> Loader<'a> {
 
     /// Makes a cycle's rows once without the keys that point ahead, so that every row's own key is known.
     fn find_keys(&mut self, start: &TableStart, ahead: &[TableId]) -> Result<(u64, Option<String>)> {
-        let mut generator = self.generator(start, Pass::Keys { ahead });
+        let mut generator = self.generator(start, Pass::Keys { ahead })?;
         loop {
             self.options.watcher.check_interruption()?;
             self.sink.reserve_keys(start, &mut generator)?;
@@ -59,9 +59,10 @@ impl<'a> Loader<'a> {
     fn make_table(&mut self, start: &TableStart, phase: &[TableId]) -> Result<LastKeys> {
         let (plan, is_real) = (&self.program.tables[start.id], self.context.purpose == Purpose::Write);
         let pass = if phase.len() > 1 { Pass::Rows { first: start.first } } else { Pass::Only };
-        let generator = self.generator(start, pass);
+        let generator = self.generator(start, pass)?;
         self.totals.forget(plan);
         self.took_shortcut |= generator.is_independent();
+        self.has_sent |= is_real;
         let mut rows = TableRows {
             run: &self.context,
             start,
@@ -93,7 +94,7 @@ impl<'a> Loader<'a> {
         Ok(accepted.last_keys)
     }
 
-    fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> TableGenerator<'g>
+    fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> Result<TableGenerator<'g>>
     where
         'a: 'g,
     {
@@ -101,6 +102,8 @@ impl<'a> Loader<'a> {
         for link in links.iter().filter(|link| link.family.is_some() && link.key.parent != start.id) {
             size_families(self.program, link.key.parent, self.context.seed, &mut self.parents);
         }
-        TableGenerator::new(&self.context, start.id, start.wanted, &start.existing, pass, &self.parents)
+        let generator =
+            TableGenerator::new(&self.context, start.id, start.wanted, &start.existing, pass, &self.parents);
+        generator.check_tenants().map(|()| generator)
     }
 }

@@ -15,7 +15,8 @@ impl Loader<'_> {
         self.context.purpose = Purpose::Totals;
         for phase in program.phases.iter().filter(|phase| phase.iter().any(|id| needed.contains(id))) {
             // A table that cannot be filled fails again in the real run, which knows what to do about it.
-            self.make_phase(phase).or_else(|error| if error.spares_other_tables() { Ok(()) } else { Err(error) })?;
+            let outcome = self.within_tenants(phase, |loader| loader.make_phase(phase));
+            outcome.or_else(|error| if error.spares_other_tables() { Ok(()) } else { Err(error) })?;
         }
         (self.context.totals, self.context.purpose) = (Arc::new(std::mem::take(&mut self.totals)), Purpose::Write);
         self.is_read.fill(false);
