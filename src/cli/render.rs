@@ -46,11 +46,11 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
     };
     let listed = report.tables.iter().filter(|own| own.coverage.is_none() || own.note.is_some() || own.error.is_some());
     let listed: Vec<_> = listed.map(line).collect();
-    parts.extend(super::coverage::summary(report));
-    parts.extend((!listed.is_empty()).then(|| grid(["table", "new rows", ""].map(String::from).into(), listed, &[1])));
     let warnings = report.warnings.iter().filter(|warning| !shown.contains(warning));
     let warnings: Vec<_> = warnings.map(|warning| format!("warning: {warning}")).collect();
     parts.extend((!warnings.is_empty()).then(|| warnings.join("\n")));
+    parts.extend(super::coverage::summary(report));
+    parts.extend((!listed.is_empty()).then(|| grid(["table", "new rows", ""].map(String::from).into(), listed, &[1])));
     let rows = counted(report.tables.iter().map(|table| table.rows).sum(), "row");
     let tables = counted(report.tables.iter().filter(|table| table.rows > 0).count() as u64, "table");
     let created =

@@ -112,8 +112,7 @@ fn table(program: &Program, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
         return entries;
     }
     entries.extend(lines.get("rows").is_none().then(|| rows(program, inputs, id)));
-    let extra = table.profile.borrowed.len() + table.profile.summaries.len();
-    for column in 0..table.columns.len() - extra {
+    for column in 0..table.columns.len() - table.profile.hidden_columns() {
         let key = format!("columns.{}", quoted_key(&table.table.columns[column].name));
         let is_printed = section.and_then(|section| section.get("columns")?.entries().ok()).is_some_and(|own| {
             own.iter().any(|own| lines.columns.get(&column).is_some_and(|line| line.key == own.key))
@@ -214,6 +213,7 @@ fn learned(planned: &ColumnPlan) -> String {
         Rule::Totals { .. } => "a total of its children",
         Rule::Walks { .. } => "a walk through its states under each parent",
         Rule::Numbers { .. } => "numbered under each parent",
+        Rule::Balances { .. } | Rule::Signs { .. } => "it balances under each parent",
         Rule::OnePerParent { .. } => "one of a kind under each parent",
     });
     let parts = [

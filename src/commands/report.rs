@@ -158,10 +158,9 @@ fn rules(
     let lines: Vec<_> = lines.iter().map(TableLines::only_rules).collect();
     let query = &mut |_: &str, _| Err(Error::usage("a report runs no query of a profile"));
     let moments = Moments { now: clock, clock };
-    Ok(CompiledProfile {
-        tenant,
-        ..profile::compile(schema, &lines, Ingredients { profile, model, engine, moments, query })?
-    })
+    let mut compiled = profile::compile(schema, &lines, Ingredients { profile, model, engine, moments, query })?;
+    profile::add_learned_balances(&mut compiled, model);
+    Ok(CompiledProfile { tenant, ..compiled })
 }
 
 fn disclosed(schema: &Schema, subject: &Subject) -> Vec<Kept> {

@@ -87,6 +87,7 @@ impl Report {
 
     pub(super) fn add(&mut self, program: &Program, loaded: &Loaded) {
         self.warnings.extend(loaded.warnings.iter().cloned());
+        self.warnings.splice(0..0, warnings::of_short_tables(program, loaded));
         for (ids, phase) in program.phases.iter().zip(1..) {
             for (table, outcome) in ids.iter().map(|id| (&program.tables[*id], loaded.tables[*id].clone())) {
                 let copied = (table.count.is_copy && outcome.rows > 0).then(|| "copied from the source".into());

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::commands::inputs::RunInputs;
 use crate::core::error::some_of;
-use crate::plan::Program;
+use crate::plan::{Program, TablePlan};
+use crate::sink::{Loaded, TableOutcome};
 
 pub fn of_plan(program: &Program, inputs: &RunInputs) -> Vec<String> {
     let (schema, mut warnings) = (&program.schema, Vec::new());
@@ -63,4 +64,17 @@ fn shell_word(text: &str) -> String {
 pub fn unpursued_goals(program: &Program) -> Option<String> {
     let goal = program.goals.first()?;
     Some(format!("{}: goals need the rows to be in a database, so they are not pursued here", goal.line))
+}
+
+/// For each table that got under half of its rows.
+pub fn of_short_tables(program: &Program, loaded: &Loaded) -> Vec<String> {
+    let short = |id| {
+        let (plan, outcome): (&TablePlan, &TableOutcome) = (&program.tables[id], &loaded.tables[id]);
+        let wanted = plan.count.cut_from.unwrap_or(plan.count.rows);
+        let reason = outcome.note.as_ref().or(plan.count.limit.as_ref().filter(|_| plan.count.cut_from.is_some()))?;
+        let made = plan.count.rows.saturating_sub(outcome.missing);
+        (outcome.error.is_none() && 2 * made < wanted)
+            .then(|| format!("{} got only {made} of {wanted} rows: {reason}", plan.table.name))
+    };
+    program.filled().filter_map(short).collect()
 }

@@ -8,8 +8,9 @@ use super::layout::TableLayout;
 use super::row::{MutableColumns, RowBuilder};
 use super::{Counter, Existing, ParentColumns, Part, Pass, Purpose, RunContext, independence};
 use crate::core::random::Address;
+use crate::core::value::Value;
 use crate::plan::{ColumnPlan, TablePlan};
-use crate::schema::{Column, TableId};
+use crate::schema::{Column, ColumnId, TableId};
 use crate::solve::CheckGroup;
 
 pub struct TableContext<'a> {
@@ -19,6 +20,8 @@ pub struct TableContext<'a> {
     pub addresses: Addresses,
     pub layout: TableLayout<'a>,
     pub existing_rows: u64,
+    /// By the first column of each period that must not overlap, where the first of the old rows' starts.
+    pub earliest_period: HashMap<ColumnId, Value>,
     pub counters: Vec<Option<Counter>>,
     /// In a row without a request.
     pub mutable: MutableColumns,
@@ -65,6 +68,7 @@ impl<'a> TableContext<'a> {
             addresses,
             layout,
             existing_rows: existing.rows,
+            earliest_period: existing.earliest_period.clone(),
             counters: existing.counters.clone(),
             mutable,
             requested: prepare_requests(plan, pass, run.program.moments.clock),

@@ -1,5 +1,6 @@
 //! Unique keys as the engine sees them, and the entries that the target already has.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::counter::Counter;
@@ -13,6 +14,7 @@ use crate::solve::Context;
 #[derive(Debug, Clone)]
 pub struct Existing {
     pub rows: u64,
+    pub(super) earliest_period: HashMap<ColumnId, Value>,
     pub(super) counters: Vec<Option<Counter>>,
     /// The keys that could collide, by their place in the plan, with their entries' hashes.
     pub(super) entries: Vec<(usize, Arc<Fingerprints>)>,
@@ -26,21 +28,34 @@ impl Existing {
         let is_fresh =
             |part: &Expr| part.as_column().and_then(|id| counters[id].as_ref()).is_some_and(|counter| counter.is_fresh);
         let watched = plan.keys.iter().enumerate().filter(|(_, key)| !key.parts.iter().any(is_fresh));
-        Self { rows, entries: watched.map(|(index, _)| (index, Arc::default())).collect(), counters }
+        Self {
+            rows,
+            earliest_period: HashMap::new(),
+            entries: watched.map(|(index, _)| (index, Arc::default())).collect(),
+            counters,
+        }
     }
 
     /// The columns that [`Self::remember`] needs; None if no key could collide.
     pub fn watched_columns(&self, plan: &TablePlan) -> Option<Vec<ColumnId>> {
         let keys = self.entries.iter().map(|(index, _)| &plan.keys[*index]);
-        let columns = Expr::columns_of(keys.flat_map(|key| key.parts.iter().chain(&key.filter)));
+        let mut columns = Expr::columns_of(keys.flat_map(|key| key.parts.iter().chain(&key.filter)));
+        columns.extend(plan.table.exclusions.iter().flat_map(|exclusion| exclusion.period.columns()));
         // A key on a constant reads no column, but still has to see that there is a row.
-        (!self.entries.is_empty()).then(|| if columns.is_empty() { vec![0] } else { columns })
+        if columns.is_empty() { (!self.entries.is_empty()).then(|| vec![0]) } else { Some(columns) }
     }
 
     pub fn remember(&mut self, plan: &TablePlan, columns: &[ColumnId], rows: Vec<Row>, clock: i64) {
         let mut whole = vec![Value::Unset; plan.columns.len()];
         for row in rows {
             columns.iter().zip(row).for_each(|(id, value)| whole[*id] = value);
+            for period in plan.table.exclusions.iter().map(|exclusion| exclusion.period) {
+                let Some([start, _]) = period.bounds(&whole).filter(|[start, _]| start.is_present()) else { continue };
+                let earliest = self.earliest_period.entry(period.columns()[0]).or_insert_with(|| start.clone());
+                if start.compare(earliest).is_some_and(std::cmp::Ordering::is_lt) {
+                    *earliest = start;
+                }
+            }
             for (index, entries) in &mut self.entries {
                 Arc::make_mut(entries).extend(entry(&plan.keys[*index], &whole, clock));
             }

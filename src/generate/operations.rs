@@ -8,7 +8,7 @@ use super::feedback::{Feedback, Tactic};
 use super::row::RowBuilder;
 use super::{ParentColumns, Pass, Shortfall};
 use crate::core::batch::{Batch, RowMut};
-use crate::core::value::{Record, Row, Value};
+use crate::core::value::{Record, RecordMut, Row, Value};
 use crate::plan::{Generator, Operation, RowRequest, Step};
 use crate::schema::ColumnId;
 
@@ -99,6 +99,15 @@ impl<'a> Pipeline<'a> {
             Operation::Walk => self.each(chunk, |builder, row, _| _ = builder.take_step(row)),
             Operation::ReadRelatives => self.each(chunk, |builder, row, _| builder.read_relatives(row)),
             Operation::CopyParentValue { column, link, theirs } => self.copy_parent_value(chunk, column, link, theirs),
+            Operation::Balance(ref plan) => self.each(chunk, |builder, row, _| _ = builder.take_share(plan, row)),
+            Operation::KeyPath { column, key, ref root } => {
+                self.fill(chunk, column, |builder, row| builder.key_path(key, root, row))
+            }
+            Operation::Period(index) => self.each(chunk, |builder, row, state| {
+                let drawn: Row = (0..builder.plan.columns.len()).map(|id| row.cell(id).into_owned()).collect();
+                let moved = builder.with_own_period(&builder.plan.table.exclusions[index], &drawn, &mut state.stream);
+                moved.into_iter().flatten().enumerate().for_each(|(id, value)| row.set(id, value));
+            }),
             Operation::Draw(column) => self.draw(chunk, column),
             Operation::Recompute => self.each(chunk, |builder, row, _| builder.compute(row)),
             Operation::Check => self.check(chunk),

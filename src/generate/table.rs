@@ -12,6 +12,7 @@ use super::unique::UniqueEnforcer;
 use super::{Counter, Existing, ParentColumns, Pass, RunContext, Shortfall};
 use crate::core::error::{Error, Result};
 use crate::plan::RowRequest;
+use crate::profile::RuleOrigin;
 use crate::schema::{ColumnId, TableId};
 
 const BATCH_ROWS: u64 = 8192;
@@ -245,8 +246,15 @@ impl<'a> TableGenerator<'a> {
         self.loss.clone().map_or(Ok(()), Err)?;
         let (count, name) = (&self.context.plan.count, &self.context.plan.table.name);
         let per = self.context.plan.profile.per.iter().find(|per| per.least > 0);
+        let balance = self.context.plan.profile.balance.as_ref().filter(|own| own.origin != RuleOrigin::Source);
         match self.shortfall.clone().filter(|_| self.accepted < asked) {
             None => Ok((self.accepted, None)),
+            Some(Shortfall::Full(reason) | Shortfall::Unmet(reason))
+                if balance.is_some() && self.accepted < self.wanted =>
+            {
+                let line = balance.map(|balance| balance.line.to_string()).unwrap_or_default();
+                Err(Error::table(format!("{line}: a row that the sum needs cannot be written: {reason}")))
+            }
             Some(Shortfall::Unmet(reason)) if per.is_some() => {
                 let line = per.map(|per| per.line.to_string()).unwrap_or_default();
                 Err(Error::table(format!("{line}: some parents cannot have that many rows: {reason}")))

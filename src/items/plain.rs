@@ -30,7 +30,7 @@ pub fn by_type(maker: &mut Maker) -> Option<Value> {
             Value::Bytes((0..length).map(|_| maker.stream.bits() as u8 & 0x3F).collect())
         }
         Type::Date | Type::Timestamp { .. } => maker.days_ago(1, 2 * 365),
-        Type::Time => Value::Time(maker.stream.between(7 * 4, 20 * 4) * HOUR / 4),
+        Type::Time | Type::LongTime => Value::Time(maker.stream.between(7 * 4, 20 * 4) * HOUR / 4),
         Type::Interval => {
             Value::Interval { months: 0, micros: maker.stream.log_normal(8.0, 1.2).ceil() as i64 * 900 * SECOND }
         }
@@ -87,8 +87,11 @@ fn range(maker: &mut Maker, bound: &Type) -> Option<Value> {
         return Some(Value::Range(Box::new([Value::text(start), bound.store(&Value::text(end))?])));
     };
     let start = grid.tick(&of(maker, bound)?)?;
-    let unit =
-        if matches!(bound, Type::Timestamp { .. } | Type::Time) { 900 } else { grid.ticks_per_unit().ceil() as i64 };
+    let unit = if matches!(bound, Type::Timestamp { .. } | Type::Time | Type::LongTime) {
+        900
+    } else {
+        grid.ticks_per_unit().ceil() as i64
+    };
     let end = (start + maker.stream.between(1, 8) * unit).min(grid.max);
     Some(Value::Range(Box::new([grid.value(start), grid.value(end)])))
 }

@@ -115,7 +115,8 @@ impl Learner<'_> {
             }
             rules::totals::find(&evidence, &families, &mut known);
             let history = (child != id).then(|| rules::histories::find(&evidence, &families, &mut known)).flatten();
-            for (column, rule) in history.into_iter().chain(rules::siblings::find(&families)) {
+            let balance = (child != id).then(|| rules::balances::find(&families)).flatten();
+            for (column, rule) in history.into_iter().chain(balance).chain(rules::siblings::find(&families)) {
                 if child == id {
                     known[column].get_or_insert(rule);
                 } else {

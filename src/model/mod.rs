@@ -16,7 +16,7 @@ pub use chain::{Chain, Walks};
 pub use content::{Content, Document, Level, Mask, Member, Part, Rhythm, Shape};
 pub use disclosure::Disclosure;
 pub use histogram::Histogram;
-pub use rules::{Aggregate, Bound, LinkRule, Rule, evaluate, start_of_year, year_of};
+pub use rules::{Aggregate, Bound, LinkRule, Rule, debit_less_credit, evaluate, signed, start_of_year, year_of};
 pub use scale::{Scale, Unit, position};
 use serde::{Deserialize, Serialize};
 pub use tree::{Classes, Node, Test, Tree};

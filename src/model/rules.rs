@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chain, TermId, column_of};
+use super::{Chain, TableModel, TermId, column_of};
 use crate::core::value::{Record, Value};
 use crate::privacy::Public;
-use crate::schema::{Comparison, Expr, Function, Table};
+use crate::schema::{ColumnId, Comparison, Expr, Function, Table};
 use crate::solve::{Context, Fold};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -51,6 +51,17 @@ pub enum Rule {
         link: String,
         chain: Chain<Public>,
         time: Option<String>,
+    },
+    /// The column adds up to zero under each parent, less `credit` if there is one.
+    Balances {
+        link: String,
+        credit: Option<String>,
+    },
+    /// Under each parent, `amount` adds up to as much in the rows that have this value as in the others.
+    Signs {
+        link: String,
+        amount: String,
+        debit: Public,
     },
     /// Exactly one row under each parent has the value.
     OnePerParent {
@@ -133,7 +144,12 @@ impl Rule {
             Self::Copies { term, .. } | Self::Within { term, .. } => vec![*term],
             Self::Equals(formula) => formula.columns(),
             Self::Follows { terms, .. } | Self::Names { terms, .. } => terms.clone(),
-            Self::Totals { .. } | Self::Numbers { .. } | Self::Walks { .. } | Self::OnePerParent { .. } => Vec::new(),
+            Self::Totals { .. }
+            | Self::Numbers { .. }
+            | Self::Walks { .. }
+            | Self::OnePerParent { .. }
+            | Self::Balances { .. }
+            | Self::Signs { .. } => Vec::new(),
         }
     }
 }
@@ -180,4 +196,32 @@ impl Aggregate {
             if let Expr::Column(place) = part { Some(Expr::Column(columns[*place])) } else { None }
         }))
     }
+}
+
+impl TableModel {
+    /// The link under which the rows of `table` add up to zero, and what each adds.
+    pub fn balance(&self, table: &Table) -> Option<(&str, Expr)> {
+        let number = |name: &str| column_of(table, name).filter(|id| table.columns[*id].ty.is_number());
+        self.columns.iter().find_map(|column| match column.rule.as_ref()? {
+            Rule::Balances { link, credit: None } => Some((&**link, Expr::Column(number(&column.name)?))),
+            Rule::Balances { link, credit: Some(credit) } => {
+                Some((&**link, debit_less_credit(number(&column.name)?, number(credit)?)))
+            }
+            Rule::Signs { link, amount, debit } => {
+                Some((&**link, signed(number(amount)?, column_of(table, &column.name)?, debit.get())))
+            }
+            _ => None,
+        })
+    }
+}
+
+pub fn debit_less_credit(debit: ColumnId, credit: ColumnId) -> Expr {
+    let side = |id| Expr::Call(Function::Coalesce, vec![Expr::Column(id), Expr::Literal(Value::Int(0))]);
+    side(debit) - side(credit)
+}
+
+/// `amount` where `side` is `debit`, and its negative elsewhere.
+pub fn signed(amount: ColumnId, side: ColumnId, debit: Value) -> Expr {
+    let is_debit = Expr::Column(side).compare(Comparison::Equal, Expr::Literal(debit));
+    Expr::Case(vec![(is_debit, Expr::Column(amount))], Box::new(Expr::Column(amount) * Expr::Literal(Value::Int(-1))))
 }

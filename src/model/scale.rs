@@ -95,7 +95,7 @@ impl Scale {
             Unit::IsoMoment { zoned } => {
                 Value::text(Value::Timestamp(micros).to_string().replace(' ', "T") + if zoned { "Z" } else { "" })
             }
-            Unit::TimeOfDay => Value::Time(micros.rem_euclid(DAY)),
+            Unit::TimeOfDay => Value::Time(micros),
             Unit::Duration => Value::Interval { months: 0, micros },
         }
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{ChildAggregate, ColumnPath, TablePlan};
 use crate::core::random::{Stream, running_totals};
 use crate::core::value::Value;
+use crate::core::value::calendar::{DAY, SECOND};
 use crate::items::{self, CUES, Item, Role};
 use crate::model::{self, ColumnModel, Content, Level, Rule, Shape, TableModel};
 use crate::profile::{Distribution, Recipe, Sampling, TableProfile};
@@ -139,6 +140,12 @@ pub fn plan(
             _ => items::choose(table, id),
         };
         let mut domain = static_domain(table, id, clock);
+        // It is a time of day unless a CHECK, the source or the profile says otherwise.
+        let (day, span) = (domain.ticks.within(0, DAY / SECOND - 1), content.and_then(Content::span));
+        let is_longer = stated.is_some() || span.is_some_and(|(low, high)| low < 0.0 || high >= (DAY / SECOND) as f64);
+        if column.ty == Type::LongTime && !day.is_empty() && !is_longer {
+            domain.ticks = day;
+        }
         let recipe =
             stated.filter(|recipe| !matches!(recipe, Recipe::Item(_) | Recipe::Default) && !is_usual(recipe, &domain));
         let is_closed = recipe.is_some_and(|recipe| !confine(&mut domain, recipe, &column.ty));

@@ -8,7 +8,7 @@ use crate::schema::{TableId, graph};
 /// Sizes for a table that nothing else gives one.
 const LOOKUP_ROWS: u64 = 12;
 const ROOT_ROWS: u64 = 100;
-const CHILDREN_PER_PARENT: u64 = 3;
+pub(super) const CHILDREN_PER_PARENT: u64 = 3;
 const MOST_UNASKED_ROWS: u64 = 2000;
 
 #[derive(Debug, Clone, Default)]
@@ -36,6 +36,8 @@ pub struct Count {
     pub is_copy: bool,
     /// Why there are fewer rows than were asked for.
     pub limit: Option<String>,
+    /// The count before a limit cut it, unless that was only a default.
+    pub cut_from: Option<u64>,
 }
 
 /// Sets every count, and returns the tables that the run is about.
@@ -218,6 +220,7 @@ fn apply_limit(program: &mut Program, id: TableId) -> Result<bool> {
             "{name} cannot take {rows} new rows: {reason}. At most {most} fit; try --rows {name}={most}"
         )));
     }
+    table.count.cut_from = table.count.cut_from.or(table.count.is_asked.then_some(rows));
     (table.count.rows, table.count.limit) = (most, Some(reason));
     Ok(true)
 }

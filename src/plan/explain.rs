@@ -45,10 +45,22 @@ impl Program {
                 ("CopyParentValue", format!("{} by {}", names(&[column]), link(at)))
             }
             Operation::Draw(column) => ("Draw", format!("{}: {}", names(&[column]), generator(plan, column))),
+            Operation::Balance(ref own) => {
+                let sum = plan
+                    .profile
+                    .balance
+                    .iter()
+                    .map(|sum| format!("{} add up to {}", names(&sum.amount.columns()), sum.total));
+                ("Balance", format!("{} under {}", sum.collect::<String>(), link(own.link)))
+            }
+            Operation::KeyPath { column, key, .. } => ("KeyPath", format!("{} of {}", names(&[column]), names(&[key]))),
+            Operation::Period(index) => ("Period", names(&plan.table.exclusions[index].period.columns())),
             Operation::Recompute => ("Recompute", names(&plan.computed().collect::<Vec<_>>())),
             Operation::Check => ("Check", if checks.is_empty() { "no CHECKs".into() } else { checks.join(", ") }),
             Operation::Guide => {
-                ("Guide", plan.profile.guides.iter().map(|own| &*own.name).collect::<Vec<_>>().join(", "))
+                let mut guides: Vec<_> = plan.profile.guides.iter().map(|own| &*own.name).collect();
+                guides.dedup();
+                ("Guide", guides.join(", "))
             }
             Operation::Edge { column, share } => ("Edge", format!("{} in {share} of the rows", names(&[column]))),
         };

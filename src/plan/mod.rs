@@ -1,5 +1,6 @@
 //! A schema, a model, a profile and row requests to a [`Program`]: phases, counts, and how each table's rows are made.
 
+mod balance;
 mod capacity;
 mod columns;
 mod counts;
@@ -16,6 +17,7 @@ mod table;
 mod tenants;
 mod terms;
 
+pub use balance::{AmountColumns, BalancePlan};
 pub use capacity::{Room, counter_ticks};
 pub use columns::{ColumnPlan, Generator, Relation, Step, usual_weights};
 pub use counts::{Count, Sizing};
@@ -84,9 +86,11 @@ impl Program {
         for id in filled {
             relations::plan(&mut program, id);
             stated::plan(&mut program, id)?;
+            balance::check(&mut program, id)?;
         }
         terms::plan(&mut program);
         program.tables.iter_mut().for_each(|table| operations::compile(table, inputs.edge));
+        program.filled().collect::<Vec<_>>().into_iter().for_each(|id| operations::keep_ancestry(&mut program, id));
         Ok(program)
     }
 

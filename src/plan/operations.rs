@@ -1,10 +1,12 @@
 //! Lowering a table's plan to the operations that `generate/operations.rs` runs on each batch.
 
-use super::{ColumnPath, ColumnPlan, Field, Generator, Layout, Relation, Step, TablePlan};
+use super::{
+    BalancePlan, ColumnPath, ColumnPlan, Field, Generator, Layout, Program, Relation, Step, TablePlan, balance,
+};
 use crate::core::value::Value;
 use crate::model::Rule;
 use crate::profile::Recipe;
-use crate::schema::ColumnId;
+use crate::schema::{ColumnId, Notation, TableId, Type};
 
 /// One pass over a batch. A cell that is set already, as by a request, is left as it is.
 #[derive(Debug, Clone, PartialEq)]
@@ -28,11 +30,19 @@ pub enum Operation {
     Walk,
     /// Fills the hidden columns that hold an ancestor's value, or a total of the row's children.
     ReadRelatives,
+    /// Gives the row its share of its family's sum.
+    Balance(BalancePlan),
     /// Copies a column of a parent, as a line does its product's price. A value that does not fit is left to be drawn.
     CopyParentValue {
         column: ColumnId,
         link: usize,
         theirs: ColumnId,
+    },
+    /// Writes the keys of the row's ancestors and its own into a path, after `root`.
+    KeyPath {
+        column: ColumnId,
+        key: ColumnId,
+        root: String,
     },
     /// With the column's generator.
     Draw(ColumnId),
@@ -42,6 +52,8 @@ pub enum Operation {
     Check,
     /// Changes the rows that a trigger or a function would seem to refuse. One that cannot be changed is left as it is.
     Guide,
+    /// Moves the row's period to where no other row's is. It is the table's exclusion constraint at this place.
+    Period(usize),
     /// Makes this share of the cells unusual.
     Edge {
         column: ColumnId,
@@ -85,11 +97,14 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
     }
     let has_totals = !plan.profile.summaries.is_empty();
     operations.extend((has_totals || !plan.borrowed.is_empty()).then_some(Operation::ReadRelatives));
+    operations.extend(balance::compile(plan).map(Operation::Balance));
+    operations.extend((0..plan.columns.len()).filter_map(|column| key_path(plan, column)));
     operations
         .extend(plan.draw_order.iter().flat_map(|id| copying(plan, *id).into_iter().chain([Operation::Draw(*id)])));
     operations.extend(has_totals.then_some(Operation::Recompute));
     operations.push(Operation::Check);
     operations.extend((!plan.guides.is_empty()).then_some(Operation::Guide));
+    operations.extend((0..plan.table.exclusions.len()).map(Operation::Period));
     let unusual = with_step(Step::Draw).filter(|id| edge > 0.0 && may_be_unusual(plan, *id));
     operations.extend(unusual.map(|column| Operation::Edge { column, share: edge }));
     operations
@@ -131,14 +146,44 @@ fn copying(plan: &TablePlan, column: ColumnId) -> Option<Operation> {
     Some(Operation::CopyParentValue { column, link, theirs: *theirs })
 }
 
+/// A path whose default is made of numbers, or that a trigger reads as numbers, holds keys.
+fn key_path(plan: &TablePlan, column: ColumnId) -> Option<Operation> {
+    let (own, planned) = (&plan.table.columns[column], &plan.columns[column]);
+    let is_open =
+        own.ty == Type::Written(Notation::LabelPath) && planned.step == Step::Draw && planned.recipe.is_none();
+    let key = plan
+        .table
+        .primary_key()
+        .filter(|key| is_open && key.len() == 1 && plan.columns[key[0]].step == Step::Counter)?[0];
+    let is_numbers = |path: &&str| path.split('.').all(|label| label.parse::<u64>().is_ok());
+    let root = own.default.as_ref().and_then(|sql| sql.split('\'').nth(1)).filter(is_numbers);
+    let reads_numbers = |line: &str| {
+        line.contains(&own.name) && ["::int", "::bigint"].iter().any(|cast| line.to_lowercase().contains(cast))
+    };
+    let is_read = plan.table.routines.iter().any(|routine| routine.body.split(';').any(reads_numbers));
+    (root.is_some() || is_read).then(|| Operation::KeyPath { column, key, root: root.unwrap_or_default().into() })
+}
+
 /// Not a key, and nothing that another value is computed from.
 fn may_be_unusual(plan: &TablePlan, id: ColumnId) -> bool {
     let generated = plan.table.columns.iter().filter_map(|column| column.generated.as_ref());
-    let mut formulas = generated.chain(plan.aggregates.iter().map(|aggregate| &aggregate.expr));
+    let summed = plan.aggregates.iter().map(|aggregate| &aggregate.expr);
+    let mut formulas = generated.chain(summed).chain(plan.profile.balance.iter().map(|balance| &balance.amount));
     !plan.is_derived(id)
         && plan.columns[id].domain.listed.is_none()
         && matches!(plan.columns[id].recipe(), None | Some(Recipe::Grammar(_)))
         && !formulas.any(|formula| formula.columns().contains(&id))
         && !plan.computed().any(|computed| plan.columns[computed].reads.contains(&id))
         && plan.table.primary_key() != Some(vec![id])
+}
+
+/// A path of keys goes up through the table's own rows.
+pub fn keep_ancestry(program: &mut Program, id: TableId) {
+    let plan = &program.tables[id];
+    let has_path = plan.operations.iter().any(|operation| matches!(operation, Operation::KeyPath { .. }));
+    let upward = plan.links.iter().map(|link| &link.key).filter(|key| has_path && key.parent == id);
+    for key in upward.cloned().collect::<Vec<_>>() {
+        program.keep_index(id, &key);
+        key.columns.iter().for_each(|column| program.tables[id].keep(*column));
+    }
 }

@@ -17,7 +17,10 @@ struct Spread {
 
 impl Spread {
     fn mean(&self) -> f64 {
-        (self.per.least + self.most) as f64 / 2.0
+        match self.per.most {
+            Per::UNLIMITED => counts::CHILDREN_PER_PARENT.max(self.per.least + 1).min(self.most) as f64,
+            _ => (self.per.least + self.most) as f64 / 2.0,
+        }
     }
 
     fn range(&self) -> (u64, u64) {
@@ -76,9 +79,8 @@ pub fn apply(program: &mut Program, id: TableId) -> Result<bool> {
     let Some(spread) = spreads.iter().find(is_at_fault) else { return Ok(false) };
     let (Per { line, .. }, name, parent) =
         (&spread.per, program.schema.list([id]), program.schema.list([spread.parent]));
-    let (parents, Per { least: from, most: to, .. }) = (spread.parents, &spread.per);
-    let [low, high] = [from, to].map(|each| each.saturating_mul(parents));
-    let need = format!("{parents} rows of {parent} with {from} to {to} each need {low} to {high} rows of {name}");
+    let (parents, [each, all]) = (spread.parents, [1, spread.parents].map(|parents| spread.per.range_for(parents)));
+    let need = format!("{parents} rows of {parent} with {each} each need {all} rows of {name}");
     match limit {
         Some(reason) => Err(line.error(format_args!("{need}, but {reason}"))),
         None if least > most || least > crate::profile::MOST_ROWS => {

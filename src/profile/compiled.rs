@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Line, Recipe};
+use rust_decimal::Decimal;
+
+use super::{Line, Recipe, RuleOrigin};
 use crate::core::value::{Row, Value};
 use crate::items::Locales;
 use crate::model::Chain;
@@ -36,6 +38,9 @@ pub struct TableProfile {
     pub columns: BTreeMap<ColumnId, ColumnProfile>,
     pub rows: Option<(u64, Line)>,
     pub per: Vec<Per>,
+    pub balance: Option<Balance>,
+    /// A deferred trigger of it reads rows that are written later.
+    pub has_waiting_trigger: bool,
 
     pub machine: Option<Machine>,
     pub tree: Option<TreeShape>,
@@ -66,6 +71,37 @@ pub struct Per {
     pub key: ForeignKeyId,
     pub least: u64,
     pub most: u64,
+    pub line: Line,
+}
+
+impl Per {
+    /// As `most`.
+    pub const UNLIMITED: u64 = u64::MAX;
+
+    /// Otherwise it only keeps each row under its planned parent.
+    pub fn is_binding(&self) -> bool {
+        self.least > 0 || self.most < Self::UNLIMITED
+    }
+
+    /// Its range for so many parents, in words.
+    pub fn range_for(&self, parents: u64) -> String {
+        match (self.least.saturating_mul(parents), self.most) {
+            (least, Self::UNLIMITED) => format!("at least {least}"),
+            (least, most) => format!("{least} to {}", most.saturating_mul(parents)),
+        }
+    }
+}
+
+/// The rows under each parent add up to a constant, as a voucher's postings do to zero. The key also has a [`Per`].
+#[derive(Clone)]
+pub struct Balance {
+    pub key: ForeignKeyId,
+    /// What a row adds.
+    pub amount: Expr,
+    pub total: Decimal,
+    /// The hidden column for what the layout wants the row to add. A CHECK or a guide holds `amount` to it.
+    pub share: ColumnId,
+    pub origin: RuleOrigin,
     pub line: Line,
 }
 
@@ -125,6 +161,11 @@ pub struct Script {
 }
 
 impl TableProfile {
+    /// The columns at the end of the table that the database does not have.
+    pub fn hidden_columns(&self) -> usize {
+        self.borrowed.len() + self.summaries.len() + usize::from(self.balance.is_some())
+    }
+
     pub fn recipe(&self, column: ColumnId) -> Option<&Recipe> {
         self.columns.get(&column)?.recipe()
     }

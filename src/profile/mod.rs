@@ -5,6 +5,7 @@ mod binding;
 mod compile;
 mod compiled;
 mod distribution;
+mod families;
 mod literal;
 mod marks;
 mod node;
@@ -18,10 +19,11 @@ use std::path::{Path, PathBuf};
 pub use binding::{TableLines, bind, bind_source};
 pub use compile::{Ingredients, compile};
 pub use compiled::{
-    Borrowed, ColumnProfile, CompiledProfile, Goal, MOST_ROWS, Moments, Per, Script, Summary, TableProfile,
+    Balance, Borrowed, ColumnProfile, CompiledProfile, Goal, MOST_ROWS, Moments, Per, Script, Summary, TableProfile,
     TenantChoice, TreeShape,
 };
 pub use distribution::Distribution;
+pub use families::{FamilyCell, FamilyRule, RuleOrigin, add_learned_balances};
 pub use marks::mark;
 pub use node::{Data, Line, Node, quoted, quoted_key};
 pub use recipe::{Case, Part, Piece, Pool, Recipe, SamplePoint, Sampling, Structure};

@@ -39,8 +39,10 @@ pub fn compare(subject: &Subject, mut source: Option<&mut View>, target: &mut Vi
         if !PrivacyFilter::allows_count(real.len()) {
             comparison.chart.labels = vec!["fewer".into(), "more".into()];
         }
-        let is_stated =
-            target.side.stated.is_some_and(|stated| stated.tables[id].per.iter().any(|per| per.key == key.id));
+        let is_stated = target
+            .side
+            .stated
+            .is_some_and(|stated| stated.tables[id].per.iter().any(|per| per.key == key.id && per.is_binding()));
         let (columns, ends) =
             (child.column_names(&key.columns), modelled.map(|sizes| [0.05, 0.95].map(|share| sizes.at(share))));
         let (child, key) = (child.name.to_string(), quoted_key(&columns[columns.len() - 1]));

@@ -2,9 +2,11 @@
 //!
 //! What is found only guides the draw. The database still judges each row, so a misreading costs no more than refusals.
 
+mod families;
 mod settings;
 mod statements;
 mod terms;
+mod totals;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -12,13 +14,13 @@ use std::sync::Arc;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use self::statements::Interpreter;
-use self::terms::{ParentCell, Translator};
+use self::terms::{Cell, ParentCell, Translator};
 use crate::core::value::Value;
 use crate::dialect::Engine;
 use crate::profile::{Borrowed, ColumnProfile, CompiledProfile, Line, Recipe, TableProfile};
 use crate::schema::{
     Check, Column, ColumnId, Expr, ForeignKey, ForeignKeyId, Routine, RoutineKind, Schema, Scope, Syntax, Table,
-    TableId,
+    TableId, Type,
 };
 use crate::solve::{Context, Verdict};
 
@@ -41,12 +43,16 @@ struct Findings {
 
 pub fn add_guides(compiled: &mut CompiledProfile, engine: Engine, unreadable: &[TableId]) {
     let (schema, mut tables) = (compiled.schema.clone(), compiled.schema.tables.to_vec());
-    let syntax = engine.syntax();
+    let (syntax, mut rules) = (engine.syntax(), Vec::new());
     let bodies: Vec<Bodies> =
         schema.tables.iter().map(|table| active(table).map(|own| tokens(syntax, &own.body)).collect()).collect();
     for (id, table) in schema.tables.iter().enumerate().filter(|(_, table)| !table.routines.is_empty()) {
-        let profile = &mut compiled.tables[id];
-        let (findings, cells) = read(&schema, id, profile, syntax, unreadable);
+        let (mut findings, cells) = read(&schema, id, &compiled.tables[id], syntax, unreadable);
+        let (width, profile) = (table.columns.len(), &mut compiled.tables[id]);
+        let is_total = |column: &ColumnId| column.checked_sub(width).is_some_and(|cell| cells[cell].parent().is_none());
+        let of_families = findings.guides.extract_if(.., |guide| guide.expr.columns().iter().any(is_total));
+        rules.extend(of_families.filter_map(|guide| families::recognise(id, &guide, width, &cells)));
+        profile.has_waiting_trigger = families::waits_for_children(&schema, id, &bodies[id]);
         for (column, trigger) in findings.issued {
             let (line, recipe) = (Line::of(&format!("trigger {trigger}")), Some(Arc::new(Recipe::Default)));
             profile.columns.entry(column).or_insert(ColumnProfile { line, recipe, nulls: None });
@@ -56,6 +62,7 @@ pub fn add_guides(compiled: &mut CompiledProfile, engine: Engine, unreadable: &[
             (0..table.columns.len()).map(|column| (column, candidates(table, column, &bodies[id], syntax))).collect();
         settings::provide(&schema, id, &bodies, engine, profile, &mut compiled.warnings);
     }
+    rules.into_iter().for_each(|rule| rule.apply(&mut tables, &mut compiled.tables));
     compiled.schema = schema.with_tables(tables);
 }
 
@@ -95,7 +102,7 @@ fn read(
     profile: &TableProfile,
     syntax: &Syntax,
     unreadable: &[TableId],
-) -> (Findings, Vec<ParentCell>) {
+) -> (Findings, Vec<Cell>) {
     let (mut row, mut cells, mut findings) = (schema.tables[id].clone(), Vec::new(), Findings::default());
     for _ in 0..MOST_PASSES {
         let known = cells.len();
@@ -106,7 +113,9 @@ fn read(
         if cells.len() == known {
             break;
         }
-        row.columns.extend(cells[known..].iter().map(|cell| hidden_column(schema, cell)));
+        let column =
+            |cell: &Cell| cell.parent().map_or(Column::new("", Type::NUMBER, ""), |own| hidden_column(schema, own));
+        row.columns.extend(cells[known..].iter().map(column));
     }
     findings.guides.retain(|guide| !guide.expr.is_opaque() && !guide.expr.columns().is_empty());
     (findings, cells)
@@ -122,7 +131,7 @@ fn adopt(
     schema: &Schema,
     id: TableId,
     guides: Vec<Check>,
-    cells: &[ParentCell],
+    cells: &[Cell],
     table: &mut Table,
     profile: &mut TableProfile,
 ) {
@@ -131,20 +140,23 @@ fn adopt(
         |left: &ForeignKey, right: &ForeignKey| (&left.columns, left.parent) == (&right.columns, right.parent);
     // A lookup is a reference only if a row that finds nothing is refused. It may also be a list of what is forbidden.
     let is_demanded = |key: &ForeignKey| {
-        let absent = cells.iter().map(|cell| if is_same(&cell.key, key) { Value::Null } else { Value::Unset });
+        let absent = cells.iter().map(|cell| {
+            if cell.parent().is_some_and(|own| is_same(&own.key, key)) { Value::Null } else { Value::Unset }
+        });
         let own = (0..width).map(|id| if key.columns.contains(&id) { Value::Bool(true) } else { Value::Unset });
         let row: Vec<_> = own.chain(absent).collect();
         let mut readers = guides.iter().filter(|guide| guide.expr.columns().iter().any(|cell| row[*cell].is_null()));
         readers.any(|guide| Context { row: &row, clock: 0 }.judge(&guide.expr) == Verdict::Fails)
     };
     for guide in &guides {
-        let read: Vec<_> = guide.expr.columns().into_iter().filter_map(|cell| cell.checked_sub(width)).collect();
+        let read = guide.expr.columns().into_iter().filter_map(|cell| cell.checked_sub(width));
+        let read: Vec<_> = read.filter_map(|place| Some((place, cells[place].parent()?))).collect();
         let is_declared = |key: &ForeignKey| table.foreign_keys.iter().any(|own| is_same(own, key));
-        if !read.iter().all(|cell| is_declared(&cells[*cell].key) || is_demanded(&cells[*cell].key)) {
+        if !read.iter().all(|(_, cell)| is_declared(&cell.key) || is_demanded(&cell.key)) {
             continue;
         }
         let mut columns = vec![0; cells.len()];
-        for (place, cell) in read.into_iter().map(|place| (place, &cells[place])) {
+        for (place, cell) in read {
             let index = table.foreign_keys.iter().position(|own| is_same(own, &cell.key)).unwrap_or_else(|| {
                 table.foreign_keys.push(cell.key.clone());
                 table.foreign_keys.len() - 1

@@ -7,7 +7,7 @@ use super::terms::{Names, Translator, UNKNOWN};
 use super::{Findings, active, tokens};
 use crate::core::value::Value;
 use crate::schema::names::among;
-use crate::schema::{Check, Expr, RoutineKind};
+use crate::schema::{Check, Expr, Firing, RoutineKind};
 use crate::solve::Context;
 
 /// Variables that are assigned from themselves would otherwise grow without bound.
@@ -69,7 +69,8 @@ impl<'a> Interpreter<'a> {
         let (path, exits, unwanted, guides) = Default::default();
         let mut own = Self { translator, trigger: "", names: Names::default(), path, exits, unwanted, guides };
         for routine in active(translator.row) {
-            let (RoutineKind::Trigger { when }, body) = (&routine.kind, tokens(translator.syntax, &routine.body))
+            let (RoutineKind::Trigger { when, firing }, body) =
+                (&routine.kind, tokens(translator.syntax, &routine.body))
             else {
                 continue;
             };
@@ -77,6 +78,7 @@ impl<'a> Interpreter<'a> {
                 continue;
             }
             own.names.variables.retain(|name, _| name.starts_with("new."));
+            own.names.sees_family = *firing != Firing::WithRow;
             own.names.variables.insert("tg_op".into(), Expr::Literal(Value::text("INSERT")));
             own.path = Vec::from_iter(when.as_ref().map(|when| (own.parse(&tokens(translator.syntax, when)), true)));
             (own.trigger, own.exits) = (&routine.name, Vec::new());

@@ -13,16 +13,47 @@ use crate::core::value::Value;
 use crate::profile::TableProfile;
 use crate::schema::graph::with_parents;
 use crate::schema::{
-    Check, ColumnId, Comparison, Expr, ForeignKey, RoutineKind, Schema, Scope, Syntax, Table, TableId,
+    Check, ColumnId, Comparison, Expr, ForeignKey, ForeignKeyId, RoutineKind, Schema, Scope, Syntax, Table, TableId,
 };
+use crate::solve::Fold;
 
 pub const UNKNOWN: Expr = Expr::Opaque(Vec::new());
 const DEEPEST_CALL: usize = 3;
+
+/// Something that a routine reads of other rows.
+pub enum Cell {
+    Parent(ParentCell),
+    /// An aggregate of the rows under `key`, with `expr` over one of them.
+    Total {
+        key: ForeignKeyId,
+        fold: Fold,
+        expr: Expr,
+    },
+}
 
 pub struct ParentCell {
     /// The table need not have it.
     pub key: ForeignKey,
     pub theirs: ColumnId,
+}
+
+impl Cell {
+    pub fn parent(&self) -> Option<&ParentCell> {
+        if let Self::Parent(cell) = self { Some(cell) } else { None }
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Parent(left), Self::Parent(right)) => {
+                (&left.key.columns, left.key.parent, left.theirs)
+                    == (&right.key.columns, right.key.parent, right.theirs)
+            }
+            (Self::Total { key, fold, expr }, Self::Total { key: their_key, fold: their_fold, expr: theirs }) => {
+                (key, fold, expr) == (their_key, their_fold, theirs)
+            }
+            _ => false,
+        }
+    }
 }
 
 pub struct Translator<'a> {
@@ -33,7 +64,7 @@ pub struct Translator<'a> {
     pub unreadable: &'a [TableId],
     /// The table, with a further column for each of the first `cells`.
     pub row: &'a Table,
-    pub cells: RefCell<Vec<ParentCell>>,
+    pub cells: RefCell<Vec<Cell>>,
 }
 
 /// What an expression can see. The names are in lower case.
@@ -46,9 +77,11 @@ pub struct Names {
     /// The parent whose columns go by their bare names.
     from: Option<ForeignKey>,
     calls: usize,
+    /// The trigger fires once the row's siblings or children can be there.
+    pub sees_family: bool,
 }
 
-/// A query for the row's parent under one key.
+/// A query for the row's parent under one key, or for a family.
 pub struct Lookup {
     pub key: ForeignKey,
     pub is_found: Expr,
@@ -86,7 +119,7 @@ impl Translator<'_> {
         if self.row.columns[id].generated.is_some() { UNKNOWN } else { Expr::Column(id) }
     }
 
-    fn special(&self, sql: &Sql, names: &Names) -> Option<Expr> {
+    pub(super) fn special(&self, sql: &Sql, names: &Names) -> Option<Expr> {
         let unless = |negated: &bool, expr: Expr| if *negated { expr.negated() } else { expr };
         Some(match sql {
             Sql::Identifier(name) => {
@@ -127,17 +160,20 @@ impl Translator<'_> {
         }
     }
 
-    /// Unknown until the next pass, if the row has no cell for it yet.
     fn parent_cell(&self, key: &ForeignKey, name: &str) -> Option<Expr> {
-        let (theirs, mut cells) = (self.schema.tables[key.parent].column(name)?, self.cells.borrow_mut());
-        let is_it =
-            |cell: &ParentCell| (&cell.key.columns, cell.key.parent, cell.theirs) == (&key.columns, key.parent, theirs);
-        let place = cells.iter().position(is_it).unwrap_or_else(|| {
-            cells.push(ParentCell { key: key.clone(), theirs });
+        let theirs = self.schema.tables[key.parent].column(name)?;
+        Some(self.cell(Cell::Parent(ParentCell { key: key.clone(), theirs })))
+    }
+
+    /// Unknown until the next pass, if the row has no column for it yet.
+    pub(super) fn cell(&self, cell: Cell) -> Expr {
+        let mut cells = self.cells.borrow_mut();
+        let place = cells.iter().position(|known| known.is_same(&cell)).unwrap_or_else(|| {
+            cells.push(cell);
             cells.len() - 1
         });
         let column = self.schema.tables[self.id].columns.len() + place;
-        Some(if column < self.row.columns.len() { Expr::Column(column) } else { UNKNOWN })
+        if column < self.row.columns.len() { Expr::Column(column) } else { UNKNOWN }
     }
 
     /// A call of a function that is one SELECT or RETURN.
@@ -170,21 +206,24 @@ impl Translator<'_> {
 
     /// `member` is a value that the query's output is to equal, as in `member IN (SELECT …)`.
     pub fn lookup(&self, query: &ast::Query, member: Option<&Sql>, names: &Names) -> Option<Lookup> {
-        let select = query.body.as_select()?;
+        self.parent_lookup(query, member, names).or_else(|| self.totals(query, names).filter(|_| member.is_none()))
+    }
+
+    /// The table of a query without joins, and its alias in lower case.
+    pub(super) fn only_table(&self, select: &ast::Select) -> Option<(TableId, String)> {
         let [ast::TableWithJoins { relation: ast::TableFactor::Table { name, alias, .. }, joins }] = &select.from[..]
         else {
             return None;
         };
-        let parent = self.table_named(name).filter(|id| joins.is_empty() && !self.unreadable.contains(id))?;
+        let id = self.table_named(name).filter(|id| joins.is_empty() && !self.unreadable.contains(id))?;
+        Some((id, alias.as_ref().map_or(&self.schema.tables[id].name.name, |alias| &alias.name.value).to_lowercase()))
+    }
+
+    fn parent_lookup(&self, query: &ast::Query, member: Option<&Sql>, names: &Names) -> Option<Lookup> {
+        let select = query.body.as_select()?;
+        let (parent, alias) = self.only_table(select)?;
         let table = &self.schema.tables[parent];
-        let alias = alias.as_ref().map_or(&table.name.name, |alias| &alias.name.value).to_lowercase();
-        let their_column = |sql: &Sql| match sql {
-            Sql::Identifier(name) => table.column(&name.value),
-            Sql::CompoundIdentifier(parts) if parts[0].value.to_lowercase() == alias => {
-                table.column(&parts.last()?.value)
-            }
-            _ => None,
-        };
+        let their_column = |sql: &Sql| column_in(table, &alias, sql);
         let pair = |theirs: &Sql, own: &Sql| Some((self.read(own, names).as_column()?, their_column(theirs)?));
         let join = |condition: &Sql| match condition {
             Sql::BinaryOp { left, op: BinaryOperator::Eq, right } => pair(left, right).or_else(|| pair(right, left)),
@@ -274,7 +313,15 @@ pub fn output(item: &SelectItem) -> Option<&Sql> {
     if let SelectItem::UnnamedExpr(expr) | SelectItem::ExprWithAlias { expr, .. } = item { Some(expr) } else { None }
 }
 
-fn conjuncts(sql: &Sql) -> Vec<&Sql> {
+pub fn column_in(table: &Table, alias: &str, sql: &Sql) -> Option<ColumnId> {
+    match sql {
+        Sql::Identifier(name) => table.column(&name.value),
+        Sql::CompoundIdentifier(parts) if parts[0].value.to_lowercase() == alias => table.column(&parts.last()?.value),
+        _ => None,
+    }
+}
+
+pub fn conjuncts(sql: &Sql) -> Vec<&Sql> {
     match sql {
         Sql::BinaryOp { left, op: BinaryOperator::And, right } => [conjuncts(left), conjuncts(right)].concat(),
         Sql::Nested(inner) => conjuncts(inner),

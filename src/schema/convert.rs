@@ -55,8 +55,14 @@ impl Type {
                 self.store(&Value::Bytes(decoded.unwrap_or_else(|| text.as_bytes().to_vec())))?
             }
             (Self::Date, _) => Value::Date(Self::TIMESTAMP.store(value)?.micros()?.div_euclid(DAY)),
-            (Self::Time, Value::Text(text)) => Value::Time(calendar::parse_time(text)?),
-            (Self::Time, _) => Value::Time(value.micros()?.rem_euclid(DAY)),
+            (Self::LongTime, Value::Text(text)) => self.store(&Value::Time(calendar::parse_time(text)?))?,
+            (Self::LongTime, Value::Time(micros) | Value::Interval { micros, .. }) => {
+                (micros.abs() / calendar::SECOND <= super::grid::LONGEST_TIME).then_some(Value::Time(*micros))?
+            }
+            (Self::Time, Value::Text(text)) => {
+                Value::Time(calendar::parse_time(text).filter(|time| (0..=DAY).contains(time))?)
+            }
+            (Self::Time | Self::LongTime, _) => Value::Time(value.micros()?.rem_euclid(DAY)),
             (Self::Timestamp { min, max }, _) => {
                 Value::Timestamp(value.micros().filter(|at| (min..=max).contains(&at))?)
             }

@@ -11,6 +11,8 @@ use crate::core::value::calendar::{self, DAY, SECOND, YEAR};
 const MAX_SCALE: i32 = 6;
 /// The ticks of a type that does not fix its scale.
 const FREE_SCALE: i32 = 4;
+/// In seconds.
+pub(super) const LONGEST_TIME: i64 = 839 * 3600 - 1;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Grid {
@@ -48,6 +50,7 @@ impl Type {
             Self::Domain { ref base, .. } => base.grid(),
             Self::Date => Self::TIMESTAMP.grid().and_then(|all| grid(Unit::Day, all.min / 86_400, all.max / 86_400)),
             Self::Time => grid(Unit::SecondOfDay, 0, DAY / SECOND - 1),
+            Self::LongTime => grid(Unit::SecondOfDay, -LONGEST_TIME, LONGEST_TIME),
             Self::Timestamp { min, max } => grid(Unit::Second, min / SECOND, max / SECOND),
             Self::Interval => grid(Unit::SecondsLong, -1000 * YEAR / SECOND, 1000 * YEAR / SECOND),
             _ => None,

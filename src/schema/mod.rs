@@ -2,6 +2,7 @@
 
 mod builder;
 mod convert;
+mod exclusion;
 mod expr;
 pub mod graph;
 mod grid;
@@ -17,6 +18,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use builder::SchemaBuilder;
+pub use exclusion::{Exclusion, Period};
 pub use expr::{Comparison, Expr, Function};
 pub use grid::{Grid, Unit};
 pub use parse::{Scope, Syntax};
@@ -66,6 +68,8 @@ pub struct Table {
     pub keys: Vec<UniqueKey>,
     pub foreign_keys: Vec<ForeignKey>,
     pub checks: Vec<Check>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub exclusions: Vec<Exclusion>,
     /// Triggers or rules may refuse, rewrite or add rows.
     pub has_triggers: bool,
     /// Its INSERT triggers in the order of firing, and the functions that its CHECKs call. A model file has none.
@@ -88,8 +92,17 @@ pub struct Routine {
 
 #[derive(Debug, Clone)]
 pub enum RoutineKind {
-    Trigger { when: Option<String> },
+    Trigger { when: Option<String>, firing: Firing },
     Function { parameters: Vec<String> },
+}
+
+/// Which other new rows a trigger sees.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Firing {
+    /// Those before its own.
+    WithRow,
+    AfterStatement,
+    Deferrable,
 }
 
 /// What an engine must remember to read and write a table.
@@ -322,7 +335,9 @@ impl Column {
 impl ForeignKey {
     /// Whether the row's type column, if the key has one, names this key's parent.
     pub fn applies_to(&self, row: &[crate::core::value::Value]) -> bool {
-        self.tag.as_ref().is_none_or(|(tag, label)| row[*tag].as_str() == Some(label))
+        self.tag.as_ref().is_none_or(|(tag, label)| {
+            row[*tag].as_str().map_or_else(|| row[*tag].to_string() == *label, |own| own == label)
+        })
     }
 
     /// From one column to another, and not enforced.

@@ -26,6 +26,9 @@ pub enum Type {
     },
     Date,
     Time,
+    /// A time of day, or a length of time of up to 838 hours either way.
+    LongTime,
+
     /// The limits are microseconds since 1970.
     Timestamp {
         min: i64,

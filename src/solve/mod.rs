@@ -15,7 +15,7 @@ mod spans;
 pub mod spell;
 
 pub use distance::distance;
-pub use domain::Domain;
+pub use domain::{Demand, Domain};
 pub use eval::{Context, Verdict};
 pub use fold::{Accumulator, Fold};
 pub use narrow::static_domain;

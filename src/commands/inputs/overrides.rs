@@ -31,6 +31,7 @@ impl RunInputs {
             Ingredients { profile: &self.profile, model: &self.model, engine, moments, query: &mut query };
         self.compiled = profile::compile(&self.schema, &self.lines, ingredients)?;
         crate::routines::add_guides(&mut self.compiled, self.engine, &self.unreadable);
+        profile::add_learned_balances(&mut self.compiled, &self.model);
         self.compiled.tenant = tenants::choose(&self.compiled.schema, &self.profile, &self.lines, &self.model)?;
         self.warnings.append(&mut self.compiled.warnings);
         self.compiled.locales =

@@ -30,12 +30,15 @@ pub fn parse_timestamp(text: &str) -> Option<i64> {
     }
 }
 
+/// A time of day, or MySQL's longer ones such as `-100:30:00`.
 pub fn parse_time(text: &str) -> Option<i64> {
-    if text.starts_with("24:00") {
-        return Some(DAY);
-    }
-    let time: Time = text.parse().ok().filter(|_| text.contains(':'))?;
-    Some(time.duration_since(Time::midnight()).as_micros() as i64)
+    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let (hours, rest) = text.split_once(':')?;
+    let time: Time = format!("00:{rest}").parse().ok()?;
+    Some(
+        sign * (i64::from(hours.parse::<u16>().ok()?) * HOUR
+            + time.duration_since(Time::midnight()).as_micros() as i64),
+    )
 }
 
 /// PostgreSQL's spelling, such as `1 year 2 mons 3 days 04:05:06`, as (months, microseconds).

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::Value;
-use super::calendar::{DAY, SECOND, YEAR, civil};
+use super::calendar::{DAY, HOUR, SECOND, YEAR, civil};
 
 impl Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -17,7 +17,12 @@ impl Display for Value {
             Self::Text(text) => out.write_str(text),
             Self::Bytes(bytes) => write!(out, "\\x{}", hex::encode(bytes)),
             Self::Date(days) => civil(days.saturating_mul(DAY)).date().fmt(out),
-            Self::Time(micros) => civil(*micros).time().fmt(out),
+            Self::Time(micros @ 0..DAY) => civil(*micros).time().fmt(out),
+            Self::Time(micros) => {
+                let (sign, minutes) =
+                    (if *micros < 0 { "-" } else { "" }, civil(micros.abs() % HOUR).time().to_string());
+                write!(out, "{sign}{:02}{}", micros.abs() / HOUR, &minutes[2..])
+            }
             Self::Timestamp(micros) => {
                 let moment = civil(*micros);
                 write!(out, "{} {}", moment.date(), moment.time())

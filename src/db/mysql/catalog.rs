@@ -7,7 +7,9 @@ use crate::db::mysql::{constraints, ddl, sequences};
 use crate::db::reading::{Cells, first_row};
 use crate::db::references::NamedKey;
 use crate::dialect::mysql::{ENGINE, types};
-use crate::schema::{Column, Routine, RoutineKind, Schema, SchemaBuilder, Sequence, Storage, Table, TableName, Type};
+use crate::schema::{
+    Column, Firing, Routine, RoutineKind, Schema, SchemaBuilder, Sequence, Storage, Table, TableName, Type,
+};
 
 const TABLES: &str = "
     SELECT t.TABLE_NAME, t.TABLE_TYPE, e.TRANSACTIONS = 'YES', t.TABLE_ROWS
@@ -38,7 +40,11 @@ pub fn read(session: &mut dyn Reader, is_mariadb: bool) -> Result<Schema> {
             Storage { lacks_transactions: !row.flag(2), estimated_rows: row.int(3) as u64, ..Storage::default() };
         let triggers = triggered.iter().filter(|trigger| trigger[0] == row[0]);
         let routines: Vec<_> = triggers
-            .map(|own| Routine { name: own.text(1), kind: RoutineKind::Trigger { when: None }, body: own.text(2) })
+            .map(|own| Routine {
+                name: own.text(1),
+                kind: RoutineKind::Trigger { firing: Firing::WithRow, when: None },
+                body: own.text(2),
+            })
             .collect();
         let has_triggers = !routines.is_empty();
         let mut table =

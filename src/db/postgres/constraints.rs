@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use super::partition_keys::{self, PartitionKey};
 use crate::core::error::{Error, Kind, Result};
 use crate::core::value::Row;
 use crate::db::Reader;
 use crate::db::reading::Cells;
 use crate::db::references::NamedKey;
 use crate::dialect::postgres::SYNTAX;
-use crate::schema::{Check, Expr, ForeignKey, SchemaBuilder, Scope, Table, TableId, UniqueKey};
+use crate::dialect::postgres::geometry;
+use crate::schema::{Check, Exclusion, Expr, ForeignKey, Period, SchemaBuilder, Scope, Table, TableId, UniqueKey};
 
 const UNIQUE_INDEXES: &str = "
     SELECT coalesce(pg_partition_root(i.indrelid), i.indrelid)::oid, c.relname, i.indisprimary AND NOT t.relispartition,
@@ -30,7 +32,7 @@ const CONSTRAINTS: &str = "
         coalesce(pg_partition_root(k.confrelid), k.confrelid)::oid,
         (SELECT json_agg(attname ORDER BY place) FROM unnest(k.confkey) WITH ORDINALITY u (num, place)
          JOIN pg_attribute ON (attrelid, attnum) = (k.confrelid, num)),
-        k.confmatchtype = 'f'
+        k.confmatchtype = 'f', CASE WHEN t.relispartition THEN pg_get_partition_constraintdef(t.oid) END
     FROM pg_constraint k JOIN pg_class t ON t.oid = k.conrelid
     WHERE k.contype IN ('c', 'f', 'x') AND k.conparentid = 0 AND (k.conislocal OR NOT t.relispartition)
     ORDER BY t.relispartition, k.conname";
@@ -45,6 +47,13 @@ const PARTITIONS: &str = "
          FROM pg_partition_tree(root.oid) JOIN pg_partitioned_table p ON p.partrelid = relid)
     FROM pg_class root WHERE root.relkind = 'p' AND NOT root.relispartition";
 
+/// Each part with its operator. A key WITHOUT OVERLAPS is among them.
+const EXCLUSIONS: &str = "
+    SELECT coalesce(pg_partition_root(conrelid), conrelid)::oid,
+        json_agg(pg_get_indexdef(conindid, place::int, false) ORDER BY place), json_agg(oprname ORDER BY place)
+    FROM pg_constraint k, unnest(conexclop) WITH ORDINALITY u (operator, place) JOIN pg_operator o ON o.oid = operator
+    WHERE conparentid = 0 AND contype <> 'f' GROUP BY k.oid, conrelid, conname ORDER BY conname";
+
 const HEIRS: &str = "SELECT inhrelid, inhparent FROM pg_inherits ORDER BY inhrelid, inhseqno";
 
 pub fn read(session: &mut dyn Reader, schema: &mut SchemaBuilder, ids: &HashMap<i64, TableId>) -> Result<()> {
@@ -57,13 +66,27 @@ pub fn read(session: &mut dyn Reader, schema: &mut SchemaBuilder, ids: &HashMap<
         }
         add_key(&mut schema.tables[id], &row);
     }
+    let mut of_partitions = Vec::new();
     for (id, row) in of_known_tables(session.query(CONSTRAINTS)?) {
         add_check(&mut schema.tables[id], &row);
         if let Some(parent) = ids.get(&row.int(5)) {
+            let bound = row[8].is_present().then(|| Scope::new(&SYNTAX, &schema.tables[id]).parse(&row.text(8)));
+            of_partitions.extend(bound.map(|bound| PartitionKey {
+                table: id,
+                columns: list(&row, 4),
+                parent: *parent,
+                bound,
+            }));
             let parent = schema.tables[*parent].name.clone();
             NamedKey { table: id, name: row.text(1), columns: list(&row, 4), parent, parent_columns: list(&row, 6) }
                 .attach(schema);
         }
+    }
+    partition_keys::tell_apart(schema, &of_partitions);
+    schema.tables.iter_mut().for_each(geometry::narrow_types);
+    for (id, row) in of_known_tables(session.query(EXCLUSIONS)?) {
+        let table = &mut schema.tables[id];
+        table.exclusions.extend(exclusion(table, &row));
     }
     for (id, row) in of_known_tables(session.query(PARTITIONS)?) {
         let (table, bounds) = (&mut schema.tables[id], list(&row, 1));
@@ -119,6 +142,16 @@ fn add_key(table: &mut Table, row: &Row) {
     }) {
         table.keys.push(key);
     }
+}
+
+/// None unless it keeps periods from overlapping.
+fn exclusion(table: &Table, row: &Row) -> Option<Exclusion> {
+    let parts = list(row, 1).into_iter().map(|part| Scope::new(&SYNTAX, table).parse(&part));
+    let parts: Vec<_> = parts.zip(list(row, 2)).collect();
+    let with =
+        |wanted: &'static str| parts.iter().filter(move |(_, operator)| operator == wanted).map(|(part, _)| part);
+    let period = with("&&").find_map(|part| Period::of(table, part))?;
+    Some(Exclusion { equal: with("=").filter_map(Expr::as_column).collect(), period })
 }
 
 fn add_check(table: &mut Table, row: &Row) {

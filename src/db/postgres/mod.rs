@@ -7,6 +7,7 @@ mod constraints;
 mod ddl;
 mod grants;
 mod load;
+mod partition_keys;
 mod routines;
 mod sequences;
 mod types;

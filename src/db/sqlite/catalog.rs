@@ -13,8 +13,8 @@ use crate::db::references::NamedKey;
 use crate::dialect::sqlite::{ENGINE, SYNTAX, types};
 use crate::dialect::tokens::Clause;
 use crate::schema::{
-    Check, Column, Expr, Function, Routine, RoutineKind, Schema, SchemaBuilder, Scope, Sequence, Storage, Table,
-    TableId, TableName, Type, UniqueKey,
+    Check, Column, Expr, Firing, Function, Routine, RoutineKind, Schema, SchemaBuilder, Scope, Sequence, Storage,
+    Table, TableId, TableName, Type, UniqueKey,
 };
 
 const TABLES: &str = r"
@@ -146,6 +146,7 @@ fn trigger(name: String, sql: &str) -> Option<Routine> {
     let statement = Clause::new(SYNTAX.dialect, sql);
     let head = statement.before("begin");
     head.before("on").find("insert")?;
-    let kind = RoutineKind::Trigger { when: head.after("when").map(|condition| condition.text()) };
+    let kind =
+        RoutineKind::Trigger { firing: Firing::WithRow, when: head.after("when").map(|condition| condition.text()) };
     Some(Routine { name, kind, body: statement.after("begin")?.text() })
 }

@@ -19,4 +19,5 @@ pub const SYNTAX: Syntax = Syntax {
     divide: Function::DivideExactly,
     length: Function::ByteLength,
     skips_nulls: false,
+    has_decimals: true,
 };

@@ -41,7 +41,7 @@ pub fn column_type(declared: &str, collation: &str) -> Type {
         "tinyblob" => Type::Bytes { max: Some(255), fixed: false },
         "blob" | "mediumblob" | "longblob" => Type::BLOB,
         "date" => Type::Date,
-        "time" => Type::Time,
+        "time" => Type::LongTime,
         "datetime" => Type::TIMESTAMP,
         "timestamp" => Type::Timestamp { min: DAY, max: i64::from(i32::MAX) * SECOND },
         "json" => Type::Json,

@@ -1,6 +1,7 @@
 //! PostgreSQL's SQL and COPY formats.
 
 pub mod binary;
+pub mod geometry;
 pub mod load;
 pub mod sample;
 pub mod text;
@@ -21,6 +22,7 @@ pub const SYNTAX: Syntax = Syntax {
     divide: Function::Divide,
     length: Function::Length,
     skips_nulls: true,
+    has_decimals: true,
 };
 
 /// Gives a setting the value of an expression until the transaction ends, unless it has one.

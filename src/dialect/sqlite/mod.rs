@@ -19,4 +19,5 @@ pub const SYNTAX: Syntax = Syntax {
     divide: Function::Divide,
     length: Function::Length,
     skips_nulls: false,
+    has_decimals: false,
 };

@@ -28,6 +28,7 @@ use super::{Existing, ParentColumns, Pass, RunContext};
 use crate::core::random::Address;
 use crate::model::Walks;
 use crate::plan::{Layout, Link, Program, Room, TablePlan};
+use crate::profile::Balance;
 use crate::schema::{ColumnId, TableId};
 
 pub struct TableLayout<'a> {
@@ -64,6 +65,15 @@ pub enum Shape<'a> {
     Generations(Generations<'a>),
 }
 
+/// A row's place in its family.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub parent: usize,
+    /// From 0.
+    pub number: u64,
+    pub size: u64,
+}
+
 /// What can be made without the rows before it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Independence {
@@ -83,7 +93,7 @@ impl<'a> TableLayout<'a> {
         parents: &[ParentColumns],
     ) -> Self {
         let picker = |link: &'a Link| {
-            ParentPicker::new(link, address.named("link").named(&link.key.name).at(link.key.parent as u64))
+            ParentPicker::new(link, &plan.table, address.named("link").named(&link.key.name).at(link.key.parent as u64))
         };
         let old_rows = if let Pass::Rows { first } = pass { first } else { parents[plan.id].len() };
         Self {
@@ -114,7 +124,9 @@ impl<'a> TableLayout<'a> {
         let most = |index: usize| {
             room.family_limit(index).min(plan.links[index].per.as_ref().map_or(u64::MAX, |per| per.most))
         };
-        let links: Vec<_> = (0..plan.links.len()).filter(|index| self.has_all_parents(*index)).collect();
+        let mut links: Vec<_> = (0..plan.links.len()).filter(|index| self.has_all_parents(*index)).collect();
+        // An empty parent leaves the others no room either, and is the one to name.
+        links.sort_by_key(|index| parents[plan.links[*index].key.parent].len() > 0);
         links.iter().for_each(|index| self.admit(*index, most(*index), existing, parents));
         links.iter().for_each(|index| self.scope(*index, parents[plan.links[*index].key.parent].len(), parents));
         let program = self.program;
@@ -124,6 +136,16 @@ impl<'a> TableLayout<'a> {
         let by_tenant = if has_quotas { self.share_by_tenant(&sharing, seed, parents) } else { Vec::new() };
         for index in links.into_iter().filter(|index| !by_tenant.contains(index)) {
             self.pickers[index].lay_out(&sharing(index, self.slots));
+        }
+        if let Some((balance, index)) =
+            self.balanced().filter(|(own, index)| own.total.is_zero() && self.has_all_parents(*index))
+        {
+            self.pickers[index].pair_single_children(most(index));
+            if self.pickers[index].slots() < self.slots {
+                self.slots = self.pickers[index].slots();
+                self.limit =
+                    Some(format!("{}: it takes at least two rows under a parent to add up to zero", balance.line));
+            }
         }
         self.shape = match &plan.layout {
             Layout::Families => Shape::Families,
@@ -152,10 +174,13 @@ impl<'a> TableLayout<'a> {
             self.slots = slots;
             self.limit = Some(match per.as_ref().map(|per| &per.line) {
                 _ if all == 0 => format!("it needs rows in {name}, which has none"),
-                Some(line) => format!(
+                Some(line) if open > 0 => format!(
                     "its rules and CHECKs allow {open} of the {all} rows of {name}, and {line} allows {most} under each"
                 ),
-                None => format!("no more rows of {name} can take one"),
+                _ if open == 0 && existing.rows == 0 => {
+                    format!("its CHECKs and column types allow none of the rows of {name}")
+                }
+                _ => format!("no more rows of {name} can take one"),
             });
         }
     }
@@ -171,6 +196,19 @@ impl<'a> TableLayout<'a> {
             self.quotas.is_some() && link.needs_parent_in_tenant(self.plan.id) && picker.count() > 0
         });
         self.plan.tenant.column.filter(|column| needed.any(|(link, _)| link.key.columns.contains(column)))
+    }
+
+    /// The table's sum, with the link that it is under.
+    fn balanced(&self) -> Option<(&'a Balance, usize)> {
+        let balance = self.plan.profile.balance.as_ref()?;
+        Some((balance, self.plan.links.iter().position(|link| link.key.id == balance.key)?))
+    }
+
+    /// The family that a slot is in under a link.
+    pub fn family(&self, link: usize, slot: u64) -> Option<Member> {
+        let (picker, slot) = (&self.pickers[link], self.slot_of(link, slot)?);
+        let (index, slots) = picker.families().family_of(slot)?;
+        Some(Member { parent: picker.nth(index), number: slot - slots.start, size: slots.end - slots.start })
     }
 
     /// The parent that a slot has under a link, and the slot's number in that family.
@@ -205,7 +243,10 @@ impl<'a> TableLayout<'a> {
 
     /// The first slot from this one on that can be made without those before it.
     pub fn boundary(&self, slot: u64) -> u64 {
-        if self.independence == Independence::Families { self.pickers[0].families().boundary(slot) } else { slot }
+        // A trigger may check a sum at the end of each statement.
+        let is_whole =
+            self.independence == Independence::Families || self.balanced().is_some_and(|(_, link)| link == 0);
+        if is_whole { self.pickers[0].families().boundary(slot) } else { slot }
     }
 
     /// Splits a range that starts at a boundary into runs of about `size`.

@@ -11,6 +11,7 @@ use crate::core::value::{Record, RecordMut, Value};
 use crate::generate::{Existing, ParentColumns, keys};
 
 use crate::plan::{Field, Link, TablePlan};
+use crate::schema::{ColumnId, Table};
 
 /// Parents by the hash of some of their key's columns, each with the running total of the group's slots.
 type Index = HashMap<u64, Vec<(u32, u32)>>;
@@ -18,6 +19,8 @@ type Index = HashMap<u64, Vec<(u32, u32)>>;
 pub struct ParentPicker<'a> {
     pub link: &'a Link,
     pub address: Address,
+    /// The type column, and what it says.
+    tag: Option<(ColumnId, Value)>,
 
     /// The parents that a row may have, if not all of the first `visible`.
     pub(super) eligible: Option<Vec<u32>>,
@@ -59,10 +62,15 @@ pub fn nearby(rank: u64, ranks: &Range<u64>, boldness: u32, stream: &mut Stream)
 }
 
 impl<'a> ParentPicker<'a> {
-    pub fn new(link: &'a Link, address: Address) -> Self {
+    pub fn new(link: &'a Link, table: &Table, address: Address) -> Self {
+        let typed = |(column, label): &(ColumnId, String)| {
+            let label = Value::text(&**label);
+            (*column, table.columns[*column].ty.store(&label).unwrap_or(label))
+        };
         Self {
             link,
             address,
+            tag: link.key.tag.as_ref().map(typed),
 
             eligible: None,
             visible: 0,
@@ -313,8 +321,8 @@ impl<'a> ParentPicker<'a> {
         for (own, theirs) in key.columns.iter().zip(&key.parent_columns) {
             row.set(*own, parents.get(*theirs, parent));
         }
-        if let Some((column, label)) = &key.tag {
-            row.set(*column, Value::text(&**label));
+        if let Some((column, label)) = &self.tag {
+            row.set(*column, label.clone());
         }
     }
 }

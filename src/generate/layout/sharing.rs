@@ -13,6 +13,7 @@ use super::tenants::{NO_TENANT, Quotas, Tenant};
 use crate::core::random::fingerprint;
 use crate::generate::ParentColumns;
 use crate::model::{FamilyModel, Histogram, LinkModel};
+use crate::profile::Per;
 
 /// How a link's rows are to be shared among its parents.
 pub struct Sharing<'a> {
@@ -56,6 +57,13 @@ impl ParentPicker<'_> {
         let Sharing { first_new, rows, most, .. } = *sharing;
         if let Some(per) = &self.link.per {
             self.narrow(1, |parent| parent >= first_new);
+            if per.most == Per::UNLIMITED {
+                let (mut demand, count) = (self.demand(sharing), self.count());
+                demand.weights.iter_mut().filter(|_| per.least > 0).for_each(|weight| *weight = weight.max(0.01));
+                let least = per.least.max(demand.least(rows, count));
+                (self.families, self.positions) = (Families::apportion(&demand.weights, rows, least, most), 0..rows);
+                return;
+            }
             let count = self.count() as u64;
             // A parent that is to have none can still take what the others leave.
             let size = |index| {
@@ -107,6 +115,17 @@ impl ParentPicker<'_> {
         self.lay_out_sizes(&sizes.concat());
         (self.positions, self.by_tenant) =
             (0..sharing.rows, Some((Arc::clone(quotas), Families::of_sizes(&of_tenants))));
+    }
+
+    /// Leaves no parent with a single child, which could not add up to zero. One that finds no room is dropped.
+    pub fn pair_single_children(&mut self, most: u64) {
+        let mut sizes: Vec<_> = (0..self.count()).map(|parent| self.families.size(parent) as usize).collect();
+        let singles: Vec<_> = (0..sizes.len()).filter(|parent| sizes[*parent] == 1).collect();
+        singles.iter().for_each(|parent| sizes[*parent] = 0);
+        singles.chunks_exact(2).filter(|_| most > 1).for_each(|pair| sizes[pair[0]] = 2);
+        let host = sizes.iter_mut().find(|size| (2..most).contains(&(**size as u64)));
+        host.into_iter().for_each(|size| *size += singles.len() % 2);
+        self.lay_out_sizes(&sizes);
     }
 
     /// The rows among so many that have a parent.

@@ -92,7 +92,7 @@ fn unusual(ty: &Type, domain: &Domain, usual: &Value, stream: &mut Stream) -> Op
             let small = [0, 1, -1].into_iter().filter(|tick| domain.ticks.contains(*tick));
             vec![ends().collect(), small.filter_map(|tick| Some(ty.grid()?.value(tick))).collect()]
         }
-        Type::Time => vec![ends().collect()],
+        Type::Time | Type::LongTime => vec![ends().collect()],
         Type::Bytes { .. } => {
             vec![vec![Value::Bytes(Vec::new()), Value::Bytes(vec![0]), Value::Bytes(vec![0xFF; longest])]]
         }

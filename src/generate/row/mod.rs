@@ -1,9 +1,12 @@
 //! Work on a single row: what an operation does to it, and what the solver and the unique keys need.
 
+mod balance;
 mod edges;
 mod guidance;
 mod mutable;
 mod parents;
+mod paths;
+mod periods;
 mod repair;
 mod stated;
 mod tactics;

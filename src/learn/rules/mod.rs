@@ -1,6 +1,7 @@
 //! Finding rules. Each is tried on the rows as they are, and on rows paired at random to see what chance would give.
 
 pub mod arithmetic;
+pub mod balances;
 pub mod bounds;
 pub mod copies;
 pub mod determination;

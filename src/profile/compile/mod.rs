@@ -10,7 +10,10 @@ mod templates;
 use super::binding::column_of;
 use super::literal::Receiver;
 use super::sql::{Reader, parent_key, unknown_parent};
-use super::{CompiledProfile, Goal, Line, Node, Per, Profile, Script, TableLines, TableProfile};
+use super::{
+    CompiledProfile, FamilyCell, FamilyRule, Goal, Line, Node, Per, Profile, RuleOrigin, Script, Summary, TableLines,
+    TableProfile,
+};
 use crate::core::error::Result;
 
 use crate::core::value::{Row, Value};
@@ -58,8 +61,8 @@ pub fn compile<'a>(schema: &'a Schema, lines: &[TableLines], ingredients: Ingred
         warnings: Vec::new(),
         parts: 0,
     };
-    compiler.wherever_it_applies(lines, "rules", |node| Ok(node.each()), Compiler::rule)?;
     compiler.wherever_it_applies(lines, "per", Node::entries, Compiler::per)?;
+    compiler.wherever_it_applies(lines, "rules", |node| Ok(node.each()), Compiler::rule)?;
     for (id, lines) in lines.iter().enumerate() {
         compiler.columns(id, lines)?;
     }
@@ -115,12 +118,13 @@ impl Compiler<'_> {
     }
 
     fn rule(&mut self, id: TableId, node: &Node) -> Result<()> {
-        let summaries = self.tables[id].summaries.len();
+        let (summaries, width) = (self.tables[id].summaries.len(), self.extended[id].columns.len());
         let expr = self.reader(node).read(id, node.text()?)?;
         if self.tables[id].summaries.len() > summaries {
-            return Err(
-                node.error("a rule cannot read a row's children. Use per for their number, or expr for a total")
-            );
+            let read = self.tables[id].summaries.split_off(summaries);
+            self.tables[id].borrowed.retain(|borrowed| borrowed.column < width);
+            self.extended[id].columns.truncate(width);
+            return self.family_rule(&expr, &read, node);
         }
         let (table, clock) = (&mut self.extended[id], self.ingredients.moments.clock);
         let columns = expr.columns();
@@ -132,6 +136,19 @@ impl Compiler<'_> {
             ))),
             None => Ok(()),
         }
+    }
+
+    fn family_rule(&mut self, condition: &Expr, read: &[Summary], node: &Node) -> Result<()> {
+        let cells: Vec<_> = read
+            .iter()
+            .map(|own| FamilyCell { column: own.column, key: own.key, fold: own.fold, expr: &own.expr })
+            .collect();
+        let rule = FamilyRule::recognise(condition, &cells, &Value::Int(0)).ok_or_else(|| {
+            node.error("a rule over children may limit their count, set one sum to a number, or make two sums equal. For a column that holds their total, use expr")
+        })?;
+        let child = rule.key.table;
+        rule.apply(&mut self.extended[child], &mut self.tables[child], &node.line, RuleOrigin::Profile)
+            .map_err(|fault| node.error(fault))
     }
 
     fn per(&mut self, id: TableId, node: &Node) -> Result<()> {

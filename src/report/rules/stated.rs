@@ -4,11 +4,11 @@ use super::Tried;
 use crate::core::error::Result;
 use crate::core::value::{Row, Value};
 
-use crate::profile::{Recipe, TableProfile};
+use crate::profile::{Recipe, RuleOrigin, TableProfile};
 use crate::report::figures::Origin;
 use crate::report::side::View;
 use crate::schema::{Expr, Function, Table};
-use crate::solve::{Context, Verdict};
+use crate::solve::{Context, Fold, Verdict};
 
 /// A sampled text is cut short at about this length.
 const LONGEST_JUDGED: usize = 3000;
@@ -31,11 +31,14 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
     // What held when the row was made need not hold today.
     let is_timeless = |expr: &Expr| !expr.any(&|part| matches!(part, Expr::Call(Function::Now, _)));
 
-    let checks = table.checks.iter().filter(|check| is_timeless(&check.expr)).map(|check| {
-        let verdicts = rows.iter().map(|row| Context { row, clock }.judge(&check.expr));
-        let tally = verdicts.map(|verdict| (verdict != Verdict::Open).then_some(verdict == Verdict::Passes)).collect();
-        tried(check.text.clone(), if check.is_stated { Origin::Profile } else { Origin::Schema }, true, tally)
-    });
+    let reads_share = |expr: &Expr| profile.balance.iter().any(|balance| expr.columns().contains(&balance.share));
+    let checks =
+        table.checks.iter().filter(|check| is_timeless(&check.expr) && !reads_share(&check.expr)).map(|check| {
+            let verdicts = rows.iter().map(|row| Context { row, clock }.judge(&check.expr));
+            let tally =
+                verdicts.map(|verdict| (verdict != Verdict::Open).then_some(verdict == Verdict::Passes)).collect();
+            tried(check.text.clone(), if check.is_stated { Origin::Profile } else { Origin::Schema }, true, tally)
+        });
     let mut all: Vec<_> = checks.collect();
     for (id, own) in &profile.columns {
         let Some(Recipe::Expr(expr)) = own.recipe() else { continue };
@@ -56,12 +59,24 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
             if key.parent == view.id
                 && let Some(families) = view.families(child, key)?
             {
-                let tally = families
-                    .each()
-                    .map(|family| Some((per.least..=per.most).contains(&(family.len() as u64))))
-                    .collect();
-                let rule = format!("a row has {} to {} of {}", per.least, per.most, schema.list([child]));
-                all.push(tried(rule, Origin::Profile, false, tally));
+                let name = schema.list([child]);
+                if per.is_binding() {
+                    let is_within = |family: Vec<_>| Some((per.least..=per.most).contains(&(family.len() as u64)));
+                    let rule = format!("a row has {} of {name}", per.range_for(1));
+                    all.push(tried(rule, Origin::Profile, false, families.each().map(is_within).collect()));
+                }
+                if let Some(balance) = own.balance.as_ref().filter(|own| {
+                    own.key == key.id && own.amount.columns().iter().all(|id| *id < families.child.columns.len())
+                }) {
+                    let adds_up = |family: Vec<&Row>| {
+                        let sum = (!family.is_empty()).then(|| Fold::Sum.of_rows(&balance.amount, family, clock))?;
+                        Some((sum.to_decimal()? - balance.total).round_dp(6).is_zero())
+                    };
+                    let columns = families.child.column_names(&balance.amount.columns()).join(", ");
+                    let rule = format!("a row's {name} add up to {} ({columns})", balance.total);
+                    let origin = if balance.origin == RuleOrigin::Source { Origin::Learned } else { Origin::Profile };
+                    all.push(tried(rule, origin, true, families.each().map(adds_up).collect()));
+                }
             }
         }
     }
@@ -83,7 +98,7 @@ fn with_extra_cells(view: &mut View, table: &Table, profile: &TableProfile) -> R
     }
     let schema = view.side.schema;
     for summary in profile.summaries.iter().filter(|summary| {
-        summary.fold != crate::solve::Fold::Last
+        summary.fold != Fold::Last
             && summary.expr.columns().iter().all(|id| *id < schema.tables[summary.key.table].columns.len())
     }) {
         let Some(families) = view.families(summary.key.table, schema.key(summary.key))? else {

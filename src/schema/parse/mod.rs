@@ -25,6 +25,8 @@ pub struct Syntax {
     pub length: Function,
     /// Whether `concat`, `least` and `greatest` pass over NULL instead of returning it.
     pub skips_nulls: bool,
+    /// Otherwise a fraction is a float in arithmetic, whatever its column declares.
+    pub has_decimals: bool,
 }
 
 /// The names that an expression can see.

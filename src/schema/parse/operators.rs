@@ -23,6 +23,7 @@ impl Scope<'_> {
 
     pub(super) fn binary(&self, left: Expr, op: &Op, right: Expr) -> Option<Expr> {
         let call = |function| Some(Expr::Call(function, vec![left.clone(), right.clone()]));
+        let compute = |function| Some(Expr::Call(function, vec![self.operand(&left), self.operand(&right)]));
         let compare = |comparison| Some(self.comparison(comparison, left.clone(), right.clone()));
         let like = |ignore_case| {
             self.matches(&left, &right, |source, folded| Pattern::like(source, Some('\\'), ignore_case || folded))
@@ -45,10 +46,10 @@ impl Scope<'_> {
             Op::GtEq => compare(Comparison::GreaterOrEqual),
             Op::Is | Op::Spaceship => Some(same(left, right)),
             Op::IsNot => Some(same(left, right).negated()),
-            Op::Plus => call(Function::Add),
-            Op::Minus => call(Function::Subtract),
-            Op::Multiply => call(Function::Multiply),
-            Op::Divide => call(self.syntax.divide),
+            Op::Plus => compute(Function::Add),
+            Op::Minus => compute(Function::Subtract),
+            Op::Multiply => compute(Function::Multiply),
+            Op::Divide => compute(self.syntax.divide),
             Op::MyIntegerDivide => Some(call(Function::DivideExactly)?.through(Function::Truncate)),
             Op::Modulo => call(Function::Remainder),
             Op::PGExp => call(Function::Power),
@@ -76,6 +77,18 @@ impl Scope<'_> {
             Op::QuestionAnd => has_keys().map(Expr::And),
             Op::QuestionPipe => has_keys().map(Expr::Or),
             _ => None,
+        }
+    }
+
+    fn operand(&self, term: &Expr) -> Expr {
+        let is_fraction = |ty: &Type| matches!(ty, Type::Decimal { .. }) && !ty.is_whole_number();
+        match term {
+            _ if self.syntax.has_decimals => term.clone(),
+            Expr::Column(id) if is_fraction(&self.table.columns[*id].ty) => {
+                Expr::Cast(Box::new(term.clone()), Type::Float)
+            }
+            Expr::Literal(number @ Value::Decimal(_)) => number.magnitude().map_or(term.clone(), Expr::float),
+            _ => term.clone(),
         }
     }
 

@@ -18,6 +18,10 @@ impl DatabaseSink<'_> {
         if self.is_careful || self.keeps_indexes || start.existing.rows > 0 || !is_bulk(plan) {
             return Ok(());
         }
+        // No key can be dropped or added while its parent has triggers pending.
+        if self.waiting().any(|id| plan.links.iter().any(|link| link.key.parent == id)) {
+            return Ok(());
+        }
         self.took_shortcut = true;
         if self.writer.set_aside(&self.program.schema, start.id, &vacant(self.program))? == SetAside::Busy {
             self.keeps_indexes = true;

@@ -2,11 +2,12 @@
 
 use super::DatabaseSink;
 use crate::core::error::{Error, Result, some_of};
+use crate::plan::TablePlan;
 use crate::profile::Script;
-use crate::schema::TableId;
+use crate::schema::{ForeignKey, TableId};
 use crate::sink::Loaded;
 
-impl DatabaseSink<'_> {
+impl<'a> DatabaseSink<'a> {
     pub(super) fn take_baseline(&mut self) -> Result<()> {
         if self.program.has_triggers() {
             let mut baseline = vec![0; self.program.tables.len()];
@@ -47,18 +48,27 @@ impl DatabaseSink<'_> {
         Ok(())
     }
 
-    /// A trigger that checks a total can only pass once both the parent and its children are there.
+    /// A trigger that checks a family can only pass once both the parent and its children are there.
     pub(super) fn defer_triggers(&mut self) -> Result<()> {
-        let program = self.program;
-        let keys = program.filled().flat_map(|id| program.tables[id].links.iter().map(move |link| (id, &link.key)));
-        let tied =
-            keys.filter(|(id, key)| program.tables[*id].is_summed_by(key)).flat_map(|(id, key)| [id, key.parent]);
-        let tables: Vec<_> = tied.map(|id| &program.tables[id].table).filter(|table| table.has_triggers).collect();
+        let tables: Vec<_> = self.waiting().map(|id| &self.program.tables[id].table).collect();
         if tables.is_empty() { Ok(()) } else { self.writer.defer_triggers(&tables) }
     }
 
+    /// The tables whose deferrable triggers run at the end. Others run at once, so that a refused row can be replaced.
+    pub(super) fn waiting(&self) -> impl Iterator<Item = TableId> + use<'a> {
+        let program = self.program;
+        let is_totalled = |plan: &TablePlan, key: &ForeignKey| {
+            plan.is_summed_by(key) || plan.profile.balance.as_ref().is_some_and(|balance| balance.key == key.id)
+        };
+        let keys = program.filled().flat_map(|id| program.tables[id].links.iter().map(move |link| (id, &link.key)));
+        let tied =
+            keys.filter(move |(id, key)| is_totalled(&program.tables[*id], key)).flat_map(|(id, key)| [id, key.parent]);
+        let reading = program.filled().filter(|id| program.tables[*id].profile.has_waiting_trigger);
+        tied.chain(reading).filter(|id| program.tables[*id].table.has_triggers)
+    }
+
     pub(super) fn run_deferred(&mut self) -> Result<()> {
-        let outcome = if self.program.totals_passes() > 0 { self.writer.run_deferred() } else { Ok(()) };
+        let outcome = if self.waiting().next().is_some() { self.writer.run_deferred() } else { Ok(()) };
         outcome.map_err(|error| Error::fatal(format!("a deferred trigger refuses the rows: {error}")))
     }
 

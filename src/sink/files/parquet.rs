@@ -85,7 +85,7 @@ fn field(column: &Column) -> parquet::errors::Result<Field> {
         ),
         Type::Float => (Physical::DOUBLE, None),
         Type::Date => (Physical::INT32, Some(LogicalType::Date)),
-        Type::Time => (Physical::INT64, Some(LogicalType::time(column.is_zoned, TimeUnit::MICROS))),
+        Type::Time | Type::LongTime => (Physical::INT64, Some(LogicalType::time(column.is_zoned, TimeUnit::MICROS))),
         Type::Timestamp { .. } => (Physical::INT64, Some(LogicalType::timestamp(column.is_zoned, TimeUnit::MICROS))),
         Type::Bytes { .. } => (Physical::BYTE_ARRAY, None),
         _ => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
@@ -117,7 +117,7 @@ fn write(writer: &mut SerializedColumnWriter, column: &Column, values: &[Value])
         (Type::Int { .. }, _) => typed::<Int64Type>(writer, column, values, Value::to_int),
         (Type::Float, _) => typed::<DoubleType>(writer, column, values, Value::magnitude),
         (Type::Date, _) => typed::<Int32Type>(writer, column, values, |value| ty.grid()?.tick(value)?.try_into().ok()),
-        (Type::Time | Type::Timestamp { .. }, _) => {
+        (Type::Time | Type::LongTime | Type::Timestamp { .. }, _) => {
             typed::<Int64Type>(writer, column, values, |value| ty.store(value)?.micros())
         }
         _ => typed::<ByteArrayType>(writer, column, values, |value| {

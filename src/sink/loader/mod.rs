@@ -37,6 +37,8 @@ pub struct Loaded {
 #[derive(Clone, Default)]
 pub struct TableOutcome {
     pub rows: u64,
+    /// The planned rows that there was no way to make, in all parts together.
+    pub missing: u64,
     /// Why the count is not the one that was planned.
     pub note: Option<String>,
     pub error: Option<String>,

@@ -18,7 +18,9 @@ impl<'a> Loader<'a> {
             return Ok(());
         }
         for (place, start) in starts.iter_mut().enumerate().filter(|_| is_cycle) {
-            (start.wanted, self.loaded.tables[start.id].note) = self.find_keys(start, &phase[place + 1..])?;
+            let (made, note) = self.find_keys(start, &phase[place + 1..])?;
+            let outcome = &mut self.loaded.tables[start.id];
+            (outcome.missing, outcome.note, start.wanted) = (start.wanted.saturating_sub(made), note, made);
         }
         if is_real {
             self.sink.begin_phase(&starts)?;
@@ -79,7 +81,7 @@ impl<'a> Loader<'a> {
         } else {
             rows.discard(self.sink)?
         }
-        let ((_, note), accepted) = (rows.generator.finish(start.wanted)?, rows.accepted);
+        let ((made, note), accepted) = (rows.generator.finish(start.wanted)?, rows.accepted);
         if let Some(reason) = note.as_ref().filter(|_| pass != Pass::Only) {
             return Err(Error::table(format!("{}: {reason}", plan.table.name)));
         }
@@ -90,6 +92,7 @@ impl<'a> Loader<'a> {
             loaded.warnings.extend((!loaded.warnings.contains(&warning)).then_some(warning));
         }
         let outcome = &mut loaded.tables[start.id];
+        outcome.missing += start.wanted.saturating_sub(made);
         (outcome.rows, outcome.note) = (accepted.own_rows, note.or(outcome.note.take()));
         Ok(accepted.last_keys)
     }

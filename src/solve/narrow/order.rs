@@ -56,7 +56,7 @@ impl Narrower<'_> {
             Expr::Call(Add | Subtract | Round | Truncate | Floor | Ceiling | Least | Greatest | Coalesce, _)
             | Expr::Call(StartOf | DateText | DateTimeText | DayNumber | Fold | Sign, _)
             | Expr::Column(_) => false,
-            Expr::Cast(_, ty) => ty.is_text() || *ty == Type::Time,
+            Expr::Cast(_, ty) => ty.is_text() || matches!(ty, Type::Time | Type::LongTime),
             _ => true,
         };
         !term.any(&|part| self.reads_subject(part) && turns(part))
