@@ -7,6 +7,8 @@ use crate::schema::{ColumnId, ForeignKey, TableId, Tenancy, TenantKeys, graph};
 
 /// Where there are too few rows to give every tenant so many, some tenants get none.
 const ROWS_PER_TENANT: u64 = 3;
+/// About how many times the mean a large tenant has.
+const LARGEST_TENANT: u64 = 8;
 
 #[derive(Default)]
 pub struct TenantPlan {
@@ -18,6 +20,8 @@ pub struct TenantPlan {
     pub has_quotas: bool,
     /// So many of the largest tenants each get rows. None where the source's family sizes decide.
     pub spread: Option<u64>,
+    /// Those tenants all get the same number, because some table has no room for a larger one's.
+    pub is_even: bool,
 }
 
 /// Must come before anything that counts on the order of links, or of a cycle's tables.
@@ -128,6 +132,11 @@ fn spread(program: &mut Program, scoped: &[TableId], tenants: TableId) {
     let own = |id: TableId| least.max(rows(id) / ROWS_PER_TENANT).min(program.tables[id].count.rows).max(1);
     let is_learned = |id: TableId| program.tables[id].links.first().is_some_and(|link| link.family.is_some());
     let mut spreads: Vec<_> = (0..program.tables.len()).map(|id| (!is_learned(id)).then(|| own(id))).collect();
+    let is_tight = |id: &TableId| {
+        let (most, rows) = (room(*id, u64::MAX), program.tables[*id].count.rows);
+        room(*id, 1) < most && most < LARGEST_TENANT.saturating_mul(rows.div_ceil(own(*id)))
+    };
+    let is_even = scoped.iter().any(is_tight);
     // These cannot make up in one tenant for a parent that they lack in another.
     for id in scoped.iter().copied() {
         let group = with_needed_parents(program, id, tenants);
@@ -140,7 +149,7 @@ fn spread(program: &mut Program, scoped: &[TableId], tenants: TableId) {
     }
     for id in scoped.iter().copied() {
         let plan = &mut program.tables[id];
-        plan.tenant.spread = spreads[id];
+        (plan.tenant.spread, plan.tenant.is_even) = (spreads[id], is_even);
         plan.tenant.has_quotas &= spreads[id].is_some() || plan.scoped_links().count() > 1;
     }
 }

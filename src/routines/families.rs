@@ -30,7 +30,7 @@ pub fn recognise(table: TableId, guide: &Check, width: usize, cells: &[Cell]) ->
         rule.least = 0;
     }
     // A mere upper limit is met by replacing the rows that are refused.
-(rule.least > 0 || rule.sum.is_some()).then(|| TriggerRule { table, line: Line::of(&guide.name), rule })
+    (rule.least > 0 || rule.sum.is_some()).then(|| TriggerRule { table, line: Line::of(&guide.name), rule })
 }
 
 impl TriggerRule {

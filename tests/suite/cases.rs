@@ -42,7 +42,9 @@ fn fills(database: &Database, sql: &str) {
     let copy = Database::new(database.engine, "");
     copy.seed(&format!("--from {} --create --seed 2", database.url)).succeeds();
     if !sql.contains("VIRTUAL TABLE") {
-        assert_eq!((copy.orphans(), copy.definition()), (0, definition));
+        // A constraint trigger is a trigger, which a copy does not get.
+        let copied = definition.into_iter().filter(|line| !line.ends_with(" t t t")).collect();
+        assert_eq!((copy.orphans(), copy.definition()), (0, copied));
     }
     for table in &tables {
         assert_eq!(own_rows(&copy, table), own_rows(database, table), "the copy of {table}");

@@ -123,6 +123,36 @@ impl Dice {
         }
         tables + &alterations
     }
+
+    /// Valid rows exist: the nth of each table, in the nth tenant, refers to the nth of every other.
+    fn tenant_schema(&mut self, engine: Engine) -> (String, Vec<String>) {
+        let (count, is_composite) = (self.roll(2, 5), self.roll(0, 1) == 1);
+        let (mut tables, mut alterations) = ("CREATE TABLE tenants (id int PRIMARY KEY);\n".to_owned(), String::new());
+        let (scope, mut crossings) = (if is_composite { "tenant_id, " } else { "" }, Vec::new());
+        for table in 0..count {
+            let mut lines =
+                vec!["id int NOT NULL, tenant_id int NOT NULL, kind int NOT NULL CHECK (kind IN (1, 2, 3))".to_owned()];
+            let mut constraints =
+                vec![format!("PRIMARY KEY ({scope}id), FOREIGN KEY (tenant_id) REFERENCES tenants (id)")];
+            for link in 0..self.roll(0, 3) {
+                let parent = self.roll(0, count - 1);
+                lines.push(format!("f{link} int {}", self.pick(&["NOT NULL", "NOT NULL", ""])));
+                let partner =
+                    self.pick(&[None, None, Some(""), Some(", kind"), Some(if link > 0 { ", f0" } else { "" })]);
+                constraints.extend(partner.map(|partner| format!("UNIQUE ({scope}f{link}{partner})")));
+                let foreign = format!("FOREIGN KEY ({scope}f{link}) REFERENCES t{parent} ({scope}id)");
+                match engine {
+                    Engine::Sqlite => constraints.push(foreign),
+                    _ => alterations += &format!("ALTER TABLE t{table} ADD {foreign};\n"),
+                }
+                crossings
+                    .push(format!("t{table} c JOIN t{parent} p ON p.id = c.f{link} WHERE p.tenant_id <> c.tenant_id"));
+            }
+            constraints.extend((self.roll(0, 5) == 5).then(|| "UNIQUE (tenant_id, kind)".into()));
+            tables += &format!("CREATE TABLE t{table} ({});\n", [lines, constraints].concat().join(", "));
+        }
+        (tables + &alterations, crossings)
+    }
 }
 
 proptest! {
@@ -135,6 +165,18 @@ proptest! {
             let outcome = database.seed(&format!("--rows {ROWS} --seed {seed}"));
             let is_full = database.tables().iter().all(|table| database.count(table) == ROWS);
             prop_assert!(is_full && database.orphans() == 0, "{engine:?}:\n{sql}{}{}", outcome.stdout, outcome.stderr);
+        }
+    }
+
+    #[test]
+    fn random_tenant_schemas_fill_inside_their_tenants(rolls in prop::collection::vec(any::<u16>(), 100), seed: u32) {
+        for engine in ENGINES {
+            let (sql, crossings) = Dice(rolls.clone().into_iter()).tenant_schema(engine);
+            let database = Database::new(engine, &sql);
+            let outcome = database.seed(&format!("--rows {ROWS} --seed {seed}"));
+            let is_full = database.tables().iter().all(|table| database.count(table) == ROWS);
+            let strays = database.orphans() + crossings.iter().map(|from| database.count(from)).sum::<u64>();
+            prop_assert!(is_full && strays == 0, "{engine:?}:\n{sql}{}{}", outcome.stdout, outcome.stderr);
         }
     }
 }

@@ -77,8 +77,8 @@ fn giving_up_is_an_error_and_writes_nothing() {
         (Engine::Postgres, notes("txid_snapshot[]"), "does not know its type"),
         (
             Engine::MySql,
-            "CREATE TABLE notes (value time NOT NULL CHECK (value > '24:00:00'))".into(),
-            "no time was found",
+            "CREATE TABLE notes (value time(2) NOT NULL CHECK (value > '10:00:00.1' AND value < '10:00:00.9'))".into(),
+            "no time(2) was found",
         ),
         (
             Engine::Postgres,
@@ -120,4 +120,46 @@ fn a_copy_has_its_domains_collation_and_its_search_configuration() {
     );
     let facts = "SELECT DISTINCT pg_collation_for(body), to_tsvector('house', 'the cats') FROM notes";
     assert_eq!(source.lookalike("--rows 5").query(facts), [["\"C\"", "'cats':2"]]);
+}
+
+#[test]
+fn a_mysql_time_passes_a_day_only_where_something_asks_for_it() {
+    let database = Database::new(
+        Engine::MySql,
+        "CREATE TABLE runs (id int PRIMARY KEY, opens time NOT NULL, closes time NOT NULL, CHECK (closes > opens),
+             took time NOT NULL CHECK (took BETWEEN '100:00:00' AND '300:00:00'), ahead time NOT NULL CHECK (ahead < '-01:00:00'))",
+    );
+    database.seed("--rows 300 --seed 1").succeeds();
+    assert_eq!(database.count("runs WHERE opens >= 0 AND closes < '24:00:00'"), 300);
+    database.query("CREATE TABLE free (id int PRIMARY KEY, took time NOT NULL) SELECT id, took FROM runs");
+    assert_eq!(database.lookalike("").count("free WHERE took > '90:00:00'"), 300);
+}
+
+#[test]
+fn sqlite_products_are_worked_out_in_floating_point() {
+    let database = Database::new(
+        Engine::Sqlite,
+        "CREATE TABLE items (id int PRIMARY KEY, quantity int NOT NULL CHECK (quantity > 2), price decimal(8, 2) NOT NULL,
+             fee decimal(8, 2) NOT NULL, total decimal(12, 2) NOT NULL CHECK (total = quantity * price + fee))",
+    );
+    load_scripts(&database, &export(&database, "out", "--format sql --rows 500"));
+    assert_eq!(database.count("items"), 500);
+}
+
+#[test]
+fn a_path_with_a_numeric_default_is_made_of_keys() {
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE EXTENSION ltree;
+         CREATE TABLE posts (id serial PRIMARY KEY);
+         CREATE TABLE replies (id serial PRIMARY KEY, post_id int NOT NULL REFERENCES posts, path ltree NOT NULL DEFAULT '0');
+         CREATE TABLE folders (id serial PRIMARY KEY, parent_id int REFERENCES folders, path ltree NOT NULL DEFAULT '0');",
+    );
+    database.seed("--seed 1").succeeds();
+    for (table, is_parent) in [("replies", "p.post_id = c.post_id"), ("folders", "p.id = c.parent_id")] {
+        let children =
+            database.count(&format!("{table} c JOIN {table} p ON c.path = p.path || c.id::text AND {is_parent}"));
+        assert_eq!(children + database.count(&format!("{table} WHERE path::text = '0.' || id")), database.count(table));
+        assert!(children > 30);
+    }
 }

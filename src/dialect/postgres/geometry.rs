@@ -32,3 +32,23 @@ pub fn narrow_types(table: &mut Table) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dialect::postgres::types::named;
+    use crate::schema::{Check, Column, Expr};
+
+    #[test]
+    fn checks_set_the_shape_the_system_and_the_dimensions() {
+        let texts = [
+            "(public.st_srid(plot) = 3857)",
+            "((st_geometrytype(plot) = ANY (ARRAY['ST_MultiPolygon'::text, 'ST_Polygon'::text])) OR (plot IS NULL))",
+            "(st_ndims(plot) = 3)",
+        ];
+        let checks = texts.map(|text| Check::new("", text, Expr::Opaque(vec![0]))).into();
+        let mut table = Table { columns: vec![Column::new("plot", named("geometry"), "")], checks, ..Table::default() };
+        narrow_types(&mut table);
+        assert_eq!(table.columns[0].ty, named("geometry(MultiPolygonZ,3857)"));
+    }
+}

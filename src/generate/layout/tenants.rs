@@ -186,7 +186,9 @@ impl TableLayout<'_> {
                     .for_each(|sum| *sum += weight);
             }
         } else {
-            weights.iter_mut().enumerate().for_each(|(tenant, weight)| *weight = size(tenant) as f32);
+            weights.iter_mut().enumerate().for_each(|(tenant, weight)| {
+                *weight = if self.plan.tenant.is_even { 1.0 } else { size(tenant) as f32 }
+            });
         }
         let spread = self.plan.tenant.spread.map(|spread| spread as usize);
         let mut open: Vec<_> = (0..rooms.len()).filter(|tenant| rooms[*tenant] > 0).collect();

@@ -45,9 +45,11 @@ impl RowBuilder<'_> {
 
     /// A value that the column does not take is left to the solver.
     fn offer(&self, column: ColumnId, value: Value, row: &mut dyn RecordMut) {
-        let (planned, stored) = (&self.plan.columns[column], self.plan.table.columns[column].ty.store(&value));
-        let is_allowed = |value: &Value| value.is_null() || (!planned.is_closed && self.cell(column).is_allowed(value));
-        if let Some(value) = stored.filter(|value| is_allowed(value) && row.cell(column).is_unset()) {
+        let (planned, ty) = (&self.plan.columns[column], &self.plan.table.columns[column].ty);
+        let is_in_domain = |tick| !planned.is_closed && planned.domain.covered_ticks(ty).contains(tick);
+        let is_allowed =
+            |value: &Value| value.is_null() || ty.grid().and_then(|grid| grid.tick(value)).is_some_and(is_in_domain);
+        if let Some(value) = ty.store(&value).filter(|value| is_allowed(value) && row.cell(column).is_unset()) {
             row.set(column, value);
         }
     }
