@@ -29,6 +29,12 @@ impl Seeder {
         self
     }
 
+    /// As [`Self::create`], and after the load also the source's views, routines, triggers and policies.
+    pub fn create_all(mut self) -> Self {
+        self.0.target.create_all = true;
+        self.create()
+    }
+
     /// Adds this many rows to every table, or as many as fit.
     pub fn rows(mut self, rows: u64) -> Self {
         self.0.rows.each = Some(rows);

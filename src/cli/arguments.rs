@@ -89,6 +89,9 @@ pub struct SeedArguments {
     /// First create the source's tables that the target lacks
     #[arg(long, requires = "from")]
     create: bool,
+    /// As --create, and after the load also its views, routines, triggers and policies
+    #[arg(long, requires = "from")]
+    create_all: bool,
     /// Empty the chosen tables first
     #[arg(long)]
     replace: bool,
@@ -178,6 +181,9 @@ pub struct LearnArguments {
     /// The model file to write
     #[arg(long, short, value_name = "FILE")]
     pub output: PathBuf,
+    /// Also store views, routines, triggers and policies, for `seed --create-all`. Their text may hold a secret
+    #[arg(long)]
+    pub create_all: bool,
     #[command(flatten)]
     reading: Reading,
     /// Fail if a value would be kept word for word without a line in the profile
@@ -219,6 +225,9 @@ pub struct PlanArguments {
     /// Include the source's tables that DB lacks
     #[arg(long, requires = "from")]
     create: bool,
+    /// Plan as for `seed --create-all`, which makes the same rows as --create
+    #[arg(long, requires = "from")]
+    create_all: bool,
     /// The language and country of made-up values
     #[arg(long, value_name = "LOCALE", value_parser = parse_locales)]
     locale: Option<Locales>,
@@ -289,7 +298,7 @@ impl Reading {
 impl LearnArguments {
     pub fn options(&self) -> LearnOptions {
         let (source, output) = (self.source.clone(), self.output.clone());
-        LearnOptions { source, output, strict: self.strict, read: self.reading.options() }
+        LearnOptions { source, output, strict: self.strict, create_all: self.create_all, read: self.reading.options() }
     }
 }
 
@@ -302,8 +311,9 @@ impl ReportArguments {
 
 impl PlanArguments {
     pub fn into_options(self) -> PlanOptions {
-        let Self { target, from, create, locale, explain, reading } = self;
-        let target = TargetOptions { address: target, source: from, create, ..TargetOptions::default() };
+        let Self { target, from, create, create_all, locale, explain, reading } = self;
+        let create = create || create_all;
+        let target = TargetOptions { address: target, source: from, create, create_all, ..TargetOptions::default() };
         PlanOptions { target, read: reading.options(), locales: locale, explain }
     }
 }
@@ -328,9 +338,10 @@ impl Making {
 
 impl SeedArguments {
     pub fn into_options(self) -> (SeedOptions, bool) {
-        let Self { target, from, create, replace, yes, keep_indexes, making } = self;
+        let Self { target, from, create, create_all, replace, yes, keep_indexes, making } = self;
+        let create = create || create_all;
         let (read, rows, as_json) = making.into_options();
-        let target = TargetOptions { address: target, source: from, create, replace, yes, keep_indexes };
+        let target = TargetOptions { address: target, source: from, create, create_all, replace, yes, keep_indexes };
         (SeedOptions { target, read, rows }, as_json)
     }
 }

@@ -84,7 +84,11 @@ fn learn(arguments: &LearnArguments) -> Result<ExitCode> {
     let terminal = Terminal::new();
     let outcome = commands::learn::run(&arguments.options(), &terminal);
     let shown = terminal.close();
-    Ok(print(&if arguments.json { json(&outcome?)? } else { render::learned(&outcome?, &arguments.output, &shown) }))
+    Ok(print(&if arguments.json {
+        json(&outcome?)?
+    } else {
+        render::learned(&outcome?, &arguments.output, arguments.create_all, &shown)
+    }))
 }
 
 fn plan(arguments: PlanArguments) -> Result<ExitCode> {

@@ -55,6 +55,7 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
     let tables = counted(report.tables.iter().filter(|table| table.rows > 0).count() as u64, "table");
     let created =
         if report.created.is_empty() { String::new() } else { format!(" ({} created)", report.created.len()) };
+    parts.extend(objects(report));
     let outcome = if report.dry_run {
         let bytes = indicatif::DecimalBytes(report.tables.iter().filter_map(|table| table.bytes).sum());
         let locks = if report.locks.is_empty() {
@@ -76,6 +77,14 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
         report.now.replace(' ', "T")
     ));
     parts.join("\n\n")
+}
+
+fn objects(report: &Report) -> Option<String> {
+    let mut counts = std::collections::BTreeMap::<&str, u64>::new();
+    report.objects.iter().for_each(|object| *counts.entry(&object.kind).or_default() += 1);
+    let counts: Vec<_> = counts.iter().map(|(kind, count)| format!("{kind} ({count})")).collect();
+    let verb = if report.dry_run { "To be created" } else { "Created" };
+    (!counts.is_empty()).then(|| format!("{verb} after the load: {}.", counts.join(", ")))
 }
 
 fn sample(table: &TableReport) -> String {
@@ -112,12 +121,13 @@ fn kept(disclosures: &[Disclosure], most: usize) -> Option<String> {
     (!lines.is_empty()).then(|| format!("Kept word for word in a lookalike{hint}:\n  {}", lines.join("\n  ")))
 }
 
-pub fn learned(learned: &Learned, path: &std::path::Path, shown: &[String]) -> String {
+pub fn learned(learned: &Learned, path: &std::path::Path, has_objects: bool, shown: &[String]) -> String {
     let (rows, path) = (counted(learned.tables.iter().map(|table| table.rows).sum(), "row"), path.display());
     let warnings =
         learned.warnings.iter().filter(|warning| !shown.contains(warning)).map(|warning| format!("warning: {warning}"));
+    let flag = if has_objects { "--create-all" } else { "--create" };
     let outcome = format!(
-        "Learned {} with {rows} in {:.1} s, and wrote {path}.\nTo use it: seedbed seed TARGET --from {path} --create",
+        "Learned {} with {rows} in {:.1} s, and wrote {path}.\nTo use it: seedbed seed TARGET --from {path} {flag}",
         counted(learned.tables.len() as u64, "table"),
         learned.seconds
     );
@@ -139,6 +149,7 @@ pub fn inspection(inspection: &Inspection) -> String {
         ("References that are inferred, not declared", &inspection.inferred),
         ("Not understood", &inspection.not_understood),
         ("Left alone", &inspection.left_alone),
+        ("The model holds the bodies of these routines and other objects, with any secret in them", &inspection.bodies),
     ];
     let filled = sections.iter().filter(|(_, lines)| !lines.is_empty());
     parts.extend(filled.map(|(title, lines)| format!("{title}:\n  {}", lines.join("\n  "))));

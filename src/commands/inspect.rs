@@ -7,7 +7,8 @@ use crate::commands::{ReadOptions, locate, on_own_threads, with_new_snapshots};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
 use crate::db::{self, Location, Side};
-use crate::dialect::Engine;
+use crate::dialect::objects::Objects;
+use crate::dialect::{Engine, postgres};
 use crate::model::{Disclosure, Model, TableModel, file};
 use crate::profile::{self, Profile};
 use crate::schema::{ForeignKey, Schema, Table, graph};
@@ -26,6 +27,8 @@ pub struct Inspection {
     /// Each with what will be done about it.
     pub not_understood: Vec<String>,
     pub left_alone: Vec<String>,
+    /// The routines, views and the like whose text a model file holds.
+    pub bodies: Vec<String>,
     /// Those that a kept value must be shared by several of.
     pub owners: Vec<String>,
     /// The table of tenants, and the keys that stay inside one although the database does not ask it.
@@ -46,7 +49,7 @@ pub struct Inspected {
 pub fn run(options: &InspectOptions, watcher: &dyn Watcher) -> Result<Inspection> {
     on_own_threads(None, || {
         let (location, profile) = (locate(options.database, watcher)?, Profile::load(options.profile)?);
-        let (engine, schema, model) = with_new_snapshots(watcher, || read(&location, &profile, watcher))?;
+        let (engine, schema, model, bodies) = with_new_snapshots(watcher, || read(&location, &profile, watcher))?;
         let own: Vec<_> = (0..schema.tables.len()).filter(|id| !schema.tables[*id].is_foreign).collect();
         let (phases, mut tables) = (graph::phases(&schema, &own), Vec::new());
         for (phase, id) in
@@ -79,6 +82,7 @@ pub fn run(options: &InspectOptions, watcher: &dyn Watcher) -> Result<Inspection
             heading: format!("{location} ({engine})"),
             kept: model.tables.iter().flat_map(TableModel::disclosures).collect(),
             tables,
+            bodies,
             owners: model.owners.iter().map(ToString::to_string).collect(),
             cycles: cycles.map(|phase| schema.list(phase.iter().copied())).collect(),
             inferred: guessed.map(|key| inferred(&schema, &schema.tables[key.id.table], key)).collect(),
@@ -88,15 +92,20 @@ pub fn run(options: &InspectOptions, watcher: &dyn Watcher) -> Result<Inspection
     })
 }
 
-/// The schema has the undeclared references too.
-fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result<(Engine, Schema, Model)> {
+/// The schema has the undeclared references too. Also returns what a model file holds the text of.
+fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result<(Engine, Schema, Model, Vec<String>)> {
     if let Some(path) = location.path().filter(|path| file::is_meant(path)) {
         let saved = file::read(path)?;
         let all: Vec<_> = (0..saved.schema.tables.len()).collect();
+        let needed =
+            saved.definitions.statements.iter().filter_map(|(_, statement)| postgres::created_function(statement));
+        let objects = saved.objects.iter().flat_map(Objects::names).map(|(kind, name)| format!("{name} ({kind})"));
+        let bodies = needed.map(|name| format!("{name} (function that a table needs)")).chain(objects).collect();
         return Ok((
             saved.engine,
             crate::commands::inputs::drift::infer_like(&saved.schema, &saved.model, &all),
             saved.model,
+            bodies,
         ));
     }
     let options = ReadOptions::default();
@@ -111,7 +120,7 @@ fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result
     let learning::Learned { schema, model, warnings } =
         learning::learn_from(&mut *session, &schema, &readable, &lines, purpose, options.sample, watcher)?;
     warnings.iter().for_each(|warning| watcher.caution(warning));
-    Ok((location.engine, schema, model))
+    Ok((location.engine, schema, model, Vec::new()))
 }
 
 fn inferred(schema: &Schema, table: &Table, key: &ForeignKey) -> String {

@@ -11,6 +11,7 @@ use crate::commands::inputs::source::Source;
 use crate::commands::{ReadOptions, locate, on_own_threads, with_new_snapshots};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
+use crate::dialect::objects::Objects;
 use crate::model::file::{self, Saved};
 use crate::model::{Disclosure, TableModel};
 use crate::profile::{self, Profile};
@@ -20,6 +21,8 @@ pub struct LearnOptions {
     pub source: String,
     pub output: PathBuf,
     pub strict: bool,
+    /// The model is to hold views, routines, triggers and policies too.
+    pub create_all: bool,
     pub read: ReadOptions,
 }
 
@@ -40,7 +43,7 @@ pub struct LearnedTable {
 }
 
 pub fn run(options: &LearnOptions, watcher: &dyn Watcher) -> Result<Learned> {
-    let LearnOptions { source, output: path, strict, read: options } = options;
+    let LearnOptions { source, output: path, strict, create_all, read: options } = options;
     let (started, location) = (Instant::now(), locate(source, watcher)?);
     let learn = || {
         file::check_destination(path)?;
@@ -56,6 +59,7 @@ pub fn run(options: &LearnOptions, watcher: &dyn Watcher) -> Result<Learned> {
         let mut wanted = with_parents(&schema, &selection.chosen, usize::MAX);
         wanted.retain(|id| own.contains(id) && !selection.skipped.contains(id));
         let definitions = source.definitions(&own)?;
+        let objects = create_all.then(|| source.objects()).transpose()?;
         let (mut model, warnings) = source.learn(&wanted, &profile, options, watcher)?;
         let tables =
             model.tables.iter().map(|table| LearnedTable { name: table.name.to_string(), rows: table.rows }).collect();
@@ -67,9 +71,16 @@ pub fn run(options: &LearnOptions, watcher: &dyn Watcher) -> Result<Learned> {
         model
             .tables
             .extend(own.iter().filter(|id| !wanted.contains(id)).map(|id| TableModel::empty(&schema.tables[*id].name)));
-        file::write(&Saved { engine: source.engine, model, schema, definitions }, path)?;
-        let warnings = [location.warnings.clone(), warnings].concat();
+        let of_objects = objects.iter().flat_map(object_warnings).collect();
+        file::write(&Saved { engine: source.engine, model, schema, definitions, objects }, path)?;
+        let warnings = [location.warnings.clone(), warnings, of_objects].concat();
         Ok(Learned { seconds: super::seconds_since(started), tables, kept, warnings })
     };
     on_own_threads(options.jobs, || with_new_snapshots(watcher, learn))
+}
+
+fn object_warnings(objects: &Objects) -> impl Iterator<Item = String> {
+    const BODIES: &str =
+        "the model holds the text of the source's views, routines, triggers and policies, with any secret in it";
+    objects.warnings.iter().cloned().chain(objects.names().next().map(|_| BODIES.into()))
 }

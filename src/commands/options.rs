@@ -47,6 +47,8 @@ pub struct TargetOptions {
     /// Without one, the target's own rows are learned from.
     pub source: Option<String>,
     pub create: bool,
+    /// Views, routines, triggers and policies too. It is set only with `create`.
+    pub create_all: bool,
     pub replace: bool,
     pub yes: bool,
     pub keep_indexes: bool,

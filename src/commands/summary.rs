@@ -40,6 +40,9 @@ pub struct Report {
     /// In the order of loading.
     pub tables: Vec<TableReport>,
     pub created: Vec<String>,
+    /// What `--create-all` adds to the tables.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub objects: Vec<ObjectReport>,
     pub warnings: Vec<String>,
     /// What is kept word for word, in a dry run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -69,6 +72,12 @@ pub struct TableReport {
     /// A few rows, in a dry run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sample: Vec<serde_json::Map<String, serde_json::Value>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ObjectReport {
+    pub kind: String,
+    pub name: String,
 }
 
 impl Report {

@@ -16,7 +16,7 @@ pub fn of_plan(program: &Program, inputs: &RunInputs) -> Vec<String> {
     warnings.extend(
         omitted.into_iter().map(|(kind, names)| format!("--create does not carry over any {kind}: {}", some_of(names))),
     );
-
+    warnings.extend(inputs.objects.warnings.iter().cloned());
     warnings.extend(stale_totals(program));
     let is_left = |id: &&usize| schema.tables[**id].is_migration_table() && program.tables[**id].count.rows == 0;
     let migration_tables = inputs.sizing.selection.chosen.iter().filter(is_left);

@@ -29,6 +29,7 @@ pub use writer::{Isolation, Writer};
 
 use crate::core::error::{Error, Result};
 use crate::core::value::Row;
+use crate::dialect::objects::Objects;
 use crate::dialect::{Definitions, Engine};
 use crate::schema::{Schema, Table, TableId};
 
@@ -91,6 +92,7 @@ pub trait Reader {
 pub trait Catalog: Reader {
     fn read_schema(&mut self) -> Result<Schema>;
     fn definitions(&mut self, schema: &Schema, tables: &[TableId]) -> Result<Definitions>;
+    fn objects(&mut self) -> Result<Objects>;
     /// The GRANT statements that the role still needs.
     fn missing_grants(&mut self, schema: &Schema, intent: &Intent) -> Result<Vec<String>>;
 }

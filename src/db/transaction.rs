@@ -25,6 +25,15 @@ pub trait Transaction: Reader {
         self.execute(&format!("ROLLBACK TO SAVEPOINT {savepoint}; RELEASE SAVEPOINT {savepoint}"))
     }
 
+    /// After an error the transaction goes on, without any of the statements.
+    fn all_or_none(&mut self, statements: &[String]) -> Result<()> {
+        self.savepoint("statements")?;
+        match statements.iter().try_for_each(|statement| self.execute(statement)) {
+            Err(error) if error.spares_other_tables() => self.roll_back_to("statements").and(Err(error)),
+            outcome => outcome.and_then(|()| self.release("statements")),
+        }
+    }
+
     /// Runs `work` under a savepoint. None, with the work undone, if the database refuses it.
     fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         self.savepoint("attempt")?;

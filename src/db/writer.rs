@@ -1,10 +1,11 @@
 //! The transaction that takes the rows. The methods are in the order in which a run calls them.
 
-use super::{Catalog, Encoder, KeyRequest, KeyRun, Packet, SetAside};
+use super::{Catalog, Encoder, KeyRequest, KeyRun, Packet, SetAside, Transaction};
 use crate::core::batch::RowRef;
 use crate::core::error::Result;
 
 use crate::dialect::Definitions;
+use crate::dialect::objects::Object;
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
 
 /// What a writing transaction needs of other sessions' changes.
@@ -64,8 +65,13 @@ pub trait Writer: Catalog {
         Ok(())
     }
 
+    /// A refusal leaves nothing of the object. Where DDL is not transactional, this commits.
+    fn create_object(&mut self, object: &Object) -> Result<()> {
+        self.all_or_none(&object.statements)
+    }
+
     /// Refreshes the planner's statistics, after the commit.
     fn analyze(&mut self, tables: &[&Table]) -> Result<()>;
-    /// Rolls back, and removes what a rollback leaves of `created`.
+    /// Rolls back, and removes what a rollback leaves of `created` and of the new objects.
     fn undo(self: Box<Self>, created: &[&Table]) -> Result<()>;
 }

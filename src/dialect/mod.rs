@@ -2,11 +2,13 @@
 
 pub mod dump;
 pub mod mysql;
+pub mod objects;
 pub mod postgres;
 mod reading;
 pub mod sqlite;
 pub mod statements;
 pub mod tokens;
+pub mod translate;
 pub mod user_sql;
 
 pub use dump::Written;

@@ -72,6 +72,10 @@ impl Clause {
         Self(self.0[..self.find(keyword).unwrap_or(self.len())].to_vec())
     }
 
+    pub fn slice(&self, pieces: std::ops::Range<usize>) -> Self {
+        Self(self.0[pieces].to_vec())
+    }
+
     pub fn bracketed(&self, index: usize) -> Option<&Self> {
         if let Some((Piece::Bracketed(inner), _)) = self.0.get(index) { Some(inner) } else { None }
     }

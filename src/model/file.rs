@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use super::{Model, upgrade};
 use crate::core::error::{Error, Result};
 use crate::core::random::Address;
+use crate::dialect::objects::Objects;
 use crate::dialect::{Definitions, Engine};
 use crate::schema::Schema;
 
@@ -29,6 +30,9 @@ pub struct Saved {
     pub model: Model,
     pub schema: Schema,
     pub definitions: Definitions,
+    /// Only after `learn --create-all`, since a body can hold a secret.
+    #[serde(default)]
+    pub objects: Option<Objects>,
 }
 
 #[derive(Serialize, Deserialize)]

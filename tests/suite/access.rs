@@ -12,7 +12,7 @@ use crate::support::{Database, Engine, SERVERS, SHOP, seedbed};
 const PASSWORD: &str = "p@ss:w/rd#?%&= é";
 
 /// Makes a role named after the database, and returns its URL. Each grant is like `SELECT` or `SELECT, INSERT`.
-fn role(database: &Database, grant: &str) -> String {
+pub fn role(database: &Database, grant: &str) -> String {
     let name = &database.name;
     database.query(&match database.engine {
         Engine::Postgres => format!(

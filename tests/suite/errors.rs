@@ -64,8 +64,7 @@ fn a_file_that_is_no_database_is_left_as_it_was() {
 }
 
 #[test]
-fn create_does_not_cross_engines() {
+fn an_empty_target_is_pointed_to_create() {
     let (source, target) = (Database::new(Engine::Sqlite, SHOP), Database::new(Engine::Postgres, ""));
-    target.seed(&format!("--from {} --create", source.url)).exits(2).says("PostgreSQL tables from a SQLite source");
     target.seed(&format!("--from {}", source.url)).exits(1).says("no tables");
 }

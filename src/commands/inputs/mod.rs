@@ -16,6 +16,7 @@ use crate::commands::{ReadOptions, RowOptions};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
 use crate::core::value::calendar;
+use crate::dialect::objects::Objects;
 use crate::dialect::{Definitions, Engine};
 use crate::model::Model;
 use crate::plan::{PlanInputs, Program, Selection, Sizing, TableRequests, find_tables};
@@ -31,6 +32,8 @@ pub struct RunInputs {
     pub schema: Schema,
     pub created: Vec<TableId>,
     pub definitions: Definitions,
+    /// What is created after the load.
+    pub objects: Objects,
     pub emptied: Vec<TableId>,
     /// The target's tables that the role may not read.
     pub unreadable: Vec<TableId>,
@@ -67,6 +70,7 @@ impl RunInputs {
             engine,
             created,
             definitions: Definitions::default(),
+            objects: Objects::default(),
             emptied: Vec::new(),
             unreadable: Vec::new(),
             existing: vec![0; schema.tables.len()],

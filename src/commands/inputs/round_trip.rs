@@ -56,7 +56,7 @@ proptest::proptest! {
         let mut source = Source::open(&location, None, &options).unwrap();
         let (model, _) = source.learn(&[0, 1], &Profile::default(), &options, &Unwatched).unwrap();
         let definitions = source.definitions(&[0, 1]).unwrap();
-        let saved = Saved { engine: source.engine, model, schema: source.schema, definitions };
+        let saved = Saved { engine: source.engine, model, schema: source.schema, definitions, objects: None };
         let path = folder.path().join("model.json");
         file::write(&saved, &path).unwrap();
         let read = file::read(&path).unwrap_or_else(|error| panic!("{error}\n{sql}"));

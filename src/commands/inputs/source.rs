@@ -7,6 +7,7 @@ use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
 use crate::db;
 use crate::db::{Catalog, Location, Reader, Side};
+use crate::dialect::objects::Objects;
 use crate::dialect::{Definitions, Engine};
 use crate::learn::OwnerChoice;
 use crate::model::{Model, Owner, file};
@@ -22,7 +23,7 @@ pub struct Source {
 enum Origin {
     /// The snapshot ends when this is dropped.
     Database(Box<dyn Catalog>),
-    File(Model, Definitions),
+    File(Model, Definitions, Option<Objects>),
 }
 
 impl Source {
@@ -33,7 +34,7 @@ impl Source {
             return Ok(Self {
                 engine: saved.engine,
                 schema: saved.schema,
-                origin: Origin::File(saved.model, saved.definitions),
+                origin: Origin::File(saved.model, saved.definitions, saved.objects),
             });
         }
         let mut session = db::open_reader(location)?;
@@ -62,11 +63,23 @@ impl Source {
     pub fn definitions(&mut self, tables: &[TableId]) -> Result<Definitions> {
         match &mut self.origin {
             Origin::Database(session) => session.definitions(&self.schema, tables),
-            Origin::File(_, definitions) => {
+            Origin::File(_, definitions, _) => {
                 let mut definitions = definitions.clone();
                 definitions.statements.retain(|(table, _)| table.is_none_or(|table| tables.contains(&table)));
                 Ok(definitions)
             }
+        }
+    }
+
+    pub fn objects(&mut self) -> Result<Objects> {
+        match &mut self.origin {
+            Origin::Database(session) => session.objects(),
+            Origin::File(.., objects) => objects.clone().ok_or_else(|| {
+                Error::usage(
+                    "--create-all: the model holds no views, routines, triggers or policies. Make it with `seedbed learn \
+                     --create-all`, or use --create",
+                )
+            }),
         }
     }
 
@@ -94,7 +107,7 @@ impl Source {
                 self.schema = learned.schema;
                 Ok((learned.model, learned.warnings))
             }
-            Origin::File(model, _) => {
+            Origin::File(model, ..) => {
                 if let (OwnerChoice::Table(id), Some(node)) = (owner, profile.get("owner"))
                     && !model.owners.contains(&Owner::Table(self.schema.tables[id].name.clone()))
                 {

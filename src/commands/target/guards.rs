@@ -5,26 +5,17 @@ use crate::commands::inputs::RunInputs;
 use crate::core::error::{Error, Result, some_of};
 use crate::core::progress::Watcher;
 use crate::db::{self, Catalog, Intent, Location, Reader};
-use crate::dialect::Engine;
-use crate::model::file;
 use crate::plan::Program;
 use crate::schema::{Schema, TableId};
 
 pub fn check_options(
     options: &TargetOptions,
     is_dry_run: bool,
-    target: &Location,
     source: Option<&Location>,
     watcher: &dyn Watcher,
 ) -> Result<()> {
     match source {
         None if options.create => Err(Error::usage("--create copies the tables of a source; name one with --from")),
-        // A path may be a model of any engine, which is known once it is read.
-        Some(source)
-            if options.create && source.engine != target.engine && !source.path().is_some_and(file::is_meant) =>
-        {
-            Err(across_engines(source.engine, target.engine))
-        }
         _ if options.replace && !options.yes && !is_dry_run && !watcher.can_ask() => {
             Err(Error::usage("--replace deletes rows, and there is no terminal to ask on. Add --yes"))
         }
@@ -32,18 +23,11 @@ pub fn check_options(
     }
 }
 
-pub fn across_engines(source: Engine, target: Engine) -> Error {
-    Error::usage(format!(
-        "--create cannot make {target} tables from a {source} source. Create the target's tables with your migrations, and leave out --create"
-    ))
-}
-
-/// A table is created in the schema that it has in the source, which the target's address may rule out.
-pub fn check_confinement(target: &Schema, source: &Schema, created: &[TableId]) -> Result<()> {
-    let mut schemas = created.iter().filter_map(|id| source.tables[*id].name.schema.as_ref());
+/// A table or an object is created in the schema that it has in the source, which the target's address may rule out.
+pub fn check_confinement<'a>(target: &Schema, mut schemas: impl Iterator<Item = &'a String>) -> Result<()> {
     match schemas.find(|name| !target.confined_to.is_empty() && !target.confined_to.contains(name)) {
         Some(other) => Err(Error::usage(format!(
-            "--create would make tables in schema {other}, but the target's address names schema {}. Create the \
+            "--create would make tables or other objects in schema {other}, but the target's address names schema {}. Create the \
              target's tables with your migrations, or name the same schema in both addresses",
             target.confined_to.join(", ")
         ))),
@@ -121,6 +105,16 @@ pub fn before_writing(
     }
     if !inputs.created.is_empty() && !location.engine.has_transactional_ddl() {
         cautions.push(format!("{} commits CREATE TABLE at once: after an error the new tables are dropped, but after a kill they stay, empty", location.engine));
+    }
+    if !inputs.objects.list.is_empty() && !location.engine.has_transactional_ddl() {
+        let old = (0..schema.tables.len())
+            .filter(|id| filled.contains(id) && !inputs.created.contains(id) || inputs.emptied.contains(id));
+        let old = some_of(old.map(|id| schema.list([id])));
+        let lasting = if old.is_empty() { old } else { format!(", but the changes to {old} stay") };
+        cautions.push(format!(
+            "{} commits the rows before it creates views, routines and triggers: after an error in those, what was created is dropped{lasting}",
+            location.engine
+        ));
     }
     cautions.iter().for_each(|caution| watcher.caution(caution));
     if options.yes || !watcher.can_ask() {

@@ -1,8 +1,10 @@
 //! The database that a command fills: reading it for the plan, and then previewing or writing the rows.
 
+mod creation;
 mod goals;
 pub mod guards;
 mod load;
+mod objects;
 mod reading;
 mod transaction;
 
@@ -44,7 +46,7 @@ impl<'a> Target<'a> {
         let location = locate(&options.address, watcher)?;
         with_new_snapshots(watcher, || {
             let profile = Profile::load(read.profile.as_deref())?;
-            guards::check_options(options, rows.dry_run, &location, source.as_ref(), watcher)?;
+            guards::check_options(options, rows.dry_run, source.as_ref(), watcher)?;
             let is_unmade = options.create && location.path().is_some_and(|path| !path.exists());
             let access = match (is_unmade, rows.dry_run) {
                 (true, _) => Access::ReadOrEmpty,
@@ -90,6 +92,7 @@ impl<'a> Target<'a> {
         if rows.dry_run {
             report.warnings.extend(warnings::unpursued_goals(program));
             report.locks = sink::locks(program, inputs.engine, &inputs.emptied, self.options.keep_indexes);
+            objects::preview(&mut *self.session, &inputs.objects, &mut report)?;
             let cleared = [&inputs.created[..], &inputs.emptied].concat();
             let mut sink = PreviewSink::new(program).beside(&mut *self.session, cleared);
             let loaded = Loader::run(program, &mut sink, &load)?;

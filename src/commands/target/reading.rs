@@ -1,5 +1,6 @@
 //! Reading a target, and any source, for the plan.
 
+use super::creation::Creation;
 use super::{Target, guards};
 use crate::commands::inputs::learning::{self, Learned, Purpose, learn_from};
 use crate::commands::inputs::source::Source;
@@ -8,7 +9,6 @@ use crate::commands::{ReadOptions, RowOptions};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
 use crate::db::{self, Intent, Location, Reader, Side, Transaction};
-use crate::dialect::Definitions;
 use crate::profile::{Node, Profile, TableLines};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId};
@@ -31,15 +31,15 @@ impl Target<'_> {
         }
         let readable = learning::readable(&mut *self.session, &schema)?;
         let unreadable = (0..schema.tables.len()).filter(|id| !readable.contains(id)).collect();
-        let (mut created, mut definitions) = Default::default();
-        if let Some(source) = source.as_mut().filter(|_| self.options.create) {
-            let missing = drift::missing_tables(&source.schema, &schema);
-            definitions = self.definitions(&schema, source, &missing)?;
-            (schema, created) = drift::with_created(&schema, &source.schema, &missing);
-        }
+        let Creation { schema, created, definitions, objects, warnings } = match &mut source {
+            Some(source) if self.options.create => {
+                Creation::plan(&schema, self.location.engine, source, self.options.create_all)?
+            }
+            _ => Creation { schema, ..Creation::default() },
+        };
         self.check_has_tables(&schema)?;
         let mut inputs = RunInputs::new(self.session.engine(), &schema, created, profile, read, rows)?;
-        (inputs.definitions, inputs.unreadable) = (definitions, unreadable);
+        (inputs.definitions, inputs.objects, inputs.unreadable) = (definitions, objects, unreadable);
         self.settings = make_settings(&mut *self.session, &inputs.schema, &inputs.profile, &inputs.lines)?;
         inputs.emptied = self.check_chosen(&inputs, rows.dry_run)?;
 
@@ -60,6 +60,7 @@ impl Target<'_> {
                 && !table.is_migration_table();
             inputs.existing[id] = if is_known_empty { 0 } else { db::count(session, table)? };
         }
+        inputs.warnings.extend(warnings);
         inputs.moments.clock = session.clock()?;
         // A second connection, on which the server refuses any write.
         let read_only = &mut || {
@@ -69,21 +70,6 @@ impl Target<'_> {
         inputs.compile_profile(source.as_mut(), read_only, rows)?;
         inputs.gather_requests(Some(session), source.as_mut())?;
         Ok(inputs)
-    }
-
-    /// The statements that create the source's `missing` tables.
-    fn definitions(&self, schema: &Schema, source: &mut Source, missing: &[TableId]) -> Result<Definitions> {
-        if source.engine != self.location.engine {
-            return Err(guards::across_engines(source.engine, self.location.engine));
-        }
-        let mut definitions = Definitions::default();
-        if !missing.is_empty() {
-            definitions = source.definitions(missing)?;
-            let views = source.schema.left_alone.iter().filter(|view| !schema.left_alone.contains(view));
-            definitions.omitted.extend(views.cloned());
-        }
-        guards::check_confinement(schema, &source.schema, missing)?;
-        Ok(definitions)
     }
 
     fn check_has_tables(&self, schema: &Schema) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Revise, Target, guards};
+use super::{Revise, Target, guards, objects};
 use crate::commands::Report;
 use crate::commands::inputs::RunInputs;
 use crate::core::error::{Error, Kind, Result};
@@ -25,7 +25,7 @@ impl Target<'_> {
         load: &LoadOptions,
         report: &mut Report,
     ) -> Result<Watched> {
-        let mut touched = Vec::new();
+        let (mut touched, mut is_committed) = (Vec::new(), false);
         let mut write = || {
             load.watcher.begin(Stage::Writing, program.rows());
             self.begin(program, inputs, load.watcher)?;
@@ -38,12 +38,22 @@ impl Target<'_> {
             let loaded = self.load(program, revise, load, &mut touched)?;
             report.add(program, &loaded);
             report.check_any_filled()?;
-            self.session.commit().map_err(|error| error.during("the commit failed"))?;
+            let commit = |session: &mut dyn Writer| session.commit().map_err(|error| error.during("the commit failed"));
+            let session = &mut *self.session;
+            if !inputs.objects.list.is_empty() && !inputs.engine.has_transactional_ddl() {
+                // The first CREATE would commit, and its failure would not say whether it had.
+                commit(session)?;
+                is_committed = true;
+                session.begin_writing(Isolation::Append)?;
+            }
+            objects::create(session, &inputs.objects, report, load.watcher)
+                .map_err(|error| error.during("--create-all"))?;
+            commit(session)?;
             Ok(loaded.watched)
         };
         let watched = match write() {
             Ok(watched) => watched,
-            Err(error) => return Err(self.undo(inputs, touched, error)),
+            Err(error) => return Err(self.undo(inputs, touched, is_committed, error)),
         };
         let filled: Vec<_> = program
             .filled()
@@ -77,14 +87,20 @@ impl Target<'_> {
     }
 
     /// Returns `error`, with whatever could not be undone.
-    fn undo(self, inputs: &RunInputs, mut touched: Vec<TableId>, error: Error) -> Error {
+    fn undo(self, inputs: &RunInputs, mut touched: Vec<TableId>, is_committed: bool, error: Error) -> Error {
         let (schema, partial) = (&inputs.schema, Error::new(Kind::Partial, error.to_string()));
         let created: Vec<_> = inputs.created.iter().map(|id| &schema.tables[*id]).collect();
         // A lost connection rolls back by itself, so a failure here matters only where tables had to be dropped.
-        if self.session.undo(&created).is_err() && !created.is_empty() && !inputs.engine.has_transactional_ddl() {
-            return partial.advising("The new tables could not be dropped");
+        if self.session.undo(&created).is_err()
+            && (is_committed || !created.is_empty())
+            && !inputs.engine.has_transactional_ddl()
+        {
+            let what = if is_committed { "tables and objects" } else { "tables" };
+            return partial.advising(format_args!("The new {what} could not be dropped"));
         }
-        touched.retain(|id| schema.tables[*id].storage.lacks_transactions && !inputs.created.contains(id));
+        touched.retain(|id| {
+            (is_committed || schema.tables[*id].storage.lacks_transactions) && !inputs.created.contains(id)
+        });
         touched.dedup();
         if touched.is_empty() {
             return error;

@@ -5,6 +5,7 @@ mod catalog;
 mod constraints;
 mod ddl;
 mod load;
+mod objects;
 mod sequences;
 
 use std::time::Duration;
@@ -27,12 +28,16 @@ use crate::db::{
 };
 use crate::dialect::mysql::ENGINE;
 use crate::dialect::mysql::load::inserts;
+use crate::dialect::objects::{Object, Objects};
 use crate::dialect::{Definitions, Engine};
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
 
 /// A server's own limits are meant for people at a prompt, and for an application's short transactions.
 const WITHOUT_LIMITS: &str = "sql_safe_updates = 0, sql_select_limit = 18446744073709551615, sql_big_selects = 1, \
     wait_timeout = 2147483, net_read_timeout = 3600, net_write_timeout = 3600, autocommit = 1, completion_type = 0";
+
+/// Strict, so that nothing is cut short in silence; otherwise plain, so that literals and printed DDL are predictable.
+const MODE: &str = "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION";
 
 pub struct MySql {
     // Dropped before the runtime that drives it.
@@ -41,18 +46,17 @@ pub struct MySql {
     is_mariadb: bool,
     /// Taken while foreign keys are suspended, for a cycle or for speed.
     census: Option<OrphanCensus>,
-    /// Quoted. A rollback does not remove them.
-    created_sequences: Vec<String>,
+    /// The statements that remove the new sequences and objects, which a rollback does not.
+    drops: Vec<String>,
 }
 
 impl MySql {
     pub fn connect(server: &Server) -> Result<Self> {
         let wire = Wire::new(classify)?;
         let connection = wire.connect(async { address::options(server).connect().await })?;
-        let mut session = Self { connection, wire, is_mariadb: false, census: None, created_sequences: Vec::new() };
-        // Strict, so that nothing is cut short in silence; otherwise plain, so that literals and printed DDL are predictable.
+        let mut session = Self { connection, wire, is_mariadb: false, census: None, drops: Vec::new() };
         session.execute(&format!(
-            "SET sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', sql_quote_show_create = 1,
+            "SET sql_mode = '{MODE}', sql_quote_show_create = 1,
                  lock_wait_timeout = {0}, innodb_lock_wait_timeout = {0}, {WITHOUT_LIMITS}",
             LOCK_WAIT.as_secs()
         ))?;
@@ -147,6 +151,10 @@ impl Catalog for MySql {
         ddl::definitions(self, schema, tables)
     }
 
+    fn objects(&mut self) -> Result<Objects> {
+        objects::read(self)
+    }
+
     fn missing_grants(&mut self, schema: &Schema, intent: &Intent) -> Result<Vec<String>> {
         load::missing_grants(self, schema, intent)
     }
@@ -156,7 +164,8 @@ impl Writer for MySql {
     fn create(&mut self, definitions: &Definitions) -> Result<()> {
         let old = sequences::all(self)?;
         let outcome = ddl::create(self, definitions);
-        self.created_sequences = sequences::all(self)?.into_iter().filter(|name| !old.contains(name)).collect();
+        let new = sequences::all(self)?.into_iter().filter(|name| !old.contains(name));
+        self.drops.extend(new.map(|name| format!("DROP SEQUENCE {name}")));
         outcome.and_then(|()| self.execute("START TRANSACTION READ WRITE"))
     }
 
@@ -229,6 +238,15 @@ impl Writer for MySql {
         self.execute("SET foreign_key_checks = 0").map(|()| SetAside::Done)
     }
 
+    fn create_object(&mut self, object: &Object) -> Result<()> {
+        let outcome = object.statements.iter().try_for_each(|statement| self.execute(statement));
+        if outcome.is_ok() {
+            self.drops.push(format!("DROP {} IF EXISTS {}", object.kind, ENGINE.quote(&object.name)));
+        }
+        let restored = self.execute(&format!("SET sql_mode = '{MODE}'"));
+        outcome.and(restored)
+    }
+
     fn analyze(&mut self, tables: &[&Table]) -> Result<()> {
         let names: Vec<_> = tables.iter().map(|table| ENGINE.quote_table(&table.name)).collect();
         self.execute(&format!("ANALYZE TABLE {}", names.join(", ")))
@@ -248,8 +266,6 @@ impl Writer for MySql {
     fn undo(mut self: Box<Self>, created: &[&Table]) -> Result<()> {
         self.execute("ROLLBACK")?;
         ddl::drop_tables(&mut *self, created)?;
-        std::mem::take(&mut self.created_sequences)
-            .iter()
-            .try_for_each(|name| self.execute(&format!("DROP SEQUENCE {name}")))
+        std::mem::take(&mut self.drops).iter().rev().try_for_each(|statement| self.execute(statement))
     }
 }

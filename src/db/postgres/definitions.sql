@@ -1,5 +1,6 @@
 -- Rows of (stage, order, probe, statement). A statement runs unless its probe finds the object in the target.
 -- Stage 0 lists what is not carried over, as (kind, name). From stage 5, the table's number stands for the probe.
+-- Stages 1 to 4 also have what the roots need, which are objects other than tables.
 WITH RECURSIVE
 relation AS (
     SELECT c.*, c.oid::regclass::text AS name,
@@ -14,6 +15,7 @@ routine AS (
 ),
 edge (class, id, needed_class, needed) AS (
     SELECT classid, objid, refclassid, refobjid FROM pg_depend
+    WHERE refclassid <> 'pg_trigger'::regclass  -- a table does not need its constraint trigger's function
     UNION ALL  -- defaults, constraints, indexes and sequences belong to their table or domain
     SELECT refclassid, refobjid, classid, objid FROM pg_depend
     WHERE deptype IN ('a', 'i') AND classid IN ('pg_attrdef'::regclass, 'pg_constraint'::regclass, 'pg_class'::regclass)
@@ -30,7 +32,10 @@ edge (class, id, needed_class, needed) AS (
 reached (class, id) AS (
     SELECT 'pg_class'::regclass::oid, oid FROM relation
     UNION
+    SELECT * FROM unnest('{:classes}'::oid[], '{:roots}'::oid[])
+    UNION
     SELECT needed_class, needed FROM reached JOIN edge USING (class, id)
+    WHERE EXISTS (TABLE relation) OR class <> 'pg_class'::regclass OR id NOT IN (SELECT oid FROM pg_class WHERE relkind IN ('r', 'p'))
 ),
 needed AS (
     SELECT * FROM reached
@@ -67,7 +72,8 @@ UNION ALL
 SELECT 1, n.oid, format('to_regnamespace(%L)', quote_ident(nspname)), format('CREATE SCHEMA %I', nspname)
 FROM reached JOIN pg_namespace n ON (class, id) = ('pg_namespace'::regclass, n.oid)
 UNION ALL
-SELECT 2, e.oid, NULL, format('CREATE EXTENSION IF NOT EXISTS %I SCHEMA %s', extname, extnamespace::regnamespace)
+SELECT 2, e.oid, format('SELECT oid FROM pg_extension WHERE extname = %L', extname),
+    format('CREATE EXTENSION IF NOT EXISTS %I SCHEMA %s', extname, extnamespace::regnamespace)
 FROM reached JOIN pg_extension e ON (class, id) = ('pg_extension'::regclass, e.oid)
 UNION ALL
 SELECT 3, o.oid, format('to_regcollation(%L)', o.oid::regcollation),

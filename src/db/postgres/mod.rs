@@ -7,6 +7,7 @@ mod constraints;
 mod ddl;
 mod grants;
 mod load;
+mod objects;
 mod partition_keys;
 mod routines;
 mod sequences;
@@ -27,8 +28,9 @@ use crate::db::reading::{Cells, first_row};
 use crate::db::wire::{Cause, Wire};
 use crate::db::{
     Catalog, Encoder, Identity, Intent, Isolation, KeyRequest, KeyRun, LOCK_WAIT, Packet, Reader, SetAside, Side,
-    Writer,
+    Transaction, Writer,
 };
+use crate::dialect::objects::{Object, Objects};
 use crate::dialect::postgres::{ENGINE, sample};
 use crate::dialect::{Definitions, Engine};
 use crate::schema::{Column, ColumnId, Schema, Table, TableId};
@@ -146,6 +148,11 @@ impl Catalog for Postgres {
         ddl::definitions(self, schema, tables)
     }
 
+    fn objects(&mut self) -> Result<Objects> {
+        let schemas = self.schemas.clone();
+        objects::read(self, &schemas)
+    }
+
     fn missing_grants(&mut self, schema: &Schema, intent: &Intent) -> Result<Vec<String>> {
         grants::missing(self, schema, intent)
     }
@@ -203,6 +210,12 @@ impl Writer for Postgres {
 
     fn set_aside(&mut self, schema: &Schema, table: TableId, vacant: &[TableId]) -> Result<SetAside> {
         aside::set_aside(self, schema, table, vacant)
+    }
+
+    fn create_object(&mut self, object: &Object) -> Result<()> {
+        // Two routines may call each other.
+        self.execute("SET LOCAL check_function_bodies = off")?;
+        self.all_or_none(&object.statements)
     }
 
     fn analyze(&mut self, tables: &[&Table]) -> Result<()> {

@@ -3,6 +3,7 @@
 mod catalog;
 mod ddl;
 mod load;
+mod objects;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -23,6 +24,7 @@ use crate::db::{
     Access, Catalog, Encoder, Identity, Intent, Isolation, KeyRequest, KeyRun, LOCK_WAIT, Packet, Reader, SetAside,
     Side, Writer,
 };
+use crate::dialect::objects::Objects;
 use crate::dialect::sqlite::ENGINE;
 use crate::dialect::sqlite::load::{delete, inserts};
 use crate::dialect::{Definitions, Engine};
@@ -168,6 +170,10 @@ impl Catalog for Sqlite {
 
     fn definitions(&mut self, schema: &Schema, tables: &[TableId]) -> Result<Definitions> {
         ddl::definitions(self, schema, tables)
+    }
+
+    fn objects(&mut self) -> Result<Objects> {
+        objects::read(self)
     }
 
     fn missing_grants(&mut self, _: &Schema, _: &Intent) -> Result<Vec<String>> {

@@ -1,6 +1,8 @@
 //! The SQL of MySQL and MariaDB.
 
+pub mod create;
 pub mod load;
+pub mod portable;
 pub mod precedence;
 pub mod sample;
 pub mod types;

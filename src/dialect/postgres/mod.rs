@@ -1,6 +1,7 @@
 //! PostgreSQL's SQL and COPY formats.
 
 pub mod binary;
+pub mod create;
 pub mod geometry;
 pub mod load;
 pub mod sample;
@@ -24,6 +25,11 @@ pub const SYNTAX: Syntax = Syntax {
     skips_nulls: true,
     has_decimals: true,
 };
+
+/// The name of the function that one of a table's definitions creates.
+pub fn created_function(statement: &str) -> Option<&str> {
+    Some(statement.split_once("CREATE OR REPLACE FUNCTION ")?.1.split_once('(')?.0)
+}
 
 /// Gives a setting the value of an expression until the transaction ends, unless it has one.
 pub fn set_unless_set(name: &str, value: &str) -> String {
