@@ -70,6 +70,11 @@ pub trait Writer: Catalog {
         self.all_or_none(&object.statements)
     }
 
+    /// Removes the new objects, where a rollback would not.
+    fn drop_objects(&mut self) -> Result<()> {
+        Ok(())
+    }
+
     /// Refreshes the planner's statistics, after the commit.
     fn analyze(&mut self, tables: &[&Table]) -> Result<()>;
     /// Rolls back, and removes what a rollback leaves of `created` and of the new objects.

@@ -189,7 +189,7 @@ fn a_mysql_definer_is_not_carried() {
 }
 
 #[test]
-fn a_failure_after_the_load_leaves_the_target_as_it_was() {
+fn a_failure_in_an_object_leaves_the_target_as_it_was() {
     for (engine, action, lock) in [
         (Engine::Postgres, "EXECUTE FUNCTION suppress_redundant_updates_trigger()", "LOCK kept IN ROW EXCLUSIVE MODE"),
         (Engine::MySql, "SET @seen = 1", "SELECT * FROM kept"),
@@ -199,9 +199,14 @@ fn a_failure_after_the_load_leaves_the_target_as_it_was() {
             "CREATE TABLE kept (a int); CREATE TRIGGER blocked BEFORE UPDATE ON kept FOR EACH ROW {action}"
         ));
         let before = objects(&target);
-        target.query(&format!("BEGIN; {lock}"));
-        target.seed(&format!("--from {} --create-all --skip kept", source.url)).exits(1).says("the trigger blocked");
-        target.query("COMMIT");
-        assert_eq!((target.tables().len(), objects(&target)), (1, before));
+        // On MySQL the first fails after the load, and the second before it.
+        for options in ["--skip kept", "--rows kept=5"] {
+            target.query(&format!("BEGIN; {lock}"));
+            target.seed(&format!("--from {} --create-all {options}", source.url)).exits(1).says("the trigger blocked");
+            target.query("COMMIT");
+            assert_eq!((target.tables().len(), target.count("kept"), &objects(&target)), (1, 0, &before));
+        }
+        target.seed(&format!("--from {} --create-all --rows kept=5", source.url)).succeeds();
+        assert_eq!((target.count("kept"), target.count("audit"), objects(&target)), (5, 0, objects(&source)));
     }
 }

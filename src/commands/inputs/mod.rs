@@ -123,6 +123,13 @@ impl RunInputs {
         Program::compile(&PlanInputs { model, profile, moments, sizing, existing, requests, edge })
     }
 
+    /// The tables that the target already has, and that are filled or emptied.
+    pub fn changed(&self, program: &Program) -> Vec<TableId> {
+        let is_filled = |id: &TableId| !self.created.contains(id) && program.tables[*id].count.rows > 0;
+        let filled = program.filled().filter(|id| is_filled(id) && !self.emptied.contains(id));
+        filled.chain(self.emptied.iter().copied()).collect()
+    }
+
     /// Whether the table's rows of today will still be there when it is filled.
     pub fn keeps_rows(&self, id: TableId) -> bool {
         !self.created.contains(&id) && !self.emptied.contains(&id)

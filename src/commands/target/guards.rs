@@ -107,9 +107,7 @@ pub fn before_writing(
         cautions.push(format!("{} commits CREATE TABLE at once: after an error the new tables are dropped, but after a kill they stay, empty", location.engine));
     }
     if !inputs.objects.list.is_empty() && !location.engine.has_transactional_ddl() {
-        let old = (0..schema.tables.len())
-            .filter(|id| filled.contains(id) && !inputs.created.contains(id) || inputs.emptied.contains(id));
-        let old = some_of(old.map(|id| schema.list([id])));
+        let old = some_of(inputs.changed(program).into_iter().map(|id| schema.list([id])));
         let lasting = if old.is_empty() { old } else { format!(", but the changes to {old} stay") };
         cautions.push(format!(
             "{} commits the rows before it creates views, routines and triggers: after an error in those, what was created is dropped{lasting}",

@@ -13,6 +13,12 @@ pub fn preview(session: &mut dyn Reader, objects: &Objects, report: &mut Report)
     Ok(())
 }
 
+/// Creates and drops them, so that a lock or the like stops the run while its rows can still be rolled back.
+pub fn rehearse(session: &mut dyn Writer, objects: &Objects, watcher: &dyn Watcher) -> Result<()> {
+    create(session, objects, &mut Report::default(), watcher)?;
+    session.drop_objects()
+}
+
 /// Creates those that the target lacks. One that it refuses is named in a warning.
 pub fn create(session: &mut dyn Writer, objects: &Objects, report: &mut Report, watcher: &dyn Watcher) -> Result<()> {
     let missing = missing(session, objects)?;

@@ -32,6 +32,12 @@ impl Target<'_> {
             if !inputs.created.is_empty() {
                 self.session.create(&inputs.definitions).map_err(|error| error.during("--create"))?;
             }
+            let commits_early = !inputs.objects.list.is_empty() && !inputs.engine.has_transactional_ddl();
+            if commits_early && !inputs.changed(program).is_empty() {
+                objects::rehearse(&mut *self.session, &inputs.objects, load.watcher)
+                    .map_err(|error| error.during("--create-all"))?;
+                self.begin(program, inputs, load.watcher)?;
+            }
             if !inputs.emptied.is_empty() {
                 empty(&mut *self.session, inputs, &mut touched)?;
             }
@@ -40,7 +46,7 @@ impl Target<'_> {
             report.check_any_filled()?;
             let commit = |session: &mut dyn Writer| session.commit().map_err(|error| error.during("the commit failed"));
             let session = &mut *self.session;
-            if !inputs.objects.list.is_empty() && !inputs.engine.has_transactional_ddl() {
+            if commits_early {
                 // The first CREATE would commit, and its failure would not say whether it had.
                 commit(session)?;
                 is_committed = true;

@@ -46,15 +46,24 @@ pub struct MySql {
     is_mariadb: bool,
     /// Taken while foreign keys are suspended, for a cycle or for speed.
     census: Option<OrphanCensus>,
-    /// The statements that remove the new sequences and objects, which a rollback does not.
-    drops: Vec<String>,
+    /// Quoted. A rollback does not remove them.
+    created_sequences: Vec<String>,
+    /// Each as its kind and its quoted name.
+    created_objects: Vec<(String, String)>,
 }
 
 impl MySql {
     pub fn connect(server: &Server) -> Result<Self> {
         let wire = Wire::new(classify)?;
         let connection = wire.connect(async { address::options(server).connect().await })?;
-        let mut session = Self { connection, wire, is_mariadb: false, census: None, drops: Vec::new() };
+        let mut session = Self {
+            connection,
+            wire,
+            is_mariadb: false,
+            census: None,
+            created_sequences: Vec::new(),
+            created_objects: Vec::new(),
+        };
         session.execute(&format!(
             "SET sql_mode = '{MODE}', sql_quote_show_create = 1,
                  lock_wait_timeout = {0}, innodb_lock_wait_timeout = {0}, {WITHOUT_LIMITS}",
@@ -164,8 +173,7 @@ impl Writer for MySql {
     fn create(&mut self, definitions: &Definitions) -> Result<()> {
         let old = sequences::all(self)?;
         let outcome = ddl::create(self, definitions);
-        let new = sequences::all(self)?.into_iter().filter(|name| !old.contains(name));
-        self.drops.extend(new.map(|name| format!("DROP SEQUENCE {name}")));
+        self.created_sequences = sequences::all(self)?.into_iter().filter(|name| !old.contains(name)).collect();
         outcome.and_then(|()| self.execute("START TRANSACTION READ WRITE"))
     }
 
@@ -241,10 +249,18 @@ impl Writer for MySql {
     fn create_object(&mut self, object: &Object) -> Result<()> {
         let outcome = object.statements.iter().try_for_each(|statement| self.execute(statement));
         if outcome.is_ok() {
-            self.drops.push(format!("DROP {} IF EXISTS {}", object.kind, ENGINE.quote(&object.name)));
+            self.created_objects.push((object.kind.clone(), ENGINE.quote(&object.name)));
         }
         let restored = self.execute(&format!("SET sql_mode = '{MODE}'"));
         outcome.and(restored)
+    }
+
+    fn drop_objects(&mut self) -> Result<()> {
+        while let Some((kind, name)) = self.created_objects.last() {
+            self.execute(&format!("DROP {kind} IF EXISTS {name}"))?;
+            self.created_objects.pop();
+        }
+        Ok(())
     }
 
     fn analyze(&mut self, tables: &[&Table]) -> Result<()> {
@@ -265,7 +281,10 @@ impl Writer for MySql {
 
     fn undo(mut self: Box<Self>, created: &[&Table]) -> Result<()> {
         self.execute("ROLLBACK")?;
+        self.drop_objects()?;
         ddl::drop_tables(&mut *self, created)?;
-        std::mem::take(&mut self.drops).iter().rev().try_for_each(|statement| self.execute(statement))
+        std::mem::take(&mut self.created_sequences)
+            .iter()
+            .try_for_each(|name| self.execute(&format!("DROP SEQUENCE {name}")))
     }
 }

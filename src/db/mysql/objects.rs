@@ -33,6 +33,11 @@ pub fn read(session: &mut dyn Reader) -> Result<Objects> {
             _ => ("ROUTINE", "SHOW_ROUTINE (MySQL) or SELECT on mysql.proc (MariaDB)"),
         };
         let shown = match first_row(session, &format!("SHOW CREATE {kind} {}", ENGINE.quote(&name))) {
+            // MariaDB counts even showing a view that calls NEXTVAL as a write.
+            Err(error) if error.to_string().contains("READ ONLY") => {
+                objects.omit(&kind, &name, "the server does not show it in a read-only transaction");
+                continue;
+            }
             Err(error) if !error.spares_other_tables() => return Err(error),
             shown => shown.ok(),
         };

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use super::expression::{Printer, literal};
 use super::{Clauses, ColumnType, Draft, Translator};
 use crate::core::value::Value;
-use crate::schema::{Column, ColumnId, Expr, Function, Scope, Table, TableId, TableName, Type};
+use crate::schema::{Column, ColumnId, Expr, Function, Notation, Scope, Table, TableId, TableName, Type};
 
 impl Translator<'_> {
     pub(super) fn columns(&mut self, id: TableId, clauses: &Clauses) -> Draft {
@@ -123,7 +123,13 @@ impl Translator<'_> {
             None if !old.has_default || old.nullable && old.default.as_deref() == Some("NULL") => return None,
             Some(expr) if is_clock(&expr) => (self.ddl.now)(&column.ty).map(String::from),
             other => other.as_ref().and_then(constant).and_then(|value| {
-                let sql = literal(self.target, &column.ty.store(&old.ty.store(&value)?)?)?;
+                let value = column.ty.store(&old.ty.store(&value)?)?;
+                let sql = match column.ty {
+                    Type::Written(Notation::Bits { length }) if column.declared.starts_with("bit") => {
+                        format!("b{}", self.target.string(&format!("{:0>length$}", value.as_str()?)))
+                    }
+                    _ => literal(self.target, &value)?,
+                };
                 Some(if (self.ddl.brackets_default)(column) || sql.ends_with(')') { format!("({sql})") } else { sql })
             }),
         };

@@ -127,6 +127,10 @@ impl Printer<'_> {
             Expr::Cast(inner, ty) if [Type::TEXT, Type::NUMBER, Type::Float].contains(ty) => {
                 return self.print(inner).filter(|(_, class)| *class == Class::of(ty));
             }
+            // PostgreSQL prints one for a column of a domain.
+            Expr::Cast(inner, ty) if matches!(**inner, Expr::Column(id) if self.table.columns[id].ty == *ty) => {
+                return self.print(inner);
+            }
             Expr::Cast(inner, Type::Int { .. }) if inner.is_predicate() => {
                 return Some((
                     format!("CASE {} WHEN TRUE THEN 1 WHEN FALSE THEN 0 END", self.operand(inner, Class::Bool)?),

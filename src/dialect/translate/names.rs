@@ -26,10 +26,15 @@ impl Translator<'_> {
             }
             let prefix = old.schema.iter().filter(|_| !old.in_default_schema);
             let name = prefix.chain([&old.name]).cloned().collect::<Vec<_>>().join("_");
-            let all = table.columns.iter().map(|column| &column.name).chain([&name]);
-            let too_long = all.into_iter().find(|name| (self.ddl.is_name_too_long)(name));
+            let too_long = table
+                .columns
+                .iter()
+                .map(|column| &column.name)
+                .chain([&name])
+                .find(|name| (self.ddl.is_name_too_long)(name));
             let fault = match too_long {
                 Some(name) => Some(format!("the name {name} is too long")),
+                None if table.columns.is_empty() => Some("it has no columns".into()),
                 None => (!self.names.0.insert(name.to_lowercase())).then(|| format!("another table is called {name}")),
             };
             if let Some(fault) = fault {
