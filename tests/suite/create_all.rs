@@ -17,7 +17,7 @@ const POSTGRES: &str = r#"
     ALTER VIEW inner_view ALTER stars SET DEFAULT 3;
     CREATE FUNCTION "Odd one".mood_of(int) RETURNS "Odd one".mood LANGUAGE sql AS $$ SELECT 'low'::"Odd one".mood $$;
     CREATE FUNCTION token() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN nextval('tickets') || digest('hunter2', 'md5')::text; END $$;
-    CREATE FUNCTION listed() RETURNS SETOF outer_view LANGUAGE sql AS 'TABLE outer_view';
+    CREATE FUNCTION listed() RETURNS SETOF outer_view LANGUAGE sql AS 'TABLE public.outer_view';
     CREATE PROCEDURE clear(INOUT n int) LANGUAGE sql AS 'DELETE FROM audit; SELECT 0';
     CREATE AGGREGATE product(numeric) (SFUNC = numeric_mul, STYPE = numeric, INITCOND = '1');
     CREATE AGGREGATE tally(*) (SFUNC = int8inc, STYPE = int8, INITCOND = '0');

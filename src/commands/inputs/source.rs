@@ -23,7 +23,7 @@ pub struct Source {
 enum Origin {
     /// The snapshot ends when this is dropped.
     Database(Box<dyn Catalog>),
-    File(Model, Definitions, Option<Objects>),
+    File(Model, Definitions, Option<Box<Objects>>),
 }
 
 impl Source {
@@ -34,7 +34,7 @@ impl Source {
             return Ok(Self {
                 engine: saved.engine,
                 schema: saved.schema,
-                origin: Origin::File(saved.model, saved.definitions, saved.objects),
+                origin: Origin::File(saved.model, saved.definitions, saved.objects.map(Box::new)),
             });
         }
         let mut session = db::open_reader(location)?;
@@ -74,7 +74,7 @@ impl Source {
     pub fn objects(&mut self) -> Result<Objects> {
         match &mut self.origin {
             Origin::Database(session) => session.objects(),
-            Origin::File(.., objects) => objects.clone().ok_or_else(|| {
+            Origin::File(.., objects) => objects.as_deref().cloned().ok_or_else(|| {
                 Error::usage(
                     "--create-all: the model holds no views, routines, triggers or policies. Make it with `seedbed learn \
                      --create-all`, or use --create",

@@ -23,7 +23,7 @@ pub fn portable(statement: &str, database: &str, members: &[String]) -> String {
         matches!(tokens[at..], [first, ".", name, ..] if unquoted(first) == database && is_member(name))
             && (at == 0 || tokens[at - 1] != ".")
     };
-    let kept = (0..tokens.len()).filter(|at| !is_qualifier(*at) && !(*at > 0 && is_qualifier(at - 1)));
+    let kept = (0..tokens.len()).filter(|at| !(at.saturating_sub(1)..=*at).any(is_qualifier));
     kept.map(|at| tokens[at]).collect()
 }
 

@@ -68,7 +68,9 @@ pub fn literal(engine: Engine, value: &Value) -> Option<String> {
 
 impl Printer<'_> {
     pub fn condition(&self, expr: &Expr) -> Option<String> {
-        self.of_class(expr, Class::Bool)
+        let sql = self.of_class(expr, Class::Bool)?;
+        // MySQL has no boolean type, and takes no bare flag for a CHECK.
+        Some(if self.engine != Engine::MySql || expr.unwrapped().is_predicate() { sql } else { sql + " = TRUE" })
     }
 
     /// The formula of a generated column.
