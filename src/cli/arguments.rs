@@ -6,7 +6,9 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, value_parser};
 use regex::Regex;
 
-use super::values::{parse_date, parse_duration, parse_locales, parse_part, parse_rows, parse_scale, parse_share};
+use super::values::{
+    parse_advance, parse_date, parse_duration, parse_locales, parse_part, parse_rows, parse_scale, parse_share,
+};
 use crate::commands::cover::CoverOptions;
 use crate::commands::export::ExportOptions;
 use crate::commands::learn::LearnOptions;
@@ -92,6 +94,9 @@ pub struct SeedArguments {
     /// As --create, and after the load also its views, routines, triggers and policies
     #[arg(long, requires = "from")]
     create_all: bool,
+    /// Add only the rows that the source would gain in this time, up to --now: 1d, 12h or 2w
+    #[arg(long, value_name = "TIME", value_parser = parse_advance, requires = "from", conflicts_with_all = ["replace", "rows"])]
+    advance: Option<i64>,
     /// Empty the chosen tables first
     #[arg(long)]
     replace: bool,
@@ -338,11 +343,11 @@ impl Making {
 
 impl SeedArguments {
     pub fn into_options(self) -> (SeedOptions, bool) {
-        let Self { target, from, create, create_all, replace, yes, keep_indexes, making } = self;
+        let Self { target, from, create, create_all, advance, replace, yes, keep_indexes, making } = self;
         let create = create || create_all;
         let (read, rows, as_json) = making.into_options();
         let target = TargetOptions { address: target, source: from, create, create_all, replace, yes, keep_indexes };
-        (SeedOptions { target, read, rows }, as_json)
+        (SeedOptions { target, read, rows: RowOptions { advance, ..rows } }, as_json)
     }
 }
 

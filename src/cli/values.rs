@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use jiff::SpanRelativeTo;
+
 use crate::core::value::Value;
+use crate::core::value::calendar::{HOUR, YEAR};
 use crate::generate::Part;
 use crate::items::{Locales, locale_names};
 use crate::schema::Type;
@@ -55,4 +58,14 @@ pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
     let with_unit = if text.ends_with(|last: char| last.is_ascii_digit()) { format!("{text}s") } else { text.into() };
     let duration = with_unit.parse::<jiff::SignedDuration>().ok().filter(|duration| duration.as_millis() > 0);
     duration.map(|duration| duration.unsigned_abs()).ok_or("expected a time such as 30, 90s or 10m")
+}
+
+/// In microseconds. A day has 24 hours.
+pub fn parse_advance(text: &str) -> Result<i64, &'static str> {
+    let span =
+        text.parse::<jiff::Span>().ok().and_then(|own| own.to_duration(SpanRelativeTo::days_are_24_hours()).ok());
+    let micros = span.and_then(|span| i64::try_from(span.as_micros()).ok());
+    micros
+        .filter(|micros| (HOUR..=10 * YEAR).contains(micros))
+        .ok_or("expected hours, days or weeks, such as 12h, 1d or 2w, from an hour to ten years")
 }

@@ -29,6 +29,8 @@ pub struct RowOptions {
     pub each: Option<u64>,
     pub exact: Vec<(String, u64)>,
     pub scale: Option<f64>,
+    /// Add only what the source would gain in so many microseconds, up to `now`.
+    pub advance: Option<i64>,
     pub seed: Option<u64>,
     /// Microseconds since 1970.
     pub now: Option<i64>,

@@ -14,9 +14,10 @@ use crate::report::{self, Assessment, Kept, Side, Subject};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId, graph};
 
-const NEED_REAL_ROWS: [&str; 7] = [
+const NEED_REAL_ROWS: [&str; 8] = [
     "how often rules hold in the source, and its orphans",
     "correlations",
+    "join counts",
     "the normality of the source",
     "personal values on both sides",
     "values of single owners",
@@ -85,6 +86,7 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
             schema: &schema,
             sampler: Sampler::new(session, options.sample),
             stated: Some(&target_rules),
+            lines: &lines,
             clock,
             readable: &readable,
             is_owner_stated,
@@ -93,6 +95,7 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
             schema,
             sampler: Sampler::new(session, options.sample),
             stated: source_rules.as_ref(),
+            lines: &[],
             clock,
             readable: &source_readable,
             is_owner_stated,

@@ -77,6 +77,11 @@ pub trait Writer: Catalog {
 
     /// Refreshes the planner's statistics, after the commit.
     fn analyze(&mut self, tables: &[&Table]) -> Result<()>;
+    /// Fills the materialized views that read `tables` and have no rows yet, after the commit.
+    fn fill_empty_views(&mut self, _tables: &[&Table]) -> Result<()> {
+        Ok(())
+    }
+
     /// Rolls back, and removes what a rollback leaves of `created` and of the new objects.
     fn undo(self: Box<Self>, created: &[&Table]) -> Result<()>;
 }

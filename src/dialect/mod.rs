@@ -9,6 +9,7 @@ pub mod sqlite;
 pub mod statements;
 pub mod tokens;
 pub mod translate;
+mod update;
 pub mod user_sql;
 
 pub use dump::Written;

@@ -18,6 +18,10 @@ impl Engine {
         format!("UPDATE {name} SET {column} = {}", self.literal(value))
     }
 
+    pub fn is_above(self, table: &Table, column: ColumnId, value: &Value) -> String {
+        format!("{} > {}", self.quote_columns(table, &[column]), self.literal(value))
+    }
+
     pub fn quote(self, name: &str) -> String {
         let mark = if self == Self::MySql { "`" } else { "\"" };
         format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2)))

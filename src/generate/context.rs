@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use super::calibration::Calibration;
 
 use super::layout::TableLayout;
 use super::row::{MutableColumns, RowBuilder};
@@ -23,6 +25,7 @@ pub struct TableContext<'a> {
     /// By the first column of each period that must not overlap, where the first of the old rows' starts.
     pub earliest_period: HashMap<ColumnId, Value>,
     pub counters: Vec<Option<Counter>>,
+    pub calibrations: Vec<OnceLock<Calibration>>,
     /// In a row without a request.
     pub mutable: MutableColumns,
     /// By position.
@@ -70,13 +73,18 @@ impl<'a> TableContext<'a> {
             existing_rows: existing.rows,
             earliest_period: existing.earliest_period.clone(),
             counters: existing.counters.clone(),
+            calibrations: plan.columns.iter().map(|_| OnceLock::new()).collect(),
             mutable,
             requested: prepare_requests(plan, pass, run.program.moments.clock),
             slice: 0..0,
             is_needed: independence::needed_columns(plan),
         };
-        context.slice = if context.is_final() { run.part } else { Part::NOTHING }.of(wanted.max(extra));
+        context.slice =
+            if context.is_final() { run.part } else { Part::NOTHING }.of(wanted.max(extra + context.layout.slots));
+        context.draw_times(existing, parents);
         (0..plan.links.len()).for_each(|index| context.assign_parents(index, parents));
+        context.order_by_time(parents);
+        context.calibrate(parents);
         context
     }
 

@@ -27,6 +27,7 @@ impl TableContext<'_> {
             && self.pass == Pass::Only
             && !plan.needs_oracle()
             && plan.requests.is_empty()
+            && plan.numberings.is_empty()
             && plan.links.iter().all(|link| link.key.parent != plan.id);
         let pipeline = Pipeline { context: self, feedback: &Feedback::default(), parents };
         let succeeds = |position: u64| pipeline.make(position..position + 1).states[0].shortfall.is_none();
@@ -52,7 +53,7 @@ impl TableContext<'_> {
             self.mutable.links[*column] == [0] && plan.columns[*column].recipe.is_none() && !plan.is_checked(*column)
         };
         owner.link.nulls == 0.0
-            && key.tag.is_none()
+            && self.layout.has_whole_families()
             && owner.slots() == self.layout.slots
             && largest <= LARGEST_FAMILY
             && u64::from(largest) * ROOM <= self.layout.family_room
@@ -76,6 +77,7 @@ pub fn needed_columns(plan: &TablePlan) -> Vec<bool> {
     pending.extend(plan.checks.iter().flat_map(|group| &group.columns));
     pending.extend(plan.links.iter().flat_map(|link| &link.reads));
     pending.extend(plan.aggregates.iter().flat_map(|aggregate| aggregate.expr.columns()));
+    pending.extend(plan.numberings.iter().flat_map(|own| &own.partition));
     // A generator may fail, and then the row is made again.
     let is_special = |id: &ColumnId| plan.columns[*id].recipe.is_some() || plan.columns[*id].step != Step::Draw;
     pending.extend((0..plan.columns.len()).filter(is_special));

@@ -3,10 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::ParentColumns;
 use super::counter::Counter;
+use super::numbering::GroupSizes;
+use crate::core::random::ByFingerprint;
 use crate::core::random::{Address, Fingerprints, fingerprint};
 use crate::core::value::{Record, Row, Value};
+use crate::model::position;
 use crate::plan::TablePlan;
+use crate::schema::ForeignKey;
 use crate::schema::{ColumnId, Expr, UniqueKey};
 use crate::solve::Context;
 
@@ -15,6 +20,9 @@ use crate::solve::Context;
 pub struct Existing {
     pub rows: u64,
     pub(super) earliest_period: HashMap<ColumnId, Value>,
+    pub(super) group_sizes: GroupSizes,
+    /// The newest row under each parent of the first link, where new rows go on from it.
+    last_children: ByFingerprint<Row>,
     pub(super) counters: Vec<Option<Counter>>,
     /// The keys that could collide, by their place in the plan, with their entries' hashes.
     pub(super) entries: Vec<(usize, Arc<Fingerprints>)>,
@@ -31,21 +39,32 @@ impl Existing {
         Self {
             rows,
             earliest_period: HashMap::new(),
+            group_sizes: GroupSizes::new(plan),
+            last_children: ByFingerprint::default(),
             entries: watched.map(|(index, _)| (index, Arc::default())).collect(),
             counters,
         }
     }
 
     /// The columns that [`Self::remember`] needs; None if no key could collide.
-    pub fn watched_columns(&self, plan: &TablePlan) -> Option<Vec<ColumnId>> {
+    pub fn watched_columns(&self, plan: &TablePlan, is_advancing: bool) -> Option<Vec<ColumnId>> {
         let keys = self.entries.iter().map(|(index, _)| &plan.keys[*index]);
         let mut columns = Expr::columns_of(keys.flat_map(|key| key.parts.iter().chain(&key.filter)));
         columns.extend(plan.table.exclusions.iter().flat_map(|exclusion| exclusion.period.columns()));
+        columns.extend(plan.numberings.iter().flat_map(|own| &own.partition));
+        if let Some(timeline) = plan.timeline.as_ref().filter(|_| is_advancing && plan.is_series()) {
+            let state = plan.history().map(|history| history.column);
+            columns.extend([timeline.column].into_iter().chain(state).chain(timeline.period_end));
+            columns
+                .extend(plan.links[0].key.columns.iter().copied().chain(plan.table.primary_key().unwrap_or_default()));
+        }
+        columns.sort_unstable();
+        columns.dedup();
         // A key on a constant reads no column, but still has to see that there is a row.
         if columns.is_empty() { (!self.entries.is_empty()).then(|| vec![0]) } else { Some(columns) }
     }
 
-    pub fn remember(&mut self, plan: &TablePlan, columns: &[ColumnId], rows: Vec<Row>, clock: i64) {
+    pub fn remember(&mut self, plan: &TablePlan, columns: &[ColumnId], rows: Vec<Row>, clock: i64, is_advancing: bool) {
         let mut whole = vec![Value::Unset; plan.columns.len()];
         for row in rows {
             columns.iter().zip(row).for_each(|(id, value)| whole[*id] = value);
@@ -59,7 +78,33 @@ impl Existing {
             for (index, entries) in &mut self.entries {
                 Arc::make_mut(entries).extend(entry(&plan.keys[*index], &whole, clock));
             }
+            self.group_sizes.add(plan, &whole);
+            if let Some(timeline) = plan.timeline.as_ref().filter(|_| is_advancing && plan.is_series()) {
+                let last = self
+                    .last_children
+                    .entry(whole.fingerprint(&plan.links[0].key.columns))
+                    .or_insert_with(|| whole.clone());
+                if position(&last[timeline.column]) <= position(&whole[timeline.column]) {
+                    last.clone_from(&whole);
+                }
+            }
         }
+        // An open period is ended before the next one is written, which frees any key that allows only one such.
+        if let Some(end) = plan.timeline.as_ref().and_then(|own| own.period_end).filter(|_| is_advancing) {
+            let reads_end =
+                |index: usize| plan.keys[index].filter.as_ref().is_some_and(|own| own.columns().contains(&end));
+            self.entries
+                .iter_mut()
+                .filter(|(index, _)| reads_end(*index))
+                .for_each(|(_, entries)| *entries = Arc::default());
+        }
+    }
+
+    pub(super) fn last_child(&self, key: &ForeignKey, parents: &ParentColumns, parent: usize) -> Option<&Row> {
+        let is_known = !self.last_children.is_empty();
+        is_known.then(|| {
+            self.last_children.get(&fingerprint(key.parent_columns.iter().map(|id| parents.get(*id, parent))))
+        })?
     }
 }
 

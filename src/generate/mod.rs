@@ -3,6 +3,7 @@
 //! A batch is made in parallel chunks, each cell from its own address, then checked in order against the unique keys.
 //! Neither step depends on the number of threads.
 
+mod calibration;
 mod cells;
 mod chunk;
 mod context;
@@ -13,6 +14,7 @@ mod independence;
 mod invalid;
 mod keys;
 mod layout;
+mod numbering;
 mod operations;
 mod parent_columns;
 mod part;
@@ -31,7 +33,7 @@ pub use keys::Existing;
 pub use layout::size_families;
 pub use parent_columns::ParentColumns;
 pub use part::Part;
-pub use table::TableGenerator;
+pub use table::{RowUpdate, TableGenerator};
 pub use totals::Totals;
 pub use values::shapes::rest as made_up_like;
 

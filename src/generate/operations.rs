@@ -54,7 +54,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Rows with the keys that a cycle's first pass gave them, and the cells that are requested.
-    fn start(self, positions: Range<u64>, attempt: u64) -> Chunk {
+    pub fn start(self, positions: Range<u64>, attempt: u64) -> Chunk {
         let (plan, own) = (self.context.plan, &self.parents[self.context.plan.id]);
         let state = |position| {
             let mut stream = self.context.addresses.rows.at(position).at(attempt).stream();
@@ -78,7 +78,7 @@ impl<'a> Pipeline<'a> {
         Chunk { batch, first: positions.start, attempt, states }
     }
 
-    fn run(self, operation: &Operation, chunk: &mut Chunk) {
+    pub fn run(self, operation: &Operation, chunk: &mut Chunk) {
         let attempt = chunk.attempt;
         match *operation {
             Operation::Count(column) => {
@@ -97,6 +97,18 @@ impl<'a> Pipeline<'a> {
                 builder.set_if_mutable(column, value, row, &mut state.stream);
             }),
             Operation::Walk => self.each(chunk, |builder, row, _| _ = builder.take_step(row)),
+            Operation::ShareTotal { column, link } => self.each(chunk, |builder, row, state| {
+                let part = builder.part_of_total(column, link, row);
+                builder.set_if_mutable(column, part, row, &mut state.stream);
+            }),
+            Operation::CreationTime => self.creation_time(chunk),
+            Operation::EndPeriod(column) => self.fill(chunk, column, |builder, row| {
+                let stream = &mut self.context.addresses.columns[column].at(builder.position).stream();
+                builder.period_end(column, row, stream).unwrap_or_default()
+            }),
+            Operation::EmbedKey(index) => {
+                self.each(chunk, |builder, row, state| _ = builder.embed_key(index, row, &mut state.stream))
+            }
             Operation::ReadRelatives => self.each(chunk, |builder, row, _| builder.read_relatives(row)),
             Operation::CopyParentValue { column, link, theirs } => self.copy_parent_value(chunk, column, link, theirs),
             Operation::Balance(ref plan) => self.each(chunk, |builder, row, _| _ = builder.take_share(plan, row)),
@@ -152,6 +164,20 @@ impl<'a> Pipeline<'a> {
         self.each(chunk, |builder, row, state| match planned[(builder.position - first) as usize] {
             Some((_, number)) => state.number = Some(number as u32),
             None => builder.choose_parent(link, attempt, row, state),
+        });
+    }
+
+    /// A row without a time in the layout is left to draw one.
+    fn creation_time(self, chunk: &mut Chunk) {
+        let (plan, layout) = (self.context.plan, &self.context.layout);
+        let Some(timeline) = &plan.timeline else { return };
+        let is_copied =
+            |link: usize| plan.operations.contains(&Operation::CopyParentKey(link)) && layout.plans_parents(link);
+        let has_planned_parents =
+            chunk.attempt == 0 && plan.requests.is_empty() && timeline.lifetimes.iter().all(|own| is_copied(own.link));
+        self.fill(chunk, timeline.column, |builder, row| {
+            if has_planned_parents { builder.laid_out_time() } else { builder.creation_time(timeline.column, row) }
+                .unwrap_or_default()
         });
     }
 

@@ -6,6 +6,7 @@ use super::cells::Cells;
 use crate::core::batch::ColumnBuffer;
 use crate::core::random::{ByFingerprint, fingerprint};
 use crate::core::value::{Record, Value};
+use crate::model::TermId;
 use crate::plan::{ColumnPath, Field, TablePlan};
 use crate::schema::{ColumnId, ForeignKey, TableId};
 
@@ -28,7 +29,7 @@ struct Index {
 
 impl ParentColumns {
     pub fn new(plan: &TablePlan) -> Self {
-        let columns = plan.referenced.iter().map(|id| (*id, Cells::Run { first: 0, step: 0 })).collect();
+        let columns = plan.kept_columns().into_iter().map(|id| (id, Cells::Run { first: 0, step: 0 })).collect();
         let index = |key: &Vec<_>| Index { key: key.clone(), places: ByFingerprint::default(), filled: 0 };
         let indexes = plan.indexed.iter().map(index).collect();
         Self { columns, indexes, ..Self::default() }
@@ -98,6 +99,12 @@ pub fn read(path: &ColumnPath, row: &dyn Record, parents: &[ParentColumns]) -> V
     }
 }
 
+/// A term whose first hop would lead to `parent`.
+pub fn read_of_parent(plan: &TablePlan, term: TermId, parent: usize, parents: &[ParentColumns]) -> Value {
+    let path = plan.terms[term].as_ref().and_then(|path| Some((path.hops.split_first()?, path.field)));
+    path.map_or(Value::Unset, |((key, hops), field)| read_stored(hops, field, key.parent, parent, parents))
+}
+
 /// A term of a row that is already made.
 pub fn read_stored(
     hops: &[ForeignKey],
@@ -125,6 +132,9 @@ fn read_through(
     cell: &impl Fn(ColumnId) -> Value,
     parents: &[ParentColumns],
 ) -> Value {
+    if !key.applies_where(cell) {
+        return Value::Null;
+    }
     match parents[key.parent].find(key, cell) {
         Some(place) => read_stored(hops, field, key.parent, place, parents),
         None if key.columns.iter().any(|id| cell(*id).is_null()) => Value::Null,

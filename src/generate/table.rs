@@ -7,10 +7,13 @@ use rayon::prelude::*;
 use super::chunk::{Chunk, Chunks, Made};
 use super::context::TableContext;
 use super::feedback::Feedback;
+use super::numbering::GroupSizes;
 use super::operations::Pipeline;
 use super::unique::UniqueEnforcer;
 use super::{Counter, Existing, ParentColumns, Pass, RunContext, Shortfall};
 use crate::core::error::{Error, Result};
+use crate::core::value::{Row, Value};
+use crate::model::Rule;
 use crate::plan::RowRequest;
 use crate::profile::RuleOrigin;
 use crate::schema::{ColumnId, TableId};
@@ -25,11 +28,19 @@ const TRIAL_ROWS: u64 = 32;
 const MOST_FAILURES: u64 = 12;
 const MOST_REFUSALS: u64 = 1000;
 
+/// A change to a row that is already in the database.
+pub struct RowUpdate {
+    /// It holds at least the row's key.
+    pub row: Row,
+    pub cells: Vec<(ColumnId, Value)>,
+}
+
 /// `parents` is passed to each call, because the table's own entry grows between them.
 pub struct TableGenerator<'a> {
     pub(super) context: TableContext<'a>,
     pub(super) enforcer: UniqueEnforcer,
     pub(super) feedback: Feedback,
+    group_sizes: GroupSizes,
     pub(super) wanted: u64,
     pub(super) next_position: u64,
     accepted: u64,
@@ -62,6 +73,7 @@ impl<'a> TableGenerator<'a> {
             context,
             enforcer,
             feedback: Feedback::default(),
+            group_sizes: existing.group_sizes.clone(),
             next_position: 0,
             accepted: 0,
             failures: 0,
@@ -95,7 +107,11 @@ impl<'a> TableGenerator<'a> {
         for chunk in &mut chunks {
             let mut index = 0;
             while index < chunk.states.len() && self.failures < MOST_FAILURES {
+                self.group_sizes.number(chunk, index, pipeline);
                 let shortfall = self.enforcer.enforce(chunk, index, pipeline);
+                if shortfall.is_none() {
+                    self.group_sizes.add(self.context.plan, &chunk.batch.row(index));
+                }
                 let (plan, position) = (self.context.plan, chunk.first + index as u64);
                 // That a request cannot be met says nothing of the rows after it.
                 let is_ordinary = plan.requests.at(position).is_none();
@@ -169,6 +185,21 @@ impl<'a> TableGenerator<'a> {
             .iter()
             .filter(|_| is_short && self.context.run.program.may_cross(self.context.plan.id))
             .try_for_each(|limit| Err(Error::table(limit)))
+    }
+
+    /// Ends each old period that a new one follows.
+    pub fn ended_periods(&self, existing: &Existing, parents: &[ParentColumns]) -> Vec<RowUpdate> {
+        let (plan, layout) = (self.context.plan, &self.context.layout);
+        let Some(end) = plan.timeline.as_ref().and_then(|timeline| timeline.period_end) else { return Vec::new() };
+        let (picker, planned) = (&layout.pickers[0], &plan.columns[end]);
+        let update = |family: usize| {
+            let next = layout.times.get(picker.families().slots_of(family).next()? as usize)?;
+            let row =
+                existing.last_child(&picker.link.key, &parents[picker.link.key.parent], picker.nth(family))?.clone();
+            let Rule::EndsPeriod { gap, .. } = planned.rule()? else { return None };
+            Some(RowUpdate { row, cells: vec![(end, planned.content()?.scale?.value(next - gap.unwrap_or(0.0)))] })
+        };
+        (0..picker.count()).filter_map(update).collect()
     }
 
     /// The positions of the rows that are this part's to write.

@@ -2,15 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::content;
 use super::evidence::Evidence;
 use super::grow::{self, LEFT_OUT, Target};
-use super::rules::{PendingRule, arithmetic, bounds, copies, determination};
-use crate::core::value::Value;
+use super::offsets;
+use super::rules::periods::Periods;
+use super::rules::{arithmetic, bounds, copies, determination, documents, presence};
+use super::timeline::Creation;
 use crate::items;
-use crate::model::{ColumnModel, Content, Level, LinkModel, LinkRule, Offset, Rule, Shape, TermId, evaluate};
-use crate::privacy::Subject;
-use crate::schema::{ColumnId, Expr, Table, Type};
+use crate::model::{ColumnModel, Content, Level, LinkModel, LinkRule, Node, Offset, Rule, Shape, TermId, Tree};
+use crate::schema::{ColumnId, Table};
 
 /// Which of a table's columns must be drawn before which.
 pub struct Needs(Vec<Vec<ColumnId>>);
@@ -35,30 +35,41 @@ impl Needs {
     }
 }
 
-/// In the order of drawing. `pending` holds the rules that showed in families. The contents are left for the caller to add.
-pub fn learn(
-    evidence: &Evidence,
-    links: &[LinkModel],
-    pending: Vec<Option<PendingRule>>,
-) -> Vec<(ColumnId, ColumnModel)> {
+/// What was learned of a table before its columns.
+pub struct Known<'k> {
+    pub links: &'k [LinkModel],
+    pub creation: Option<&'k Creation<'k>>,
+    pub periods: Option<&'k Periods<'k>>,
+}
+
+/// In the order of drawing. `rules` holds those that showed in families. The contents are left for the caller to add.
+pub fn learn(evidence: &Evidence, known: &Known, mut rules: Vec<Option<Rule>>) -> Vec<(ColumnId, ColumnModel)> {
     let (table, count) = (evidence.table, evidence.table.columns.len());
-    let pending = pending.into_iter().zip(&evidence.observed);
-    let mut rules: Vec<_> = pending.map(|(rule, observed)| rule?(&observed.as_ref()?.content)).collect();
+    let creation = known.creation.map(|creation| creation.column);
     let mut needs =
         Needs((0..count).map(|id| items::surroundings(table, id).into_iter().flatten().collect()).collect());
+    known.periods.iter().for_each(|periods| needs.0[periods.end].push(periods.start));
     type Finder = fn(&Evidence, ColumnId, &Needs, &[Option<Rule>]) -> Option<Rule>;
-    for find in [copies::find as Finder, arithmetic::find, determination::find_name, determination::find] {
+    for find in
+        [copies::find as Finder, arithmetic::find, determination::find_name, documents::find_cases, determination::find]
+    {
         // Backwards, since a derived column usually stands after those that it comes from.
-        for id in (0..count).rev().filter(|id| evidence.observed[*id].is_some()) {
+        for id in (0..count).rev().filter(|id| evidence.observed[*id].is_some() && Some(*id) != creation) {
             if rules[id].is_none() {
                 rules[id] = find(evidence, id, &needs, &rules);
                 needs.0[id].extend(rules[id].iter().flat_map(Rule::terms));
             }
         }
     }
+    let mut presences = Vec::new();
+    for id in 0..count {
+        let is_open = matches!(rules[id], None | Some(Rule::Totals { .. } | Rule::Equals(_)));
+        presences.push(is_open.then(|| presence::find(evidence, id, &needs)).flatten());
+        needs.0[id].extend(presences[id].iter().map(|presence| presence.term));
+    }
     let is_total = |id: ColumnId| matches!(rules[id], Some(Rule::Totals { .. }));
     let totals: Vec<_> = (0..count).filter(|id| is_total(*id)).collect();
-    for id in (0..count).filter(|id| rules[*id].is_none() && !table.is_linked(*id)) {
+    for id in (0..count).filter(|id| rules[*id].is_none() && !table.is_linked(*id) && Some(*id) != creation) {
         let limits =
             totals.iter().copied().filter(|total| bounds::orders(evidence, id, *total) && needs.allows(id, *total));
         let limits: Vec<_> = limits.collect();
@@ -66,7 +77,7 @@ pub fn learn(
     }
     let is_late: Vec<_> = (0..count).map(|id| needs.with_those_before(id).into_iter().any(is_total)).collect();
     let mut turns: Vec<_> = (0..count).collect();
-    turns.sort_by_key(|id| (is_late[*id], evidence.observed[*id].is_some()));
+    turns.sort_by_key(|id| (is_late[*id], evidence.observed[*id].is_some(), Some(*id) != creation));
     let mut order = Vec::new();
     turns.into_iter().for_each(|id| needs.visit(id, &mut order));
 
@@ -78,8 +89,9 @@ pub fn learn(
     let learn_column = |(place, id): (usize, &ColumnId)| {
         let earlier: Vec<_> = order[..place].iter().copied().chain(evidence.inherited().filter(is_ready)).collect();
         let name = table.columns[*id].name.clone();
-        let model = ColumnModel { name, rule: rules[*id].clone(), is_late: is_late[*id], ..ColumnModel::default() };
-        (*id, given(evidence, links, *id, &earlier, model))
+        let (rule, presence) = (rules[*id].clone(), presences[*id].clone());
+        let model = ColumnModel { name, rule, presence, is_late: is_late[*id], ..ColumnModel::default() };
+        (*id, given(evidence, known, &rules, *id, &earlier, model))
     };
     order.par_iter().enumerate().map(learn_column).collect()
 }
@@ -105,7 +117,8 @@ pub fn share_people(table: &Table, columns: &mut [(ColumnId, ColumnModel)]) {
 
 fn given(
     evidence: &Evidence,
-    links: &[LinkModel],
+    known: &Known,
+    rules: &[Option<Rule>],
     id: ColumnId,
     earlier: &[TermId],
     mut model: ColumnModel,
@@ -114,7 +127,7 @@ fn given(
     let tree = |target: &Target| grow::tree(evidence, target, earlier.iter().copied());
     let target = observed.target();
     model.tree = match &model.rule {
-        Some(Rule::Totals { .. } | Rule::Numbers { .. }) => None,
+        Some(Rule::Totals { .. } | Rule::Numbers { .. } | Rule::SharesTotal { .. }) => None,
         Some(Rule::Copies { share: 1.0, .. }) => None,
         Some(Rule::Copies { term, .. }) => {
             let is_copy = |row: usize| evidence.value(id, row).is_same(evidence.value(*term, row));
@@ -126,51 +139,50 @@ fn given(
         // Anything else that it read could set apart two rows that must agree.
         Some(Rule::Follows { terms, .. }) => {
             let follows_too = |name: &String| {
-                links.iter().any(|link| {
+                known.links.iter().any(|link| {
                     link.name == *name && matches!(&link.rule, Some(LinkRule::Follows(given)) if given == terms)
                 })
             };
             let is_implied = |term: &TermId| {
                 terms.contains(term)
+                    || matches!(rules.get(*term), Some(Some(Rule::Follows { terms: given, .. })) if given == terms)
                     || evidence.first_key(*term).is_some_and(|key| key.columns == *terms)
                     || evidence.series[*term].term.via.first().is_some_and(follows_too)
             };
             grow::tree(evidence, &target, earlier.iter().copied().filter(is_implied))
         }
-        None if evidence.series[id].scale.is_some() => {
-            let (found, base) = bounds::find(evidence, id, earlier);
-            model.bounds = found;
-            match base {
-                Some(from) => {
-                    let gaps = gaps(evidence, id, &from);
-                    let tree = tree(&gaps.target());
-                    model.offset = Some(Offset { from, gaps: gaps.content });
-                    tree
+        None | Some(Rule::EndsPeriod { .. }) if evidence.series[id].scale.is_some() => {
+            let (found, base) = bounds::find(evidence, id, earlier, known.creation.map(|creation| creation.column));
+            model.bounds =
+                match known.creation.filter(|creation| creation.column == id && creation.since().next().is_some()) {
+                    Some(creation) => bounds::of_creation(evidence, id, earlier, &creation.since().collect::<Vec<_>>()),
+                    None => found,
+                };
+            let multiplicand = offsets::multiplicand(evidence, id, earlier);
+            let is_ratio = multiplicand.is_some();
+            let measure = if is_ratio { offsets::ratios } else { offsets::differences };
+            let offset = multiplicand.or(base).map(|from| (measure(evidence, id, &from), from));
+            let target = offset.as_ref().map_or(target, |(gaps, _)| gaps.target());
+            let tree = match known.periods.filter(|periods| periods.end == id) {
+                Some(periods) => {
+                    let of_last =
+                        |(row, level): (usize, &u32)| if periods.siblings.is_last(row) { *level } else { LEFT_OUT };
+                    let outcomes: Vec<_> = target.outcomes.iter().enumerate().map(of_last).collect();
+                    let leaf = || Node::Leaf(outcomes.iter().copied().filter(|own| *own != LEFT_OUT).collect());
+                    // How long ago it began does not end a period: the layout may have given its family too few.
+                    let undated = earlier
+                        .iter()
+                        .copied()
+                        .filter(|term| evidence.series[*term].scale.is_none_or(|own| !own.unit.is_dated()));
+                    grow::tree(evidence, &Target { outcomes: &outcomes, ..target }, undated)
+                        .or_else(|| Some(Tree(vec![leaf()])))
                 }
                 None => tree(&target),
-            }
+            };
+            model.offset = offset.map(|(gaps, from)| Offset { from, gaps: gaps.content, is_ratio });
+            tree
         }
         _ => tree(&target),
     };
     model
-}
-
-/// The column minus the formula. A row where only the formula is NULL is left out.
-fn gaps(evidence: &Evidence, id: ColumnId, from: &Expr) -> content::Observed {
-    let gap = |row: usize| match (evidence.point(id, row), evaluate(from, &|term| evidence.point(term, row))) {
-        (Some(point), Some(base)) => Value::Float(((point - base) * 1e6).round() / 1e6),
-        (None, _) => Value::Null,
-        (_, None) => Value::Unset,
-    };
-    let gaps: Vec<_> = (0..evidence.rows().len()).map(gap).collect();
-    let is_time = evidence.series[id].scale.is_some_and(|scale| scale.unit.is_moment());
-    let as_time = |gap: Value| {
-        gap.magnitude()
-            .filter(|_| is_time)
-            .map_or(gap, |seconds| Value::Interval { months: 0, micros: (seconds * 1e6) as i64 })
-    };
-    let gaps: Vec<_> = gaps.into_iter().map(as_time).collect();
-    let (table, item, marks) = (evidence.table, items::named("duration"), Default::default());
-    let subject = Subject { table, name: "gap", ty: &Type::Float, item, marks, is_unique: false };
-    content::observe(&subject, &gaps.iter().zip(0..).collect::<Vec<_>>(), &evidence.parties)
 }

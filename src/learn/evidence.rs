@@ -65,12 +65,15 @@ impl<'a> Evidence<'a> {
         let mut relatives = vec![Relative::own(id, sample.rows)];
         let mut next = 0;
         while let Some(child) = relatives.get(next).filter(|child| child.path.len() < FARTHEST_ANCESTOR) {
-            for key in schema.tables[child.table].foreign_keys.iter().filter(|key| key.tag.is_none()) {
+            for key in schema.tables[child.table].foreign_keys.iter().filter(|key| key.tag.is_none() || next == 0) {
                 // Only a parent that is made before its child can be read by it.
                 let is_earlier = learned.get(&key.parent).is_some_and(|parent| parent.rows > 0)
                     && key.parent != relatives[next].table;
-                let is_wanted =
-                    if next == 0 { is_earlier || key.parent == id } else { is_earlier && relatives[next].table != id };
+                let is_wanted = if next == 0 {
+                    is_earlier || (key.parent == id && key.tag.is_none())
+                } else {
+                    is_earlier && relatives[next].table != id
+                };
                 if is_wanted && (next == 0 || relatives.len() <= MOST_ANCESTORS) {
                     relatives.extend(relatives[next].parents(schema, key, reader)?);
                 }
@@ -94,10 +97,6 @@ impl<'a> Evidence<'a> {
 
     pub fn rows(&self) -> &[Row] {
         &self.relatives[0].rows
-    }
-
-    pub fn is_whole(&self) -> bool {
-        self.total == self.rows().len() as u64
     }
 
     /// NULL where the row has no such ancestor.
@@ -155,7 +154,7 @@ impl<'a> Relative<'a> {
         let (mut keys, mut places) = (Vec::new(), HashMap::new());
         let mut note = |place: &Option<u32>| {
             let row = &self.rows[(*place)? as usize];
-            let hash = key_hash(row, &key.columns)?;
+            let hash = key_hash(row, &key.columns).filter(|_| key.applies_to(row))?;
             places.entry(hash).or_insert_with(|| {
                 keys.push(key.columns.iter().map(|id| row[*id].clone()).collect());
                 None

@@ -28,6 +28,15 @@ pub struct Families<'a> {
     /// For each of the sample's first rows, its children's places in `rows`. None if the families are not whole.
     pub members: Option<Vec<Vec<u32>>>,
     sizes: Vec<u32>,
+    /// Before any was averaged.
+    true_sizes: Vec<u32>,
+}
+
+/// What the parent's other children may depend on, as the seats of a subscription do on the number of users.
+pub struct SizesByParent {
+    pub family: String,
+    /// By the hash of the parent's primary key.
+    pub sizes: HashMap<u64, u32>,
 }
 
 /// A family's name, and its size for each of the sample's first rows.
@@ -57,16 +66,26 @@ impl<'a> Families<'a> {
             .filter_map(|(place, row)| Some((key_hash(row, &key.parent_columns)?, place)))
             .collect();
         let mut members = vec![Vec::new(); covered];
-        for (row, place) in rows.iter().zip(0..) {
+        for (row, place) in rows.iter().zip(0..).filter(|(row, _)| key.applies_to(row)) {
             if let Some(parent) = key_hash(row, &key.columns).and_then(|hash| places.get(&hash)) {
                 members[*parent].push(place);
             }
         }
-        let sizes: Vec<_> =
-            members.iter().map(|members| rounded(members.len() as f64 * factor.unwrap_or(1.0))).collect();
+        let true_sizes: Vec<_> =
+            members.iter().map(|own| (own.len() as f64 * factor.unwrap_or(1.0)).round() as u32).collect();
+        let sizes: Vec<_> = true_sizes.iter().map(|size| rounded(f64::from(*size))).collect();
         let (name, link) = (family_name(schema, child, key), link_name(schema, child, key));
         let members = factor.is_none().then_some(members);
-        Ok(sizes.iter().any(|size| *size > 0).then_some(Self { name, link, child, key, rows, members, sizes }))
+        Ok(sizes.iter().any(|size| *size > 0).then_some(Self {
+            name,
+            link,
+            child,
+            key,
+            rows,
+            members,
+            sizes,
+            true_sizes,
+        }))
     }
 
     /// A size that few owners have, such as the largest tenant's, gives way to the mean of a group around it.
@@ -84,6 +103,14 @@ impl<'a> Families<'a> {
             let mean = rounded(-group.iter().map(|(size, _)| size).sum::<f64>() / group.len() as f64);
             group.iter().for_each(|(_, row)| self.sizes[*row as usize] = mean);
         }
+    }
+
+    /// None unless each of the parents was sampled and has a primary key.
+    pub fn by_parent(&self, parents: &Evidence) -> Option<SizesByParent> {
+        let key = parents.table.primary_key().filter(|_| self.true_sizes.len() as u64 == parents.total)?;
+        let sizes =
+            parents.rows().iter().zip(&self.true_sizes).filter_map(|(row, size)| Some((key_hash(row, &key)?, *size)));
+        Some(SizesByParent { family: self.name.clone(), sizes: sizes.collect() })
     }
 
     pub fn counts(self) -> Counts {

@@ -1,4 +1,4 @@
-//! Growing a tree. A node is split only where chance cannot explain the difference between its sides.
+//! Growing a tree. It has a question only if chance cannot explain the difference between the answers.
 
 use super::evidence::Evidence;
 use super::series::{Input, MOST_CLASSES};
@@ -11,6 +11,8 @@ pub const LEFT_OUT: u32 = u32::MAX;
 const SMALLEST_LEAF: usize = 10;
 /// A smaller expected count would let one row sway a statistic.
 const LEAST_EXPECTED: f32 = 5.0;
+/// The strength that a split below the root needs.
+const LATER_SPLITS: f32 = 0.6;
 const DEEPEST: usize = 12;
 const MOST_ROWS: usize = 30_000;
 /// Each node sorts its rows' outcomes into this many kinds, of which half are for the ordered ones if there are any.
@@ -111,6 +113,8 @@ impl<'a> Grower<'a> {
         }
         let mut whole = Tally::default();
         kinds.iter().for_each(|kind| whole[*kind as usize] += 1.0);
+        // Below the root a dependence is already proved, and a split that chance made costs less than a missed one.
+        let bar = if self.nodes.is_empty() { 1.0 } else { LATER_SPLITS };
         let judge = Judge { whole, labels, luck: (self.inputs.len() as f32).ln() };
         let mut tallies = [Tally::default(); MOST_CLASSES];
         let best_of = |(place, (_, input, discount)): (usize, &(TermId, &Input, f32))| {
@@ -123,7 +127,7 @@ impl<'a> Grower<'a> {
             let classes = (0..MOST_CLASSES).filter(|class| seen >> class & 1 == 1);
             let classes = classes.map(|class| (class, std::mem::take(&mut tallies[class]))).collect();
             let (strength, side) = judge.best_side(classes, matches!(input.classes, Classes::Cuts(_)));
-            (strength > *discount).then_some(Split { strength: strength / discount, input: place, side })
+            (strength > *discount * bar).then_some(Split { strength: strength / discount, input: place, side })
         };
         let mut splits: Vec<_> = self.inputs.iter().enumerate().filter_map(best_of).collect();
         splits.sort_by(|left, right| right.strength.total_cmp(&left.strength));

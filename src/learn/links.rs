@@ -5,21 +5,38 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::evidence::{Evidence, key_hash};
+use super::evidence::{Evidence, Relative, key_hash};
 use super::grow::{self, LEFT_OUT, Target};
 use super::rules::{Trial, bounds, determination};
+use super::timeline::Creation;
 use crate::core::value::Row;
 use crate::model::{Affinity, Bound, Classes, Generation, LARGEST_LOOKUP, LinkModel, LinkRule, TermId, link_name};
 use crate::privacy::{PrivacyFilter, Public};
 use crate::schema::names::{squashed, subject};
-use crate::schema::{ForeignKey, TableId};
+use crate::schema::{ForeignKey, TableId, graph};
 
 const MOST_CONDITIONS: usize = 6;
 
-/// In the order in which parents are chosen.
-pub fn learn(evidence: &Evidence, generations: Option<(&ForeignKey, Vec<Generation>)>) -> Vec<LinkModel> {
+/// What is known of a table before its links are learned.
+pub struct Hints<'h, 'a> {
+    pub generations: Option<(&'a ForeignKey, Vec<Generation>)>,
+    /// The rows under it follow one another, so it must come first.
+    pub owner: Option<&'a ForeignKey>,
+    pub creation: Option<&'h Creation<'a>>,
+    pub tenants: Option<TableId>,
+}
+
+/// In the order in which parents are chosen. Also returns the first one's key.
+pub fn learn<'a>(evidence: &Evidence<'a>, hints: Hints<'_, 'a>) -> (Vec<LinkModel>, Option<&'a ForeignKey>) {
     let (schema, table) = (evidence.schema, evidence.table);
+    let Hints { generations, owner, creation, tenants } = hints;
     let (layered, generations) = generations.filter(|(_, generations)| !generations.is_empty()).unzip();
+    let others: Vec<_> =
+        table.foreign_keys.iter().map(|key| key.parent).filter(|parent| *parent != evidence.id).collect();
+    let is_in_cycle = graph::with_parents(schema, &others, usize::MAX).contains(&evidence.id);
+    // Replies come in the order of time with all other rows, and not level by level.
+    let (nested, is_threaded) = (layered, |key: &ForeignKey| creation.is_some_and(|own| own.orders(key)));
+    let layered = layered.filter(|key| others.is_empty() || is_in_cycle || !is_threaded(key));
     let is_layered = |key: &ForeignKey| layered.is_some_and(|layered| layered.id == key.id);
     let primary = table.primary_key().unwrap_or_default();
     let ancestors = |key: &ForeignKey| -> Vec<TableId> {
@@ -42,15 +59,47 @@ pub fn learn(evidence: &Evidence, generations: Option<(&ForeignKey, Vec<Generati
         let (is_lookup, width) = (schema.is_vocabulary(key.parent), key.columns.len());
         (!is_layered(key), is_last, is_lookup, Reverse(width), Reverse(implied), !is_namesake, place_in_primary)
     });
-    let mut links: Vec<_> =
-        (0..keys.len()).into_par_iter().map(|place| link(evidence, keys[place], &keys[..place])).collect();
-    if let Some(generations) = generations {
-        links[0].generations = generations;
+    let is_always_set = |key: &&ForeignKey| {
+        key.tag.is_none()
+            && key.parent != evidence.id
+            && evidence.rows().iter().all(|row| key_hash(row, &key.columns).is_some())
+    };
+    let required: Vec<_> = keys.iter().copied().filter(is_always_set).collect();
+    let lead = owner.or_else(|| Some(required[creation?.nearest_parent(&required)?])).filter(|_| layered.is_none());
+    keys.sort_by_key(|key| lead.is_none_or(|lead| lead.id != key.id));
+    let context =
+        Context { creation, tenant: tenants.and_then(|id| evidence.relatives.iter().find(|own| own.table == id)) };
+    let learn_all = |keys: &[&ForeignKey]| -> Vec<_> {
+        (0..keys.len()).into_par_iter().map(|place| link(evidence, context, keys[place], &keys[..place])).collect()
+    };
+    let mut links = learn_all(&keys);
+    // Many a river has no lake, but a lake names its river. So the parent that names the other is chosen first.
+    let names_earlier = |(place, link): (usize, &LinkModel)| {
+        let LinkRule::Matches { theirs, ours } = link.rule.as_ref()? else { return None };
+        let named = keys[..place].iter().position(|key| key.columns == [*ours])?;
+        let is_movable = (named > 0 || (layered.is_none() && lead.is_none())) && is_always_set(&keys[place]);
+        (is_movable && evidence.series[*theirs].column != Some(keys[place].parent_columns[0])).then_some(named..=place)
+    };
+    if let Some(places) = links.iter().enumerate().find_map(names_earlier) {
+        keys[places].rotate_right(1);
+        links = learn_all(&keys);
     }
-    links
+    if let Some((place, generations)) =
+        keys.iter().position(|key| nested.is_some_and(|own| own.id == key.id)).zip(generations)
+    {
+        links[place].generations = generations;
+    }
+    (links, keys.first().copied())
 }
 
-fn link(evidence: &Evidence, key: &ForeignKey, before: &[&ForeignKey]) -> LinkModel {
+/// What the layout sees to by itself, so that no link needs a rule for it.
+#[derive(Clone, Copy)]
+struct Context<'c> {
+    creation: Option<&'c Creation<'c>>,
+    tenant: Option<&'c Relative<'c>>,
+}
+
+fn link(evidence: &Evidence, context: Context, key: &ForeignKey, before: &[&ForeignKey]) -> LinkModel {
     let (table, parent, rows) = (evidence.table, &evidence.schema.tables[key.parent], evidence.rows());
 
     let linked = rows.iter().filter(|row| key.applies_to(row) && key_hash(row, &key.columns).is_some()).count();
@@ -63,7 +112,14 @@ fn link(evidence: &Evidence, key: &ForeignKey, before: &[&ForeignKey]) -> LinkMo
     let (theirs, ours) = (via(&[key]), earlier_columns.chain(via(before)).collect::<Vec<_>>());
     let is_free = key.tag.is_none()
         && before.iter().all(|other| other.columns.iter().all(|column| !key.columns.contains(column)));
-    let rule = matches(evidence, key, &theirs, &ours).or_else(|| {
+    let is_timed = context.creation.is_some_and(|creation| creation.follows(key));
+    let is_left_open = |term: &TermId| {
+        let series = &evidence.series[*term];
+        let is_tenants = context.tenant.is_some_and(|tenant| tenant.table == evidence.relatives[series.relative].table);
+        !(is_tenants || is_timed && series.scale.is_some_and(|scale| scale.unit.is_moment()))
+    };
+    let liked: Vec<_> = theirs.iter().copied().filter(is_left_open).collect();
+    let rule = matches(evidence, context, key, &theirs, &ours).or_else(|| {
         let deciding = before
             .iter()
             .find(|other| other.tag.is_none() && determination::determines(evidence, &other.columns, &key.columns))?;
@@ -79,7 +135,7 @@ fn link(evidence: &Evidence, key: &ForeignKey, before: &[&ForeignKey]) -> LinkMo
         nulls: PrivacyFilter::allows_count(rows.len()).then(|| 1.0 - linked as f64 / rows.len() as f64),
         by_key: by_key(evidence, key),
         affinity: (is_free && rule.is_none() && key.parent != evidence.id)
-            .then(|| affinity(evidence, key, &theirs, &ours))
+            .then(|| affinity(evidence, key, &liked, &ours))
             .flatten(),
         rule: rule.filter(|_| is_free),
         conditions: conditions(evidence, &theirs, &ours),
@@ -88,7 +144,13 @@ fn link(evidence: &Evidence, key: &ForeignKey, before: &[&ForeignKey]) -> LinkMo
 }
 
 /// Two terms that name the same ancestor, or that are called the same, and agree.
-fn matches(evidence: &Evidence, key: &ForeignKey, theirs: &[TermId], ours: &[TermId]) -> Option<LinkRule> {
+fn matches(
+    evidence: &Evidence,
+    context: Context,
+    key: &ForeignKey,
+    theirs: &[TermId],
+    ours: &[TermId],
+) -> Option<LinkRule> {
     let meaning = |term: TermId| {
         let series = &evidence.series[term];
         let (id, column) = (evidence.relatives[series.relative].table, series.column?);
@@ -111,8 +173,13 @@ fn matches(evidence: &Evidence, key: &ForeignKey, theirs: &[TermId], ours: &[Ter
         theirs.iter().filter_map(|term| Some((*term, meaning(*term)?))),
         ours.iter().filter_map(|term| Some((*term, meaning(*term)?))).collect::<Vec<_>>(),
     );
+    // Rows of one tenant agree on much, so a stranger must be of the same.
+    let tenant = |row: usize| context.tenant.and_then(|tenant| tenant.places[row]);
+    let mut rows: Vec<_> = (0..evidence.rows().len()).collect();
+    rows.sort_by_key(|row| tenant(*row));
     let agree = |theirs: TermId, ours: TermId| {
         let holds = |one: usize, other: usize| {
+            let (one, other) = Some((rows[one], rows[other])).filter(|(one, other)| tenant(*one) == tenant(*other))?;
             let (one, other) = (evidence.value(theirs, one), evidence.value(ours, other));
             (one.is_present() && other.is_present()).then(|| one.is_same(other))
         };
@@ -156,12 +223,22 @@ fn affinity(evidence: &Evidence, key: &ForeignKey, theirs: &[TermId], ours: &[Te
     Some(Affinity { term, classes: classes.clone(), tree })
 }
 
-/// Times of the parent that come before or after those of an earlier parent.
+/// Times of the parent that come before or after those of an earlier parent, and numbers of two parents in one table.
 fn conditions(evidence: &Evidence, theirs: &[TermId], ours: &[TermId]) -> Vec<(TermId, Bound)> {
     let is_dated = |term: &TermId| evidence.series[*term].scale.is_some_and(|scale| scale.unit.is_dated());
-    let dated = |terms: &[TermId]| terms.iter().copied().filter(is_dated).collect::<Vec<_>>();
-    let (theirs, ours) = (dated(theirs), dated(ours));
-    let pairs = theirs.iter().flat_map(|theirs| ours.iter().map(move |ours| (*theirs, *ours)));
+    let parents_number = |term: TermId| {
+        let series = &evidence.series[term];
+        series
+            .scale
+            .filter(|_| series.term.via.len() == 1)
+            .and(series.column)
+            .map(|own| (evidence.relatives[series.relative].table, own))
+    };
+    let is_comparable = |(theirs, ours): &(TermId, TermId)| {
+        is_dated(theirs) && is_dated(ours)
+            || parents_number(*theirs).is_some_and(|own| parents_number(*ours) == Some(own))
+    };
+    let pairs = theirs.iter().flat_map(|theirs| ours.iter().map(move |ours| (*theirs, *ours))).filter(is_comparable);
     let mut found: Vec<_> =
         pairs.filter_map(|(theirs, ours)| Some((theirs, bounds::ordered(evidence, theirs, ours)?))).collect();
     found.sort_by_key(|(_, (_, trial))| (trial.broken > 0, Reverse(trial.broken_by_chance)));

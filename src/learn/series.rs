@@ -4,9 +4,11 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::evidence::Evidence;
+use super::evidence::{Evidence, key_hash};
+use super::families::SizesByParent;
 use crate::core::random::fingerprint;
 use crate::core::value::Value;
+use crate::model::Unit;
 use crate::model::{
     Classes, ColumnModel, Content, Field, Histogram, Level, Scale, TableModel, Term, family_name, position,
 };
@@ -30,6 +32,8 @@ pub struct Series {
     pub input: Option<Input>,
     /// It can be read when its turn comes: the database does not compute it, and it does not wait for children.
     pub is_readable: bool,
+    /// It is an ancestor's creation time.
+    pub is_creation: bool,
 }
 
 /// What a tree may ask about. Its cuts and values are the model's own, and so have passed the privacy filter.
@@ -101,22 +105,48 @@ impl Series {
             points: values().take_while(|_| scale.is_some()).map(|value| position(value).unwrap_or(f64::NAN)).collect(),
             input: Input::new(classes, codes).filter(|_| is_readable),
             is_readable,
+            is_creation: model
+                .and_then(|own| own.timeline.as_ref())
+                .is_some_and(|own| own.column == table.columns[column].name),
         }
     }
 
-    /// How many rows share each row's parent, which only a whole table shows.
+    /// How many rows share each row's parent, which only a large part of the table shows.
     fn of_siblings(evidence: &Evidence, index: usize, learned: &HashMap<TableId, TableModel>) -> Option<Self> {
         let relative = &evidence.relatives[index];
+        let factor = evidence.total as f64 / evidence.rows().len() as f64;
         let parent = learned
             .get(&relative.table)
-            .filter(|parent| evidence.is_whole() && relative.path.len() == 1 && !parent.is_copied)?;
+            .filter(|parent| factor <= 4.0 && relative.path.len() == 1 && !parent.is_copied)?;
         let family =
             &parent.families[parent.family(&family_name(evidence.schema, evidence.table, relative.path[0]))?];
         let mut sizes = vec![0; relative.rows.len()];
         relative.places.iter().flatten().for_each(|place| sizes[*place as usize] += 1);
-        let sizes = relative.places.iter().map(|place| place.map(|place| sizes[place as usize]));
+        let sizes = relative
+            .places
+            .iter()
+            .map(|place| place.map(|place| 1 + (f64::from(sizes[place as usize] - 1) * factor).round() as u32));
         let mut series = Self::of_sizes(&family.name, &family.sizes, sizes);
         (series.term.via, series.relative) = (relative.via.clone(), index);
+        Some(series)
+    }
+
+    /// How many rows of another table each row's parent has.
+    pub fn of_other_family(
+        evidence: &Evidence,
+        index: usize,
+        parent: &TableModel,
+        family: &SizesByParent,
+    ) -> Option<Self> {
+        let (relative, odds) = (&evidence.relatives[index], &parent.families[parent.family(&family.family)?].sizes);
+        let key = evidence.schema.tables[relative.table].primary_key()?;
+        let size =
+            |place: &Option<u32>| family.sizes.get(&key_hash(&relative.rows[(*place)? as usize], &key)?).copied();
+        let sizes: Vec<_> = relative.places.iter().map(size).collect();
+        let mut series = Self::of_sizes(&family.family, odds, sizes.iter().copied());
+        (series.term.via, series.relative) = (relative.via.clone(), index);
+        series.scale = Some(Scale { unit: Unit::Number, step: 1.0, offset: 0.0, places: 0 });
+        series.points = sizes.iter().map(|size| size.map_or(f64::NAN, f64::from)).collect();
         Some(series)
     }
 
@@ -125,7 +155,16 @@ impl Series {
         let codes = sizes.map(|size| size.map_or(0, |size| classes.of(&Value::Int(size.into())))).collect();
         let term = Term { via: Vec::new(), field: Field::Children(family.into()) };
         let input = Input::new(classes, codes);
-        Self { term, relative: 0, column: None, scale: None, points: Vec::new(), input, is_readable: true }
+        Self {
+            term,
+            relative: 0,
+            column: None,
+            scale: None,
+            points: Vec::new(),
+            input,
+            is_readable: true,
+            is_creation: false,
+        }
     }
 }
 

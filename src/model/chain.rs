@@ -47,6 +47,11 @@ impl<'a> Walks<'a> {
         self.lengths.get(length).is_some_and(|chance| *chance > 0.0)
     }
 
+    /// Whether a walk that has come to a state can take exactly so many more.
+    pub fn is_possible_from(&self, state: Option<usize>, length: usize) -> bool {
+        state.map_or(self.is_possible(length), |state| self.endings.get(length).is_some_and(|own| own[state] > 0.0))
+    }
+
     pub fn longest(&self) -> usize {
         self.lengths.len() - 1
     }
@@ -67,9 +72,9 @@ impl<'a> Walks<'a> {
         self.census(walks).into_iter().zip(0..).map(|(count, length)| count * length).sum()
     }
 
-    /// Drawn as the chain would, given that it has this length, which must be possible.
-    pub fn walk(&self, length: usize, stream: &mut Stream) -> Vec<usize> {
-        let mut weights = &self.chain.starts;
+    /// Drawn as the chain would, given that it has this length, which must be possible. It goes on `from` a state, if given one.
+    pub fn walk(&self, from: Option<usize>, length: usize, stream: &mut Stream) -> Vec<usize> {
+        let mut weights = from.map_or(&self.chain.starts, |state| &self.chain.steps[state]);
         let step = |after: &Vec<f64>| {
             let totals = running_totals(weights.iter().zip(after).map(|(weight, ending)| weight * ending));
             let state = stream.weighted(&totals);

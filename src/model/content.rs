@@ -142,6 +142,23 @@ impl Content {
         self.odds.share(|level| test(&self.levels[level as usize]))
     }
 
+    /// The point at a quantile, if the level there has points.
+    pub fn point_at(&self, quantile: f64) -> Option<f64> {
+        let (level, within) = self.odds.locate(quantile)?;
+        self.levels[level as usize].span().map(|(low, high)| low + within * (high - low))
+    }
+
+    /// The share of the cells above `low` and up to `high`.
+    pub fn share_between(&self, (low, high): (f64, f64)) -> f64 {
+        let part = |(from, to): (f64, f64)| match to - from {
+            0.0 => f64::from(low < from && from <= high),
+            width => (to.min(high) - from.max(low)).max(0.0) / width,
+        };
+        let cells =
+            |(level, count): (u32, u32)| self.levels[level as usize].span().map_or(0.0, part) * f64::from(count);
+        self.odds.counts().map(cells).sum::<f64>() / f64::from(self.odds.total().max(1))
+    }
+
     /// The lowest and the highest point of any level.
     pub fn span(&self) -> Option<(f64, f64)> {
         self.scale?;

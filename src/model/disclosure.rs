@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{ColumnModel, Content, Document, Level, Part, Shape, TableModel};
+use super::{ColumnModel, Content, Document, Level, Part, Rule, Shape, TableModel};
 use crate::core::value::Value;
 
 #[derive(Debug, Clone, Serialize)]
@@ -19,8 +19,17 @@ pub struct Disclosure {
 impl ColumnModel {
     pub fn keeps_values(&self) -> bool {
         let mut values = Vec::new();
-        self.content.iter().for_each(|content| in_content(content, &mut values));
+        self.in_column(&mut values);
         self.listed.is_some() || !values.is_empty()
+    }
+
+    fn in_column(&self, values: &mut Vec<String>) {
+        self.content.iter().for_each(|content| in_content(content, values));
+        if let Some(Rule::Documents { cases, .. }) = &self.rule {
+            let mut of_cases = Vec::new();
+            cases.iter().for_each(|(_, document)| in_document(document, &mut of_cases));
+            of_cases.into_iter().for_each(|value| values.extend((!values.contains(&value)).then_some(value)));
+        }
     }
 }
 
@@ -32,7 +41,7 @@ impl TableModel {
         let (listed, drawn): (Vec<_>, Vec<_>) = self.columns.iter().partition(|column| column.listed.is_some());
         let drawn = drawn.into_iter().filter_map(|column| {
             let mut values = Vec::new();
-            in_content(column.content.as_ref()?, &mut values);
+            column.in_column(&mut values);
             disclosure(Some(column.name.clone()), values, column.content.as_ref()?.scale.is_some())
         });
         disclosure(None, listed.iter().map(|column| column.name.clone()).collect(), false)

@@ -30,6 +30,16 @@ impl Histogram {
         self.0.iter().zip(before).map(|((outcome, total), before)| (*outcome, total - before))
     }
 
+    /// With each count multiplied by its outcome's weight, and by a factor that keeps the fractions.
+    pub fn weighted(&self, weight: impl Fn(u32) -> f64) -> Self {
+        let (factor, mut total) = ((1e8 / f64::from(self.total().max(1))).min(1000.0), 0);
+        let add = |(outcome, count): (u32, u32)| {
+            total += (f64::from(count) * weight(outcome) * factor).ceil() as u32;
+            (outcome, total)
+        };
+        Self(self.counts().map(add).collect())
+    }
+
     pub fn share(&self, test: impl Fn(u32) -> bool) -> f64 {
         let passing: u32 = self.counts().filter(|(outcome, _)| test(*outcome)).map(|(_, count)| count).sum();
         f64::from(passing) / f64::from(self.total().max(1))
@@ -40,6 +50,14 @@ impl Histogram {
         let point = (quantile * f64::from(self.total())) as u32;
         let place = self.0.partition_point(|(_, total)| *total <= point);
         self.0.get(place).or(self.0.last()).map_or(0, |(outcome, _)| *outcome)
+    }
+
+    /// The outcome at a quantile, and how far into that outcome's share it lies.
+    pub fn locate(&self, quantile: f64) -> Option<(u32, f64)> {
+        let point = quantile * f64::from(self.total());
+        let place = self.0.partition_point(|(_, total)| f64::from(*total) <= point);
+        let ((outcome, total), before) = (self.0.get(place)?, place.checked_sub(1).map_or(0, |last| self.0[last].1));
+        Some((*outcome, (point - f64::from(before)) / f64::from(total - before)))
     }
 
     /// Like [`Self::at`], among the allowed outcomes only.

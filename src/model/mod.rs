@@ -7,6 +7,7 @@ pub mod file;
 mod histogram;
 mod rules;
 mod scale;
+mod timeline;
 mod tree;
 mod upgrade;
 
@@ -16,9 +17,13 @@ pub use chain::{Chain, Walks};
 pub use content::{Content, Document, Level, Mask, Member, Part, Rhythm, Shape};
 pub use disclosure::Disclosure;
 pub use histogram::Histogram;
-pub use rules::{Aggregate, Bound, LinkRule, Rule, debit_less_credit, evaluate, signed, start_of_year, year_of};
-pub use scale::{Scale, Unit, position};
+pub use rules::{
+    Aggregate, Bound, Filter, JsonReference, LinkRule, Presence, Referent, Rule, debit_less_credit, evaluate,
+    part_of_date, signed, start_of_day, start_of_year, year_of,
+};
+pub use scale::{ANYWHERE, Scale, Span, Unit, position};
 use serde::{Deserialize, Serialize};
+pub use timeline::{Delay, DelayModel, LaterDelay, TimelineModel};
 pub use tree::{Classes, Node, Test, Tree};
 
 use crate::privacy::Public;
@@ -86,6 +91,7 @@ pub struct TableModel {
     pub families: Vec<FamilyModel>,
     /// Sets of columns that are unique without being declared so.
     pub unique: Vec<Vec<String>>,
+    pub timeline: Option<TimelineModel>,
 }
 
 /// Something that can be read from a row, or from one of its ancestors.
@@ -114,6 +120,10 @@ pub struct ColumnModel {
     pub tree: Option<Tree>,
     pub offset: Option<Offset>,
     pub rule: Option<Rule>,
+    pub presence: Option<Presence>,
+    /// The keys inside its documents.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub references: Vec<JsonReference>,
     /// The firmest first.
     pub bounds: Vec<Bound>,
     /// It waits for the row's children, so they cannot depend on it.
@@ -127,6 +137,9 @@ pub struct ColumnModel {
 pub struct Offset {
     pub from: Expr,
     pub gaps: Content,
+    /// The gaps are factors, as a discounted price is a share of the list price.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_ratio: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -226,6 +239,7 @@ impl ColumnModel {
     pub fn terms(&self) -> Vec<TermId> {
         let formulas = self.offset.iter().map(|offset| &offset.from).chain(self.bounds.iter().map(|bound| &bound.from));
         let asked = self.tree.iter().flat_map(Tree::terms);
+        let asked = asked.chain(self.presence.iter().map(|presence| presence.term));
         asked.chain(formulas.flat_map(Expr::columns)).chain(self.rule.iter().flat_map(Rule::terms)).collect()
     }
 }

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chain, TableModel, TermId, column_of};
+use super::{Chain, Document, TableModel, TermId, column_of};
 use crate::core::value::{Record, Value};
 use crate::privacy::Public;
-use crate::schema::{ColumnId, Comparison, Expr, Function, Table};
+use crate::schema::{ColumnId, Comparison, Expr, Function, Table, TableName};
 use crate::solve::{Context, Fold};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,10 +41,36 @@ pub enum Rule {
         #[serde(default = "null")]
         childless: Public,
     },
-    /// Counts the rows under each parent.
+    /// Counts the rows under each parent that agree on the columns `within`.
     Numbers {
         link: String,
         first: i64,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        within: Vec<String>,
+    },
+    /// The rows under each parent divide its term among them, as instalments do a price.
+    SharesTotal {
+        link: String,
+        term: TermId,
+    },
+    /// The state of the row before in a walk. `first` is its value where there is none.
+    PreviousState {
+        link: String,
+        state: String,
+        #[serde(default = "null")]
+        first: Public,
+    },
+    /// It ends a period. Those under one parent do not overlap, and the tree is for the last of them.
+    EndsPeriod {
+        link: String,
+        start: String,
+        /// The seconds until the next one starts, if they are always the same.
+        gap: Option<f64>,
+    },
+    /// The document that goes with each value of the term.
+    Documents {
+        term: TermId,
+        cases: Vec<(Public, Document)>,
     },
     /// The rows under each parent are one walk, in the order of `time` if there is one.
     Walks {
@@ -83,6 +109,62 @@ pub struct Aggregate {
     pub expr: Expr,
     /// The child's, by name.
     pub columns: Vec<String>,
+    pub filter: Option<Filter>,
+}
+
+/// The children that count.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Filter {
+    pub column: String,
+    #[serde(default = "null")]
+    pub value: Public,
+    /// Those count that do not have the value.
+    pub is_negated: bool,
+}
+
+/// Another column decides whether this one is NULL, as a status does for `closed_at`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Presence {
+    pub term: TermId,
+    pub null_when: Vec<Public>,
+    pub present_when: Vec<Public>,
+}
+
+/// A member of a JSON document that holds a key.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct JsonReference {
+    pub path: Vec<Public<String>>,
+    pub to: Referent,
+    /// Nearly every row has it.
+    pub is_required: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Referent {
+    /// It repeats one of the row's own keys.
+    Column(String),
+    /// It is the primary key of a row there.
+    Table(TableName),
+}
+
+impl Presence {
+    /// Whether the column has a value where the term is `given`. None if it is free to.
+    pub fn demands(&self, given: &Value) -> Option<bool> {
+        let lists = |values: &[Public]| values.iter().any(|value| value.is_same(given));
+        if lists(&self.null_when) { Some(false) } else { lists(&self.present_when).then_some(true) }
+    }
+}
+
+impl Filter {
+    fn over(&self, child: &Table) -> Option<Expr> {
+        let column = Expr::Column(column_of(child, &self.column)?);
+        let has_value = match self.value.get() {
+            Value::Null => column.null_test(),
+            value => column.compare(Comparison::Equal, Expr::Literal(value)).strictly(),
+        };
+        Some(if self.is_negated { has_value.negated() } else { has_value })
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -118,7 +200,15 @@ pub fn evaluate(formula: &Expr, read: &impl Fn(TermId) -> Option<f64>) -> Option
 }
 
 pub fn year_of(moment: TermId) -> Expr {
-    Expr::Column(moment).through(Function::FromEpoch).extract("year")
+    part_of_date(moment, "year")
+}
+
+pub fn part_of_date(moment: TermId, part: &str) -> Expr {
+    Expr::Column(moment).through(Function::FromEpoch).extract(part)
+}
+
+pub fn start_of_day(moment: TermId) -> Expr {
+    (Expr::Column(moment) / Expr::float(86_400.0)).through(Function::Floor) * Expr::float(86_400.0)
 }
 
 pub fn start_of_year(year: TermId) -> Expr {
@@ -141,13 +231,18 @@ impl Rule {
 
     pub fn terms(&self) -> Vec<TermId> {
         match self {
-            Self::Copies { term, .. } | Self::Within { term, .. } => vec![*term],
+            Self::Copies { term, .. }
+            | Self::Within { term, .. }
+            | Self::Documents { term, .. }
+            | Self::SharesTotal { term, .. } => vec![*term],
             Self::Equals(formula) => formula.columns(),
             Self::Follows { terms, .. } | Self::Names { terms, .. } => terms.clone(),
             Self::Totals { .. }
             | Self::Numbers { .. }
             | Self::Walks { .. }
             | Self::OnePerParent { .. }
+            | Self::PreviousState { .. }
+            | Self::EndsPeriod { .. }
             | Self::Balances { .. }
             | Self::Signs { .. } => Vec::new(),
         }
@@ -173,11 +268,12 @@ impl Aggregate {
             fold: if product.is_some() { Fold::Sum } else { Fold::Count },
             expr: product.unwrap_or_else(one),
             columns,
+            filter: None,
         }
     }
 
     pub fn latest(column: String) -> Self {
-        Self { fold: Fold::Greatest, expr: Expr::Column(0), columns: vec![column] }
+        Self { fold: Fold::Greatest, expr: Expr::Column(0), columns: vec![column], filter: None }
     }
 
     /// The last of a walk's states that is among `states`.
@@ -185,16 +281,18 @@ impl Aggregate {
         let is_state = |state: &Public| Expr::Column(0).compare(Comparison::Equal, Expr::Literal(state.get()));
         let is_listed = Expr::Or(states.iter().map(is_state).collect());
         let expr = Expr::Case(vec![(is_listed, Expr::Column(0))], Box::new(Expr::Literal(Value::Null)));
-        Self { fold: Fold::Last, expr, columns: vec![column] }
+        Self { fold: Fold::Last, expr, columns: vec![column], filter: None }
     }
 
     /// The expression over a row of `child`. None if it lacks a column.
     pub fn over(&self, child: &Table) -> Option<Expr> {
         let column = |name: &String| column_of(child, name);
         let columns: Vec<_> = self.columns.iter().map(column).collect::<Option<_>>()?;
-        Some(self.expr.replaced(&|part| {
+        let expr = self.expr.replaced(&|part| {
             if let Expr::Column(place) = part { Some(Expr::Column(columns[*place])) } else { None }
-        }))
+        });
+        let Some(filter) = &self.filter else { return Some(expr) };
+        Some(Expr::Case(vec![(filter.over(child)?, expr)], Box::new(Expr::Literal(Value::Null))))
     }
 }
 

@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::core::value::Value;
 use crate::core::value::calendar::{DAY, SECOND};
 
+/// The lowest and the highest point that a value may have.
+pub type Span = (f64, f64);
+pub const ANYWHERE: Span = (f64::MIN, f64::MAX);
+
 /// How a column's points are spaced: each is `offset` past a multiple of `step`, as with prices that end in .99.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Scale {
@@ -29,6 +33,8 @@ pub enum Unit {
     IsoMoment {
         zoned: bool,
     },
+    /// A moment as a whole number of seconds since 1970.
+    Epoch,
     TimeOfDay,
     Duration,
 }
@@ -42,7 +48,7 @@ pub fn position(value: &Value) -> Option<f64> {
 
 impl Unit {
     pub fn is_moment(self) -> bool {
-        matches!(self, Self::Day | Self::Moment | Self::IsoMoment { .. })
+        matches!(self, Self::Day | Self::Moment | Self::IsoMoment { .. } | Self::Epoch)
     }
 
     pub fn is_dated(self) -> bool {
@@ -90,6 +96,7 @@ impl Scale {
             }
             Unit::Number | Unit::Year if self.places == 0 => Value::Int(ticks as i64),
             Unit::Number | Unit::Year => Value::Decimal(Decimal::new(ticks as i64, self.places)),
+            Unit::Epoch => Value::Int(point.round() as i64),
             Unit::Day => Value::Date(micros.div_euclid(DAY)),
             Unit::Moment => Value::Timestamp(micros),
             Unit::IsoMoment { zoned } => {

@@ -45,10 +45,18 @@ pub enum Classes {
 
 impl Tree {
     pub fn leaf(&self, read: impl Fn(TermId) -> Value, stream: &mut Stream) -> &Histogram {
+        self.walk(read, stream).1
+    }
+
+    pub fn place_of_leaf(&self, read: impl Fn(TermId) -> Value, stream: &mut Stream) -> usize {
+        self.walk(read, stream).0
+    }
+
+    fn walk(&self, read: impl Fn(TermId) -> Value, stream: &mut Stream) -> (usize, &Histogram) {
         let mut place = 0;
         loop {
             match &self.0[place] {
-                Node::Leaf(odds) => return odds,
+                Node::Leaf(odds) => return (place, odds),
                 Node::Ask { term, test, passing, otherwise } => {
                     let value = read(*term);
                     let passes =

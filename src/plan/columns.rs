@@ -36,6 +36,8 @@ pub struct ColumnPlan {
     pub reads: Vec<ColumnId>,
     /// What the model says that it sums up.
     pub total: Option<ChildAggregate>,
+    /// The latest that a time may be, if the source has none in the future.
+    pub ceiling: Option<f64>,
     /// Labels are handed out in turn, so that they do not repeat.
     pub is_serial: bool,
     /// It has a counter. A linked column uses its counter only where no parent supplies it.
@@ -140,6 +142,14 @@ pub fn plan(
             _ => items::choose(table, id),
         };
         let mut domain = static_domain(table, id, clock);
+        // A trigger counts up from here. A learned total is set right after the load instead.
+        let is_total = learned.is_some_and(|own| matches!(own.rule, Some(Rule::Totals { .. })));
+        let starts_at_zero =
+            profile.counters.contains(&id) && stated.is_none() && !is_total && domain.ticks.contains(0);
+        let (learned, content) = (learned.filter(|_| !starts_at_zero), content.filter(|_| !starts_at_zero));
+        if let Some(zero) = column.ty.store(&Value::Int(0)).filter(|_| starts_at_zero) {
+            (domain.listed, domain.allows_null) = (Some(vec![zero]), false);
+        }
         // It is a time of day unless a CHECK, the source or the profile says otherwise.
         let (day, span) = (domain.ticks.within(0, DAY / SECOND - 1), content.and_then(Content::span));
         let is_longer = stated.is_some() || span.is_some_and(|(low, high)| low < 0.0 || high >= (DAY / SECOND) as f64);
@@ -187,6 +197,7 @@ pub fn plan(
             stage: None,
             reads: recipe.map(Recipe::reads).unwrap_or_default(),
             total: None,
+            ceiling: None,
             is_counted: own_step == Step::Counter,
             is_serial: is_vocabulary || table.is_unique(&[id]),
         }

@@ -21,6 +21,8 @@ pub struct Sizing {
     /// So many rows, or as many as fit.
     pub wished: Vec<(TableId, u64)>,
     pub scale: Option<f64>,
+    /// `--advance`, in microseconds.
+    pub advance: Option<i64>,
     /// The model is of another database than the target.
     pub has_source: bool,
 }
@@ -124,6 +126,9 @@ fn wanted(program: &Program, sizing: &Sizing, id: TableId) -> Result<Count> {
         (.., Some(model)) if table.table.is_migration_table() => Count { is_copy: true, ..rows(model.rows) },
         (Some((_, exact)), ..) => Count { is_exact: true, ..rows(*exact) },
         _ if table.requests.is_whole || is_only_needed => Count { is_copy: true, ..rows(given) },
+        _ if let Some(period) = program.advance.filter(|_| copied.is_none()) => {
+            super::advance::count(program, id, period, sizing.scale.unwrap_or(1.0))
+        }
         _ if wished.is_some() => rows(wished.unwrap_or(0) + given),
         _ if walked.is_some() => {
             Count { limit: sizing.each.map(|_| "one walk for each parent".into()), ..rows(walked.unwrap_or(0)) }

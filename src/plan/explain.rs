@@ -1,6 +1,6 @@
 //! A program as text, for `seedbed plan --explain`.
 
-use super::{Generator, Layout, Operation, Program, TablePlan};
+use super::{Generator, Layout, Operation, Program, TablePlan, TimelinePlan};
 use crate::schema::ColumnId;
 
 impl Program {
@@ -40,6 +40,17 @@ impl Program {
             Operation::Number { column, first } => ("Number", format!("{} from {first}", names(&[column]))),
             Operation::MarkFirst { column, .. } => ("MarkFirst", names(&[column])),
             Operation::Walk => ("Walk", plan.history().map(|history| names(&[history.column])).unwrap_or_default()),
+            Operation::CreationTime => {
+                ("CreationTime", names(&Vec::from_iter(plan.timeline.iter().map(|own| own.column))))
+            }
+            Operation::ShareTotal { column, link: at } => {
+                ("ShareTotal", format!("{} under {}", names(&[column]), link(at)))
+            }
+            Operation::EndPeriod(column) => ("EndPeriod", names(&[column])),
+            Operation::EmbedKey(index) => {
+                let own = &plan.embedded_keys[index];
+                ("EmbedKey", format!("{} in {}", own.path.join("."), names(&[own.column])))
+            }
             Operation::ReadRelatives => ("ReadRelatives", names(&hidden)),
             Operation::CopyParentValue { column, link: at, .. } => {
                 ("CopyParentValue", format!("{} by {}", names(&[column]), link(at)))
@@ -68,8 +79,18 @@ impl Program {
         let mut steps = vec![("Layout", layout)];
         let scoped: Vec<_> = (0..plan.links.len()).filter(|index| plan.links[*index].is_scoped).map(link).collect();
         steps.extend((!scoped.is_empty()).then(|| ("Tenant", format!("the same for {}", scoped.join("; ")))));
+        let time = |own: &TimelinePlan| {
+            let elders: Vec<_> = own.lifetimes.iter().map(|own| format!(", after {}", link(own.link))).collect();
+            ("Time", format!("{}{}", if own.is_ordered { "in order" } else { "in no order" }, elders.concat()))
+        };
+        steps.extend(plan.timeline.as_ref().map(time));
         steps.extend((requests > 0).then(|| ("Requests", format!("{requests} rows"))));
         steps.extend(plan.operations.iter().map(operation));
+        steps.extend(
+            plan.numberings
+                .iter()
+                .map(|own| ("Number", format!("{} by {}", names(&[own.column]), names(&own.partition)))),
+        );
         steps.extend(plan.keys.iter().map(|key| ("Unique", names(&key.columns()))));
         steps
     }

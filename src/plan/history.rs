@@ -1,6 +1,6 @@
 //! Tables whose rows under each parent are one walk through some states.
 
-use super::{Layout, Program, Sizing, Step, TablePlan};
+use super::{ColumnPlan, Layout, Program, Sizing, Step, TablePlan};
 use crate::items::Role;
 use crate::model::{Chain, Rule, Walks, column_of, link_name};
 use crate::profile::Line;
@@ -11,6 +11,8 @@ pub struct History {
     pub column: ColumnId,
     pub chain: Chain,
     pub time: Option<ColumnId>,
+    /// It holds the state of the row before.
+    pub previous: Option<ColumnId>,
     /// None for a learned one.
     pub line: Option<Line>,
 }
@@ -31,7 +33,7 @@ pub fn plan(schema: &Schema, plan: &mut TablePlan) {
             .time
             .or_else(|| (0..columns.len()).filter(is_time).min_by_key(|id| columns[*id].domain.allows_null));
         let (chain, line) = (machine.chain.clone(), Some(machine.line.clone()));
-        Some((link, History { column: machine.column, chain, time, line }))
+        Some((link, History { column: machine.column, chain, time, previous: None, line }))
     });
     let learned = |column: ColumnId| {
         let is_open = plan.profile.per.is_empty() && plan.profile.tree.is_none() && columns[column].step == Step::Draw;
@@ -44,7 +46,11 @@ pub fn plan(schema: &Schema, plan: &mut TablePlan) {
             table.columns[column].ty.store(state).is_some() && lists.all(|all| all.iter().any(|own| own.equals(state)))
         };
         let chain = chain.clone().try_map(|state| fits(state).then(|| state.get()))?;
-        Some((link, History { column, chain, time, line: None }))
+        let trails = |own: &ColumnPlan| {
+            own.step == Step::Draw
+                && matches!(own.rule(), Some(Rule::PreviousState { state, .. }) if column_of(table, state) == Some(column))
+        };
+        Some((link, History { column, chain, time, previous: columns.iter().position(trails), line: None }))
     };
     if let Some((link, history)) = stated.or_else(|| (0..columns.len()).find_map(learned)) {
         plan.links[..=link].rotate_right(1);

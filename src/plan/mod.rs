@@ -1,12 +1,15 @@
 //! A schema, a model, a profile and row requests to a [`Program`]: phases, counts, and how each table's rows are made.
 
+mod advance;
 mod balance;
 mod capacity;
 mod columns;
 mod counts;
+mod embedded;
 mod explain;
 mod history;
 mod links;
+mod numbering;
 mod operations;
 mod per;
 mod relations;
@@ -16,22 +19,26 @@ mod stated;
 mod table;
 mod tenants;
 mod terms;
+mod timeline;
 
 pub use balance::{AmountColumns, BalancePlan};
 pub use capacity::{Room, counter_ticks};
 pub use columns::{ColumnPlan, Generator, Relation, Step, usual_weights};
 pub use counts::{Count, Sizing};
+pub use embedded::{EmbeddedKey, KeySource};
 pub use history::History;
 pub use links::Link;
+pub use numbering::{Mark, Numbering};
 pub use operations::Operation;
 pub use request::{MOST_WATCHED, Need, RowRequest, TableRequests, Watched};
 pub use selection::{Selection, find_tables};
 pub use table::{Layout, TablePlan};
 pub use tenants::TenantPlan;
 pub use terms::{ChildAggregate, ColumnPath, Field};
+pub use timeline::{Delays, Lifetime, Threads, TimelinePlan};
 
 use crate::core::error::Result;
-use crate::model::Model;
+use crate::model::{Model, Span};
 use crate::profile::{CompiledProfile, Goal, Moments, Script, TenantChoice};
 use crate::schema::graph::{self, Phase};
 use crate::schema::{Schema, TableId};
@@ -59,12 +66,17 @@ pub struct Program {
     pub after: Vec<Script>,
     pub goals: Vec<Goal>,
     pub tenant: Option<TenantChoice>,
+    /// When the source's newest row came to be, in seconds since 1970.
+    pub source_end: Option<f64>,
+    /// The stretch of time that `--advance` adds rows for.
+    pub advance: Option<Span>,
     pub warnings: Vec<String>,
 }
 
 impl Program {
     pub fn compile(inputs: &PlanInputs) -> Result<Self> {
         let CompiledProfile { schema, before, after, goals, tenant, .. } = inputs.profile;
+
         let mut program = Self {
             schema: schema.clone(),
             moments: inputs.moments,
@@ -74,8 +86,12 @@ impl Program {
             after: after.clone(),
             goals: goals.clone(),
             tenant: tenant.clone(),
+            source_end: None,
+            advance: inputs.sizing.advance.map(|length| advance::period(inputs.moments.now, length)),
             warnings: Vec::new(),
         };
+        program.source_end = timeline::source_end(&program);
+        advance::check(&program)?;
         let filled = counts::decide(&mut program, inputs.sizing)?;
         program.phases = graph::phases(schema, &filled);
         tenants::plan(&mut program)?;
@@ -83,15 +99,25 @@ impl Program {
             program.warnings.extend(columns::finish(&mut program.tables[id]));
             relations::keep_keys(&mut program.tables, id);
         }
-        for id in filled {
+        for id in filled.iter().copied() {
             relations::plan(&mut program, id);
             stated::plan(&mut program, id)?;
             balance::check(&mut program, id)?;
         }
         terms::plan(&mut program);
+        for id in filled {
+            operations::choose_levels(&mut program.tables[id]);
+            timeline::plan(&mut program, id);
+            numbering::plan(&mut program, id);
+            embedded::plan(&mut program, id);
+        }
         program.tables.iter_mut().for_each(|table| operations::compile(table, inputs.edge));
         program.filled().collect::<Vec<_>>().into_iter().for_each(|id| operations::keep_ancestry(&mut program, id));
         Ok(program)
+    }
+
+    fn is_in_cycle(&self, id: TableId) -> bool {
+        self.phases.iter().any(|phase| phase.len() > 1 && phase.contains(&id))
     }
 
     pub fn has_triggers(&self) -> bool {

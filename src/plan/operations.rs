@@ -1,7 +1,8 @@
 //! Lowering a table's plan to the operations that `generate/operations.rs` runs on each batch.
 
 use super::{
-    BalancePlan, ColumnPath, ColumnPlan, Field, Generator, Layout, Program, Relation, Step, TablePlan, balance,
+    BalancePlan, ColumnPath, ColumnPlan, Field, Generator, Layout, Lifetime, Program, Relation, Step, TablePlan,
+    balance,
 };
 use crate::core::value::Value;
 use crate::model::Rule;
@@ -26,8 +27,19 @@ pub enum Operation {
         column: ColumnId,
         value: Value,
     },
-    /// Sets the state and the time from the row's place in its family's walk.
+    /// Sets the state, and the one before it, from the row's place in its family's walk.
     Walk,
+    /// Gives the row its part of a total that its parent under the link holds.
+    ShareTotal {
+        column: ColumnId,
+        link: usize,
+    },
+    /// Copies the time that the layout gives.
+    CreationTime,
+    /// Ends the row's period where the next in its family starts. The last one's is left to be drawn.
+    EndPeriod(ColumnId),
+    /// Puts a key into a document. It is the table's at this place.
+    EmbedKey(usize),
     /// Fills the hidden columns that hold an ancestor's value, or a total of the row's children.
     ReadRelatives,
     /// Gives the row its share of its family's sum.
@@ -67,13 +79,16 @@ pub fn compile(plan: &mut TablePlan, edge: f64) {
     }
     let mut is_seen = vec![false; plan.columns.len()];
     (0..plan.columns.len()).for_each(|id| order_draws(&plan.columns, id, &mut is_seen, &mut plan.draw_order));
+    plan.operations = operations(plan, edge);
+}
+
+pub fn choose_levels(plan: &mut TablePlan) {
     let has_levels = plan.links.first().is_some_and(|link| {
         link.key.parent == plan.id && link.nulls > 0.0 && link.learned.iter().any(|own| !own.generations.is_empty())
     });
     if has_levels && !plan.count.is_copy && matches!(plan.layout, Layout::Families) {
         plan.layout = Layout::Generations;
     }
-    plan.operations = operations(plan, edge);
 }
 
 /// Each column comes after those that it reads.
@@ -95,16 +110,23 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
         operations.extend((0..plan.columns.len()).filter_map(|column| numbering(plan, link, column)));
         operations.extend((link == 0 && plan.history().is_some()).then_some(Operation::Walk));
     }
+    operations.extend(plan.timeline.as_ref().map(|_| Operation::CreationTime));
     let has_totals = !plan.profile.summaries.is_empty();
     operations.extend((has_totals || !plan.borrowed.is_empty()).then_some(Operation::ReadRelatives));
     operations.extend(balance::compile(plan).map(Operation::Balance));
     operations.extend((0..plan.columns.len()).filter_map(|column| key_path(plan, column)));
-    operations
-        .extend(plan.draw_order.iter().flat_map(|id| copying(plan, *id).into_iter().chain([Operation::Draw(*id)])));
+    let period_end = plan.timeline.as_ref().and_then(|timeline| timeline.period_end);
+    for id in plan.draw_order.iter().copied() {
+        operations.extend(copying(plan, id).or(period_end.filter(|end| *end == id).map(Operation::EndPeriod)));
+        operations.push(Operation::Draw(id));
+    }
+    operations.extend((0..plan.embedded_keys.len()).map(Operation::EmbedKey));
     operations.extend(has_totals.then_some(Operation::Recompute));
     operations.push(Operation::Check);
     operations.extend((!plan.guides.is_empty()).then_some(Operation::Guide));
-    operations.extend((0..plan.table.exclusions.len()).map(Operation::Period));
+    let is_open =
+        |index: &usize| period_end.is_none_or(|end| !plan.table.exclusions[*index].period.columns().contains(&end));
+    operations.extend((0..plan.table.exclusions.len()).filter(is_open).map(Operation::Period));
     let unusual = with_step(Step::Draw).filter(|id| edge > 0.0 && may_be_unusual(plan, *id));
     operations.extend(unusual.map(|column| Operation::Edge { column, share: edge }));
     operations
@@ -117,7 +139,18 @@ fn is_plain(plan: &TablePlan, index: usize) -> bool {
         let links = plan.links.iter().filter(|other| other.key.written().any(|own| own == *column));
         links.count() == 1 && plan.columns[*column].recipe.is_none()
     };
-    link.key.tag.is_none()
+    // The layout cannot always find a parent that was there at the row's time.
+    let may_be_absent = plan.timeline.as_ref().is_some_and(|timeline| {
+        let is_unsure = |own: &Lifetime| own.learned().is_some() || own.bounds.len() > 1 || plan.is_series();
+        // The leading parent may be gone before another comes.
+        let may_end = |own: &Lifetime| {
+            timeline.lifetimes.len() > 1 && !plan.is_series() && own.bounds.iter().any(|bound| bound.most.is_some())
+        };
+        let is_leading = timeline.leading_links().next() == Some(index);
+        timeline.lifetime(index).is_some_and(|own| if is_leading { may_end(own) } else { is_unsure(own) })
+    });
+    !may_be_absent
+        && link.key.tag.is_none()
         && link.key.parent != plan.id
         && link.learned.iter().all(|learned| learned.rule.is_none() && learned.conditions.is_empty())
         && link.key.columns.iter().all(is_alone)
@@ -126,9 +159,13 @@ fn is_plain(plan: &TablePlan, index: usize) -> bool {
 fn numbering(plan: &TablePlan, index: usize, column: ColumnId) -> Option<Operation> {
     let is_under = |link: &String| plan.links[index].learned.iter().any(|learned| learned.name == *link);
     Some(match (plan.columns[column].step, plan.columns[column].rule()) {
+        _ if plan.numberings.iter().any(|own| own.column == column) => return None,
         (Step::Ordinal, _) if index == 0 && plan.links[0].nulls == 0.0 => Operation::Number { column, first: 1 },
-        (Step::Draw, Some(Rule::Numbers { link, first })) if is_under(link) => {
+        (Step::Draw, Some(Rule::Numbers { link, first, .. })) if is_under(link) => {
             Operation::Number { column, first: *first }
+        }
+        (Step::Draw, Some(Rule::SharesTotal { link, .. })) if is_under(link) => {
+            Operation::ShareTotal { column, link: index }
         }
         (Step::Draw, Some(Rule::OnePerParent { link, value })) if is_under(link) => {
             Operation::MarkFirst { column, value: value.get() }

@@ -1,8 +1,8 @@
 //! One table's part of a program.
 
 use super::{
-    ChildAggregate, ColumnPath, ColumnPlan, Count, History, Link, Operation, PlanInputs, Step, TableRequests,
-    TenantPlan, columns, history, links,
+    ChildAggregate, ColumnPath, ColumnPlan, Count, EmbeddedKey, History, Link, Numbering, Operation, PlanInputs, Step,
+    TableRequests, TenantPlan, TimelinePlan, columns, history, links,
 };
 use crate::items::Locales;
 use crate::model::TableModel;
@@ -22,6 +22,9 @@ pub struct TablePlan {
     pub count: Count,
     pub layout: Layout,
     pub tenant: TenantPlan,
+    pub timeline: Option<TimelinePlan>,
+    pub numberings: Vec<Numbering>,
+    pub embedded_keys: Vec<EmbeddedKey>,
     /// What is done to each batch of rows, in order.
     pub operations: Vec<Operation>,
     pub columns: Vec<ColumnPlan>,
@@ -36,6 +39,8 @@ pub struct TablePlan {
     pub keys: Vec<UniqueKey>,
     /// The columns that children read.
     pub referenced: Vec<ColumnId>,
+    /// In a cycle, those that only later phases read. They are kept as they are written, and not from the first pass.
+    pub recorded: Vec<ColumnId>,
     /// The keys by which descendants find one of its rows.
     pub indexed: Vec<Vec<ColumnId>>,
     /// By the model's number for each term.
@@ -77,6 +82,9 @@ impl TablePlan {
             count: Count::default(),
             layout: profile.tree.clone().map_or(Layout::Families, Layout::Trees),
             tenant: TenantPlan::default(),
+            timeline: None,
+            numberings: Vec::new(),
+            embedded_keys: Vec::new(),
             operations: Vec::new(),
             links: links::plan(schema, id, inputs.model, profile, &columns),
             columns,
@@ -89,6 +97,7 @@ impl TablePlan {
             },
             keys: columns::keys(table, learned),
             referenced: Vec::new(),
+            recorded: Vec::new(),
             indexed: Vec::new(),
             terms: Vec::new(),
             reached: Vec::new(),
@@ -121,8 +130,16 @@ impl TablePlan {
     pub fn is_derived(&self, column: ColumnId) -> bool {
         self.columns[column].total.is_some()
             || self.columns[column].is_computed()
-            || self.history().is_some_and(|history| history.column == column || history.time == Some(column))
+            || self.history().is_some_and(|history| {
+                history.column == column || history.time == Some(column) || history.previous == Some(column)
+            })
             || self.laid_out_links().iter().any(|link| self.links[*link].key.columns.contains(&column))
+    }
+
+    /// Forgets each key that only the source's rows show, if it has one of the columns.
+    pub(super) fn drop_undeclared_keys(&mut self, columns: &[ColumnId]) {
+        let undeclared = self.keys.split_off(self.table.keys.len());
+        self.keys.extend(undeclared.into_iter().filter(|key| !key.columns().iter().any(|id| columns.contains(id))));
     }
 
     pub fn is_checked(&self, column: ColumnId) -> bool {
@@ -152,6 +169,11 @@ impl TablePlan {
     /// Whether a parent's column sums up the rows under `key`.
     pub fn is_summed_by(&self, key: &ForeignKey) -> bool {
         self.aggregates.iter().any(|aggregate| aggregate.key.id == key.id)
+    }
+
+    /// The columns that stay in memory for other tables.
+    pub fn kept_columns(&self) -> Vec<ColumnId> {
+        self.referenced.iter().chain(self.recorded.iter().filter(|id| !self.referenced.contains(id))).copied().collect()
     }
 
     pub fn written_columns(&self) -> Vec<ColumnId> {

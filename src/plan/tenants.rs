@@ -95,14 +95,17 @@ fn scope(plan: &mut TablePlan, tenancy: &Tenancy) {
 fn keep_paths(program: &mut Program, id: TableId) {
     let own = &program.tables[id];
     let keys: Vec<_> = own.scoped_links().map(|link| &link.key).chain(&own.tenant.path).cloned().collect();
-    for mut key in keys {
-        loop {
-            program.keep_index(id, &key);
-            let parent = &mut program.tables[key.parent];
-            let Some(next) = parent.tenant.path.clone() else { break };
-            next.columns.iter().for_each(|column| parent.keep(*column));
-            key = next;
-        }
+    keys.into_iter().for_each(|key| keep_path(program, id, key));
+}
+
+/// Lets the rows of `reader` tell the tenant of the parent that `key` names.
+pub fn keep_path(program: &mut Program, reader: TableId, mut key: ForeignKey) {
+    loop {
+        program.keep_index(reader, &key);
+        let parent = &mut program.tables[key.parent];
+        let Some(next) = parent.tenant.path.clone() else { break };
+        next.columns.iter().for_each(|column| parent.keep(*column));
+        key = next;
     }
 }
 

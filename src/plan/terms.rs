@@ -91,13 +91,20 @@ pub(super) fn keep(program: &mut Program, id: TableId, path: &ColumnPath, reader
     let tables = || std::iter::once(id).chain(path.hops.iter().map(|key| key.parent));
     let last = if let Field::Column(column) = path.field { vec![column] } else { Vec::new() };
     let read =
-        tables().zip(path.hops.iter().map(|key| key.columns.clone()).chain([last])).skip(usize::from(!from_kept));
+        tables().zip(path.hops.iter().map(|key| key.written().collect()).chain([last])).skip(usize::from(!from_kept));
     let read: Vec<_> =
         read.flat_map(|(table, columns)| columns.into_iter().map(move |column| (table, column))).collect();
-    if !read.iter().all(|(table, column)| may_keep(program, *table, *column, reader)) {
+    let is_over = |table: TableId| !program.phases.iter().any(|phase| phase.contains(&table) && phase.contains(&id));
+    let (kept, recorded): (Vec<_>, Vec<_>) =
+        read.into_iter().partition(|(table, column)| may_keep(program, *table, *column, reader));
+    if !recorded
+        .iter()
+        .all(|(table, column)| is_over(*table) && program.tables[*table].columns[*column].step != Step::Database)
+    {
         return false;
     }
-    read.into_iter().for_each(|(table, column)| program.tables[table].keep(column));
+    kept.into_iter().for_each(|(table, column)| program.tables[table].keep(column));
+    recorded.into_iter().for_each(|(table, column)| add_once(&mut program.tables[table].recorded, column));
     path.hops.iter().for_each(|key| program.keep_index(id, key));
     true
 }
@@ -108,8 +115,9 @@ fn may_keep(program: &Program, id: TableId, column: ColumnId, reader: Reader) ->
     let is_constrained = table.checks.iter().any(|group| group.columns.len() > 1 && group.columns.contains(&column))
         || table.table.keys.iter().any(|key| key.columns().contains(&column));
     let is_bound = table.table.is_linked(column) || (is_constrained && reader != Reader::Stated);
-    let is_in_cycle = program.phases.iter().any(|phase| phase.len() > 1 && phase.contains(&id));
-    table.referenced.contains(&column) || !(table.columns[column].step == Step::Database || is_in_cycle && is_bound)
+
+    table.referenced.contains(&column)
+        || !(table.columns[column].step == Step::Database || program.is_in_cycle(id) && is_bound)
 }
 
 fn note_reads(table: &mut TablePlan) {
@@ -139,8 +147,10 @@ fn note_totals(program: &mut Program, id: TableId) {
     for total in 0..program.tables[id].columns.len() {
         let rule = program.tables[id].columns[total].learned.as_ref().and_then(|learned| learned.rule.as_ref());
         let Some(Rule::Totals { family, aggregate, .. }) = rule else { continue };
-        let referrers: Vec<_> =
-            schema.referrers(id).filter(|(child, _)| program.tables[*child].count.rows > 0).collect();
+        let referrers: Vec<_> = schema
+            .referrers(id)
+            .filter(|(child, _)| program.tables[*child].count.rows > 0 || program.advance.is_some())
+            .collect();
         let Some((child, key)) =
             model::find(&referrers, family, |(child, key)| family_name(&schema, &schema.tables[*child], key))
         else {
@@ -173,6 +183,12 @@ impl Program {
         key.parent_columns.iter().for_each(|column| self.tables[key.parent].keep(*column));
         add_once(&mut self.tables[key.parent].indexed, key.parent_columns.clone());
         add_once(&mut self.tables[reader].reached, key.parent);
+    }
+
+    /// Whether a learned total must be added up again from the rows in the database: an old parent may have new
+    /// children, and a trigger may have counted them a second time.
+    pub fn is_recounted(&self, aggregate: &ChildAggregate) -> bool {
+        !aggregate.is_stated && (self.advance.is_some() || self.tables[aggregate.key.id.table].table.has_triggers)
     }
 
     /// The total that a column holds, whether it is learned or the profile's.

@@ -1,5 +1,6 @@
 //! The privacy filter: a value passes if it is of a harmless kind, and enough different people share it.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 
 use super::{ColumnPolicy, Party, Public, policy};
@@ -10,6 +11,7 @@ use crate::schema::{ColumnId, Table};
 
 /// The fewest rows, people and owners that anything is learned from. So many are a group.
 pub(super) const GROUP: usize = 5;
+const CROWD: usize = 100;
 
 /// Holds the parties that a group must span. Rows are given by their places in the sample.
 pub struct PrivacyFilter<'a>(pub(super) Vec<&'a Party>);
@@ -17,7 +19,18 @@ pub struct PrivacyFilter<'a>(pub(super) Vec<&'a Party>);
 impl PrivacyFilter<'_> {
     pub fn keep(&self, policy: &ColumnPolicy, value: &Value, rows: &[u32]) -> Option<Public> {
         let is_shared = policy.subject.marks.is_public || self.allows(rows.iter().copied());
-        (is_shared && policy.may_keep(value)).then(|| Public(value.clone()))
+        let is_harmless = || policy.may_keep(value) || (policy.may_be_category(value) && self.is_crowd(policy, rows));
+        (is_shared && is_harmless()).then(|| Public(value.clone()))
+    }
+
+    /// Whether so many have a label that it can hardly be anyone's name, in whatever language it is.
+    fn is_crowd(&self, policy: &ColumnPolicy, rows: &[u32]) -> bool {
+        let count = |party: &&Party| rows.iter().map(|row| party.id(*row)).collect::<HashSet<_>>().len();
+        // Each row of a table of people is one of them, however few parents they have.
+        let is_counted = |party: &&&Party| {
+            if super::describes_people(policy.subject.table) { party.is_person() } else { !party.is_owner() }
+        };
+        self.0.iter().filter(is_counted).map(count).max().unwrap_or(rows.len()) >= CROWD
     }
 
     /// `codes` different codes start with the prefix.

@@ -70,6 +70,15 @@ impl Party {
         Self { kind, column, count: ids.iter().flatten().collect::<HashSet<_>>().len(), ids }
     }
 
+    pub(super) fn is_owner(&self) -> bool {
+        self.kind == PartyKind::Owner
+    }
+
+    /// Whether a column of the table itself, such as an email, tells whose each row is.
+    pub(super) fn is_person(&self) -> bool {
+        self.kind == PartyKind::Person && self.column.is_some()
+    }
+
     /// A row that belongs to no one counts as a party of its own.
     pub(super) fn id(&self, row: u32) -> (bool, u64) {
         self.ids[row as usize].map_or((false, row.into()), |id| (true, id))

@@ -44,6 +44,10 @@ pub struct ColumnPolicy<'a> {
     /// Each value names one thing or person.
     pub is_identifier: bool,
     is_of_people: bool,
+    /// It has a few labels, and its name does not say that they are personal.
+    is_categorical: bool,
+    /// Its labels start with a capital, and few of them are spelt as a full name is.
+    has_titles: bool,
 }
 
 impl<'a> ColumnPolicy<'a> {
@@ -76,7 +80,16 @@ impl<'a> ColumnPolicy<'a> {
             }
             _ => false,
         };
+        // A name such as `voted_by` only suggests a person.
+        let is_guessed = subject.item.is_some_and(|item| item.name == "other_person");
+        let is_categorical = (matches!(declared, Privacy::Plain | Privacy::Category) || is_guessed)
+            && distinct.len() <= MOST_CODED_KINDS
+            && resembles.is_none_or(|item| among(item.name, "first_name other_person"));
+        let has_titles = texts.iter().all(|text| text.starts_with(char::is_uppercase))
+            && texts.iter().filter(|text| signs::is_spelt_as_full_name(text)).count() * 2 < texts.len();
         Self {
+            is_categorical,
+            has_titles,
             privacy: match subject.marks {
                 Marks { is_public: true, .. } => Privacy::Category,
                 Marks { is_personal: true, .. } => Privacy::Personal,
@@ -125,6 +138,19 @@ impl<'a> ColumnPolicy<'a> {
             ty.coerce_lossy(&self.item.map(|item| (item.make)(maker)).or_else(|| items::by_type(maker))?)
         };
         (0..20).filter_map(make).filter(move |made| made != value).map(Public)
+    }
+
+    /// Whether a text that might be a name may still be kept, if a crowd shares it.
+    pub(super) fn may_be_category(&self, value: &Value) -> bool {
+        let is_open = self.is_categorical && !self.is_identifier && !self.subject.marks.is_personal;
+        value.as_str().filter(|_| is_open && self.subject.ty.is_text()).is_some_and(|text| {
+            let may_be_surname =
+                self.privacy == Privacy::Personal && self.resembles.is_none() && !signs::is_acronym_or_english(text);
+            is_label(text)
+                && !may_be_surname
+                && !signs::is_personal_anywhere(text)
+                && (self.has_titles || !signs::is_spelt_as_full_name(text))
+        })
     }
 
     /// Whether a value that enough people share may be kept.

@@ -96,6 +96,29 @@ pub fn may_be_name(text: &str) -> bool {
     (capitalised > 1 && !is_english) || has_known_name || is_sentence || is_odd || parts(text).any(is_secret)
 }
 
+/// Two or three words that each start with their only capital.
+pub fn is_spelt_as_full_name(text: &str) -> bool {
+    let is_titled = |part: &str| part.starts_with(char::is_uppercase) && part.chars().skip(1).any(char::is_lowercase);
+    (2..=3).contains(&parts(text).count()) && parts(text).all(is_titled)
+}
+
+pub fn is_acronym_or_english(text: &str) -> bool {
+    is_english(text) || (text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_uppercase()) && !is_person_name(text))
+}
+
+/// A known name beside another word, a login or a secret, which no number of holders makes a category.
+pub fn is_personal_anywhere(text: &str) -> bool {
+    let is_name = |part: &str| part.len() > 2 && is_person_name(part) && !is_ordinary(part);
+    let (words, names) = (parts(text).count(), parts(text).filter(|part| is_name(part)).count());
+    let is_phrase = names == 1 && parts(text).any(|part| part.chars().count() <= 2);
+    let is_odd = text.contains(['/', '\\', '\'', '’']) && may_be_name(text) && !text.contains(' ');
+    (words > 1 && names > 0 && !is_phrase)
+        || is_odd
+        || is_handle(text)
+        || is_password(text)
+        || parts(text).any(is_secret)
+}
+
 /// A login that is built on a name, such as `jsmith`, `mariag` or `anna84`.
 pub fn is_handle(text: &str) -> bool {
     let letters = text.trim_end_matches(|symbol: char| symbol.is_ascii_digit());

@@ -41,6 +41,8 @@ pub struct TableProfile {
     pub balance: Option<Balance>,
     /// A deferred trigger of it reads rows that are written later.
     pub has_waiting_trigger: bool,
+    /// The columns that a child's trigger adds to.
+    pub counters: Vec<ColumnId>,
 
     pub machine: Option<Machine>,
     pub tree: Option<TreeShape>,

@@ -82,6 +82,9 @@ pub struct TableFigures {
     pub rules: Vec<RuleFigures>,
     pub columns: Vec<ColumnFigures>,
     pub families: Vec<FamilyFigures>,
+    pub months: Option<Months>,
+    /// The least alike first.
+    pub joins: Vec<Join>,
     pub correlations: Option<Correlations>,
     pub dependences: Vec<Dependence>,
     pub shared_values: Vec<Shared>,
@@ -108,8 +111,9 @@ pub struct RuleFigures {
     pub profile_line: Option<String>,
     /// Nothing excuses a row that breaks it. Other rules give way to constraints now and then.
     pub is_exact: bool,
-    /// It reads across a cycle of keys or a key to its own table, where a lookalike cannot be relied on to keep it.
+    /// It reads across a cycle of keys, or a key to its own table.
     pub crosses_cycle: bool,
+    pub kind: RuleKind,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -118,6 +122,15 @@ pub enum Origin {
     Learned,
     Profile,
     Schema,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleKind {
+    /// It is about when rows come to be.
+    Time,
+    Tenant,
+    Other,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]
@@ -171,6 +184,26 @@ pub struct FamilyFigures {
     /// None where the profile sets it.
     pub likeness: Option<f64>,
     pub profile_line: Option<String>,
+}
+
+/// The rows that came to be in each month.
+#[derive(Serialize)]
+pub struct Months {
+    /// The creation time.
+    pub column: String,
+    pub comparison: Comparison,
+    pub likeness: f64,
+}
+
+/// The share of a table's rows that pass a filter on them and on a parent.
+#[derive(Serialize)]
+pub struct Join {
+    /// Of the key.
+    pub columns: Vec<String>,
+    pub filter: String,
+    pub share: Pair<f64>,
+    /// The smaller share over the larger.
+    pub likeness: f64,
 }
 
 #[derive(Serialize)]

@@ -2,12 +2,16 @@
 
 use indicatif::HumanCount;
 
-use super::figures::{Aspect, Assessment, Comparison, Finding, Origin, RuleFigures, Shared, TableFigures, Tally};
+use super::figures::{
+    Aspect, Assessment, Comparison, Finding, Join, Origin, RuleFigures, RuleKind, Shared, TableFigures, Tally,
+};
 use super::spelling::table_line;
 use crate::profile::{quoted, quoted_key};
 
 const SIGNIFICANT: f64 = 0.001;
 const UNLIKE: f64 = 0.85;
+const UNLIKE_MONTHS: f64 = 0.9;
+const UNLIKE_JOIN: f64 = 0.5;
 const WEAKENED: f64 = 0.3;
 /// How much more often than in the source a rule that may give way is broken, before that is noted, and before it fails.
 const LOOSENED: [f64; 2] = [0.01, 0.1];
@@ -49,7 +53,7 @@ impl Assessment {
     }
 }
 
-/// Columns count for half, pairs of columns for three tenths, and fan-out for a fifth.
+/// The weighted mean of five parts, times how well the rows keep to time and to tenants.
 fn likeness(tables: &[TableFigures]) -> Option<f64> {
     let weighted = |parts: Vec<(f64, f64)>| {
         let total = Some(parts.iter().map(|(_, weight)| weight).sum::<f64>()).filter(|total| *total > 0.0)?;
@@ -75,8 +79,26 @@ fn likeness(tables: &[TableFigures]) -> Option<f64> {
         let strengths = table.dependences.iter().map(|pair| pair.strength);
         strengths.map(|own| kept(own.source, own.target, own.source.abs().max(own.target.abs()))).collect()
     });
-    let parts = [(columns, 0.5), (pairs, 0.3), (families, 0.2)];
-    weighted(parts.into_iter().filter_map(|(score, weight)| Some((score?, weight))).collect())
+    let months = over(&|table| table.months.iter().map(|months| (months.likeness, 1.0)).collect());
+    let joins = over(&|table| table.joins.iter().map(|join| (join.likeness, 1.0 / table.joins.len() as f64)).collect());
+    // A table is as bad as its worst rule of the kind.
+    let kept = |kind: RuleKind| {
+        let worst = |table: &TableFigures| {
+            table.rules.iter().filter(|own| own.kind == kind).map(RuleFigures::excess).reduce(f64::max)
+        };
+        over(&|table| worst(table).map(|excess| (1.0 - excess.max(0.0), 1.0)).into_iter().collect()).unwrap_or(1.0)
+    };
+    let parts = [(columns, 0.5), (pairs, 0.3), (families, 0.2), (months, 0.15), (joins, 0.15)];
+    let mean = weighted(parts.into_iter().filter_map(|(score, weight)| Some((score?, weight))).collect())?;
+    Some(mean * kept(RuleKind::Time) * kept(RuleKind::Tenant))
+}
+
+impl RuleFigures {
+    /// How much larger a share of the rows breaks it than may.
+    fn excess(&self) -> f64 {
+        let real = self.held.source.filter(|_| self.origin == Origin::Learned);
+        self.held.target.unwrap_or_default().share() - real.map_or(0.0, Tally::share)
+    }
 }
 
 pub fn percent(share: f64) -> String {
@@ -119,21 +141,15 @@ impl Notes<'_> {
     }
 
     fn rule(&mut self, figures: &RuleFigures) {
-        let RuleFigures { rule, origin, held, profile_line, is_exact, crosses_cycle } = figures;
-        let (made, real) = (
-            held.target.unwrap_or_default(),
-            held.source.filter(|_| *origin == Origin::Learned).map_or(0.0, Tally::share),
-        );
-        let excess = made.share() - real;
+        let RuleFigures { rule, origin, held, profile_line, is_exact, .. } = figures;
+        let (made, excess) = (held.target.unwrap_or_default(), figures.excess());
         let [noted, failing] = if *is_exact { [0.0; 2] } else { LOOSENED };
         if excess > noted {
             let [broken, rows] = [made.broken, made.rows].map(HumanCount);
             let message = format!("{rule:.200} is broken in {broken} of {rows} rows ({})", percent(made.share()));
             // Kept rows are as the source has them, and `per` is only for new parents that the rules allow.
-            let is_excused = self.table.has_copies
-                || *crosses_cycle
-                || (*origin == Origin::Profile && !is_exact)
-                || (!is_exact && made.broken < 5);
+            let is_excused =
+                self.table.has_copies || (*origin == Origin::Profile && !is_exact) || (!is_exact && made.broken < 5);
             self.add(Aspect::Validity, excess > failing && !is_excused, excess, message, profile_line.clone());
         }
     }
@@ -174,6 +190,21 @@ impl Notes<'_> {
             let (child, columns, distance) = (&family.child, family.columns.join(", "), family.comparison.distance);
             let message = format!("its fan-out to {child} ({columns}) is unlike the source's (distance {distance:.2})");
             self.add(Aspect::Likeness, false, family.comparison.distance, message, family.profile_line.clone());
+        }
+        if let Some(months) = table.months.as_ref().filter(|months| months.likeness < UNLIKE_MONTHS) {
+            let (column, moved) = (&months.column, percent(months.comparison.distance));
+            let message = format!("by {column}, {moved} of its rows lie in other months than the source's");
+            self.add(Aspect::Likeness, false, 1.0 - months.likeness, message, None);
+        }
+        for Join { filter, share, likeness, .. } in
+            table.joins.iter().take(1).filter(|join| join.likeness < UNLIKE_JOIN)
+        {
+            let message = format!(
+                "{} of its rows have {filter}, and {} of the source's",
+                percent(share.target),
+                percent(share.source)
+            );
+            self.add(Aspect::Likeness, false, (1.0 - likeness) / 4.0, message, None);
         }
         // One column that is out of line spoils many pairs, so only a table's worst few are told.
         let pairs = table.dependences.iter().map(|pair| ((pair.strength.source - pair.strength.target).abs(), pair));

@@ -6,7 +6,9 @@ mod contacts;
 mod families;
 mod figures;
 mod findings;
+mod joins;
 mod leaks;
+mod months;
 mod nearness;
 mod owners;
 mod page;
@@ -58,6 +60,8 @@ pub fn compare<'a>(
     let keys = orphans(source.as_mut(), &mut target)?;
     let rules = rules::check(subject, source.as_mut(), &mut target)?;
     let families = families::compare(subject, source.as_mut(), &mut target)?;
+    let joins =
+        source.as_mut().map(|source| joins::compare(subject, source, &mut target)).transpose()?.unwrap_or_default();
     let owners = source.as_mut().map(|view| view.owners(&subject.model.owners)).transpose()?.unwrap_or_default();
     let (source, target) = (source.as_ref().map(View::sample), target.sample());
     let series = columns::gather(subject, source.as_ref(), &target);
@@ -83,6 +87,8 @@ pub fn compare<'a>(
         rules,
         columns: columns::compare(&series, has_rows),
         families,
+        months: months::compare(subject, &target),
+        joins,
         correlations: has_rows.then(|| pairs::correlations(&series)).flatten(),
         dependences: if has_rows { pairs::dependences(&series) } else { Vec::new() },
         shared_values: source.as_ref().map(|source| leaks::shared_values(subject, source, &target)).unwrap_or_default(),

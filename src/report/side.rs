@@ -1,6 +1,6 @@
 //! One database's rows, sampled table by table, with their ancestors and their children.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::core::error::Result;
@@ -8,13 +8,15 @@ use crate::core::value::{Row, Value};
 use crate::db::{RowSource, Sampler};
 use crate::learn::{OwnerIds, OwnerPaths, Relative, key_hash, tenants};
 use crate::model::{self, Field, Owner, Term, column_of, family_name, link_name};
-use crate::profile::CompiledProfile;
-use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId, Tenancy};
+use crate::profile::{CompiledProfile, TableLines};
+use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId, TableName, Tenancy};
 
 pub struct Side<'a> {
     pub schema: &'a Schema,
     pub sampler: Sampler<'a>,
     pub stated: Option<&'a CompiledProfile>,
+    /// The profile's, for each table. Empty for the source.
+    pub lines: &'a [TableLines],
     pub clock: i64,
     pub readable: &'a [TableId],
     pub is_owner_stated: bool,
@@ -102,6 +104,23 @@ impl<'v, 'a> View<'v, 'a> {
         let relative = &self.relatives[reached];
         Ok((column < schema.tables[relative.table].columns.len())
             .then(|| (0..relative.places.len()).map(|row| relative.value(row, column).clone()).collect()))
+    }
+
+    /// Those of `keys` that are a primary key of the table. None if this side has no such table.
+    pub fn keys_among<'k>(
+        &mut self,
+        table: &TableName,
+        keys: impl Iterator<Item = &'k String>,
+    ) -> Result<Option<HashSet<String>>> {
+        let table = model::find(&self.side.schema.tables, &table.to_string(), |own| own.name.to_string());
+        let Some((table, key)) = table.and_then(|own| Some((own, own.primary_key().filter(|key| key.len() == 1)?)))
+        else {
+            return Ok(None);
+        };
+        let keys: Vec<_> =
+            keys.filter_map(|text| Some(vec![table.columns[key[0]].ty.store(&Value::text(&**text))?])).collect();
+        let found = self.side.sampler.look_up(table, &key, &key, &keys, keys.len() as u64)?;
+        Ok(Some(found.iter().map(|row| row[0].to_string()).collect()))
     }
 
     pub fn family_named(&mut self, name: &str) -> Result<Option<Families<'a>>> {

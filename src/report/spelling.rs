@@ -1,6 +1,6 @@
 //! Learned rules in SQL, and profile lines that can be pasted at the top of a profile.
 
-use crate::model::{Aggregate, Bound, Field, TableModel, TermId, start_of_year, year_of};
+use crate::model::{Aggregate, Bound, Field, Filter, TableModel, TermId, part_of_date, start_of_day, start_of_year};
 use crate::profile::quoted_key;
 use crate::schema::{Expr, Function, Table};
 use crate::solve::Fold;
@@ -40,14 +40,21 @@ fn arithmetic(expr: &Expr, name: &dyn Fn(usize) -> String) -> String {
         _ => plain(side),
     };
     match (expr, &expr.children()[..], &expr.columns()[..]) {
+        (.., [id]) if *expr == start_of_day(*id) => format!("CAST({} AS date)", name(*id)),
         (Expr::Literal(number), ..) => number.to_string(),
         (Expr::Call(Add, _), [left, right], _) => format!("{} + {}", plain(left), plain(right)),
         (Expr::Call(Subtract, _), [left, right], _) => format!("{} - {}", plain(left), operand(right)),
         (Expr::Call(Multiply, _), [left, right], _) => format!("{} * {}", operand(left), operand(right)),
         (Expr::Call(DivideExactly, _), [left, right], _) => format!("1.0 * {} / {}", operand(left), operand(right)),
-        (.., [id]) if *expr == year_of(*id) => format!("extract(year FROM {})", name(*id)),
+        (Expr::Call(Extract, _), [Expr::Literal(part), _], [id]) if is_part_of_date(expr, *id) => {
+            format!("extract({part} FROM {})", name(*id))
+        }
         (.., read) => read.iter().map(|id| name(*id)).collect(),
     }
+}
+
+pub fn is_part_of_date(formula: &Expr, term: TermId) -> bool {
+    matches!(formula.children()[..], [Expr::Literal(part), _] if *formula == part_of_date(term, &part.to_string()))
 }
 
 /// None for a bound on both sides, which limits a gap rather than stating an order.
@@ -72,5 +79,25 @@ pub fn order(model: &TableModel, subject: &str, bound: &Bound) -> Option<String>
 pub fn aggregate(child: &Table, own: &Aggregate) -> String {
     let table = identifier(&child.name.name);
     let argument = arithmetic(&own.expr, &|place| format!("{table}.{}", identifier(&own.columns[place])));
-    if own.fold == Fold::Count { format!("count({table})") } else { format!("{}({argument})", own.fold.name()) }
+    let Some(Filter { column, value, is_negated }) = &own.filter else {
+        return if own.fold == Fold::Count {
+            format!("count({table})")
+        } else {
+            format!("{}({argument})", own.fold.name())
+        };
+    };
+    let (column, literal) = (
+        identifier(column),
+        if value.as_str().is_some() {
+            format!("'{}'", value.to_string().replace('\'', "''"))
+        } else {
+            value.to_string()
+        },
+    );
+    let test = match (value.is_null(), is_negated) {
+        (true, _) => format!("IS {}NULL", if *is_negated { "NOT " } else { "" }),
+        (_, true) => format!("IS DISTINCT FROM {literal}"),
+        _ => format!("= {literal}"),
+    };
+    format!("{}(CASE WHEN {table}.{column} {test} THEN {argument} END)", own.fold.name())
 }

@@ -2,6 +2,7 @@
 //!
 //! What is found only guides the draw. The database still judges each row, so a misreading costs no more than refusals.
 
+mod counters;
 mod families;
 mod settings;
 mod statements;
@@ -47,6 +48,9 @@ pub fn add_guides(compiled: &mut CompiledProfile, engine: Engine, unreadable: &[
     let bodies: Vec<Bodies> =
         schema.tables.iter().map(|table| active(table).map(|own| tokens(syntax, &own.body)).collect()).collect();
     for (id, table) in schema.tables.iter().enumerate().filter(|(_, table)| !table.routines.is_empty()) {
+        for (parent, column) in counters::added_to(&schema, id, &bodies[id]) {
+            compiled.tables[parent].counters.push(column);
+        }
         let (mut findings, cells) = read(&schema, id, &compiled.tables[id], syntax, unreadable);
         let (width, profile) = (table.columns.len(), &mut compiled.tables[id]);
         let is_total = |column: &ColumnId| column.checked_sub(width).is_some_and(|cell| cells[cell].parent().is_none());

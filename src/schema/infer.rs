@@ -14,7 +14,7 @@ pub fn references(
     schema: &Schema,
     known_labels: &mut dyn FnMut(TableId, ColumnId) -> Vec<String>,
 ) -> Vec<(TableId, ForeignKey)> {
-    let guesser = Guesser { schema, subjects: schema.tables.iter().map(|table| subject(&table.name.name)).collect() };
+    let guesser = Guesser::new(schema);
     let (mut keys, mut polymorphic) = (Vec::new(), Vec::new());
     for (id, table) in
         schema.tables.iter().enumerate().filter(|(_, table)| !table.is_foreign && !table.is_migration_table())
@@ -59,12 +59,23 @@ pub fn references(
     keys
 }
 
+/// The table that a member of the documents in a column seems to hold a key of, as `ticket_id` or `ticketId` does.
+pub fn parent_of_member(schema: &Schema, child: TableId, column: ColumnId, member: &str) -> Option<TableId> {
+    let name = words(member);
+    let (_, stem) = name.split_last().filter(|(last, stem)| *last == "id" && !stem.is_empty())?;
+    Guesser::new(schema).parent_by_name(child, column, stem)
+}
+
 struct Guesser<'a> {
     schema: &'a Schema,
     subjects: Vec<Vec<String>>,
 }
 
-impl Guesser<'_> {
+impl<'a> Guesser<'a> {
+    fn new(schema: &'a Schema) -> Self {
+        Self { schema, subjects: schema.tables.iter().map(|table| subject(&table.name.name)).collect() }
+    }
+
     /// `reviewer_user_id` names `users`; `user_id` also names `auth_user`, if no other table ends that way.
     fn parent_by_name(&self, child: TableId, column: ColumnId, stem: &[String]) -> Option<TableId> {
         if stem == ["parent"] && tag_column(&self.schema.tables[child], stem).is_none() {

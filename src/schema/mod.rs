@@ -28,6 +28,8 @@ pub use tenancy::{Tenancy, TenantKeys};
 pub use types::{Notation, TextType, Type};
 use wildmatch::WildMatch;
 
+use crate::core::value::Value;
+
 /// A table's place in [`Schema::tables`].
 pub type TableId = usize;
 /// A column's place in [`Table::columns`], and in a row.
@@ -79,6 +81,9 @@ pub struct Table {
     pub closed: Option<String>,
     /// A table of an extension, of another database, or of a schema that the address leaves out, known only because a key refers to it.
     pub is_foreign: bool,
+    /// A source's rows show it to be a lookup, whatever its name.
+    #[serde(skip)]
+    pub is_lookup: bool,
     pub storage: Storage,
 }
 
@@ -334,9 +339,14 @@ impl Column {
 
 impl ForeignKey {
     /// Whether the row's type column, if the key has one, names this key's parent.
-    pub fn applies_to(&self, row: &[crate::core::value::Value]) -> bool {
+    pub fn applies_to(&self, row: &[Value]) -> bool {
+        self.applies_where(|tag| row[tag].clone())
+    }
+
+    pub fn applies_where(&self, cell: impl Fn(ColumnId) -> Value) -> bool {
         self.tag.as_ref().is_none_or(|(tag, label)| {
-            row[*tag].as_str().map_or_else(|| row[*tag].to_string() == *label, |own| own == label)
+            let own = cell(*tag);
+            own.as_str().map_or_else(|| own.to_string() == *label, |own| own == label)
         })
     }
 

@@ -43,6 +43,12 @@ impl Table {
 }
 
 impl Schema {
+    pub fn with_lookups(&self, lookups: impl IntoIterator<Item = TableId>) -> Self {
+        let mut tables = self.tables.to_vec();
+        lookups.into_iter().for_each(|id| tables[id].is_lookup = true);
+        self.with_tables(tables)
+    }
+
     /// A recognised vocabulary that other tables refer to, and that refers only to its like.
     pub fn is_vocabulary(&self, id: TableId) -> bool {
         self.is_vocabulary_within(id, 4)
@@ -51,7 +57,7 @@ impl Schema {
     fn is_vocabulary_within(&self, id: TableId, depth: u8) -> bool {
         let table = &self.tables[id];
         let mut parents = table.foreign_keys.iter().map(|key| key.parent).filter(|parent| *parent != id);
-        subject(&table.name.name).last().is_some_and(|word| among(word, VOCABULARIES))
+        (table.is_lookup || subject(&table.name.name).last().is_some_and(|word| among(word, VOCABULARIES)))
             && self.referrers(id).any(|(child, _)| child != id)
             && parents.all(|parent| depth > 0 && self.is_vocabulary_within(parent, depth - 1))
     }

@@ -12,7 +12,7 @@ pub use self::preview::PreviewSink;
 use self::rows::{LastKeys, TableRows};
 use crate::core::error::Result;
 use crate::db::Reader;
-use crate::generate::{Existing, Part, TableGenerator};
+use crate::generate::{Existing, ParentColumns, Part, TableGenerator};
 use crate::schema::TableId;
 
 /// Only [`Self::load`] must be written. The other methods are in the order in which the loader calls them.
@@ -87,4 +87,6 @@ pub struct TableStart {
     existing: Existing,
     /// The place of its first new row among the parents that children choose from.
     first: usize,
+    /// What children read of its old rows, where a cycle's first pass cannot tell them all of the new ones.
+    old: Option<ParentColumns>,
 }

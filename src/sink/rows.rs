@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::database::ChangedFamilies;
 use super::{Sink, TableStart};
 use crate::core::batch::RowRef;
 use crate::core::error::Result;
@@ -33,15 +34,25 @@ pub struct Accepted<'r> {
     /// Those that are this part's.
     pub own_rows: u64,
     pub last_keys: LastKeys,
+    pub changed: ChangedFamilies,
+    /// In a cycle, what children are to read from now on.
+    pub recorded: Option<ParentColumns>,
     pub fits: Vec<Fit<'r>>,
     pub watched: Vec<(Option<u64>, Row)>,
 }
 
 impl<'r> Accepted<'r> {
-    pub fn new(plan: &'r TablePlan) -> Self {
+    pub fn new(plan: &'r TablePlan, start: &TableStart) -> Self {
         let sequenced = plan.written_columns().into_iter().filter(|id| plan.table.columns[*id].sequence.is_some());
         let last_keys = sequenced.map(|id| (id, None)).collect();
-        Self { own_rows: 0, last_keys, fits: Fit::all_of(plan), watched: Vec::new() }
+        Self {
+            own_rows: 0,
+            last_keys,
+            changed: ChangedFamilies::default(),
+            recorded: start.old.clone(),
+            fits: Fit::all_of(plan),
+            watched: Vec::new(),
+        }
     }
 }
 
@@ -62,6 +73,10 @@ impl TableRows<'_> {
         accepted.watched.extend(watched.map(|made| (plan.requests.slot(made.position), made.row.to_row())));
         accepted.fits.iter_mut().for_each(|fit| rows.iter().for_each(|made| fit.add(&made.row)));
         self.totals.add(plan, rows, self.run.purpose, self.run.program.moments.now);
+        for aggregate in plan.aggregates.iter().filter(|own| self.run.program.is_recounted(own)) {
+            rows.iter().for_each(|made| accepted.changed.add(aggregate, &made.row));
+        }
+        accepted.recorded.iter_mut().for_each(|own| own.extend(rows, |made, column| made.row.cell(column)));
         if self.pass == Pass::Only {
             self.parents[plan.id].extend(rows, |made, column| made.row.cell(column));
         }

@@ -78,7 +78,7 @@ fn a_named_schema_confines_the_run() {
     let source = Database::new(Engine::Postgres, "CREATE TABLE extra (id int)");
     seedbed(&["seed", &format!("{}?schema=app", database.url), "--from", &source.url, "--create"])
         .exits(2)
-        .says("would make tables in schema public");
+        .says("would make tables or other objects in schema public");
 }
 
 #[test]

@@ -210,3 +210,19 @@ fn a_failure_in_an_object_leaves_the_target_as_it_was() {
         assert_eq!((target.count("kept"), target.count("audit"), objects(&target)), (5, 0, objects(&source)));
     }
 }
+
+#[test]
+fn a_materialized_view_without_rows_is_filled_and_one_with_rows_is_left() {
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE TABLE t (id int PRIMARY KEY); CREATE VIEW v AS TABLE t;
+         CREATE MATERIALIZED VIEW unfilled AS TABLE v WITH NO DATA;
+         CREATE MATERIALIZED VIEW stacked AS TABLE unfilled WITH NO DATA;
+         CREATE MATERIALIZED VIEW empty AS TABLE t; CREATE MATERIALIZED VIEW counted AS SELECT count(*) FROM t",
+    );
+    database.seed("--rows 7").succeeds();
+    assert_eq!(
+        ["unfilled", "stacked", "empty", "counted WHERE count = 0"].map(|rows| database.count(rows)),
+        [7, 7, 7, 1]
+    );
+}

@@ -37,6 +37,7 @@ mod report;
 mod structures;
 mod support;
 mod tenants;
+mod time;
 mod translation;
 mod triggers;
 mod types;

@@ -89,7 +89,10 @@ pub fn infer_like(target: &Schema, model: &Model, usable: &[TableId]) -> Schema 
         !is_unlinked && !keys.iter().any(|(other, known)| other == id && known.columns == key.columns)
     });
     keys.extend(guesses);
-    target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent)))
+    let is_lookup =
+        |id: &TableId| learned(*id).is_some_and(|own| own.is_copied) && !target.tables[*id].is_migration_table();
+    let lookups = (0..target.tables.len()).filter(is_lookup);
+    target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent))).with_lookups(lookups)
 }
 
 pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<String> {

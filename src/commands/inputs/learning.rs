@@ -62,11 +62,11 @@ pub fn learn_from(
     let mut warnings = std::mem::take(&mut sampler.warnings);
     let (filtered, totals) = filter(&mut sampler, &schema, tables, lines)?;
     watcher.begin(Stage::Learning, tables.len() as u64);
-    let (owner, copies_migration_tables) = match purpose {
+    let (owner, is_for_copy) = match purpose {
         Purpose::Lookalike(owner) => (owner, true),
         Purpose::Append => (OwnerChoice::Nobody, false),
     };
-    let scope = Scope { tables, readable: &readable, owner, copies_migration_tables };
+    let scope = Scope { tables, readable: &readable, owner, is_for_copy };
     let (mut model, of_owners) =
         learn::learn(&filtered, &scope, &mut sampler, &|table| watcher.advance(&table.name.to_string(), 1))?;
     for (learned, id) in model.tables.iter_mut().zip(tables) {

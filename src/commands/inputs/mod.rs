@@ -145,7 +145,15 @@ fn sizing(schema: &Schema, lines: &[TableLines], read: &ReadOptions, options: &R
     }
     let counted: Vec<_> = exact.iter().map(|(id, _)| *id).collect();
     let selection = selection(schema, lines, read, &counted)?;
-    Ok(Sizing { selection, each: options.each, exact, wished: Vec::new(), scale: options.scale, has_source: false })
+    Ok(Sizing {
+        selection,
+        each: options.each,
+        exact,
+        wished: Vec::new(),
+        scale: options.scale,
+        advance: options.advance,
+        has_source: false,
+    })
 }
 
 /// A table that the command line names is chosen even if the profile skips it.

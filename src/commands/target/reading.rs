@@ -6,9 +6,11 @@ use crate::commands::inputs::learning::{self, Learned, Purpose, learn_from};
 use crate::commands::inputs::source::Source;
 use crate::commands::inputs::{RunInputs, drift};
 use crate::commands::{ReadOptions, RowOptions};
+use crate::core::error::some_of;
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
 use crate::db::{self, Intent, Location, Reader, Side, Transaction};
+use crate::model::column_of;
 use crate::profile::{Node, Profile, TableLines};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId};
@@ -62,6 +64,7 @@ impl Target<'_> {
         }
         inputs.warnings.extend(warnings);
         inputs.moments.clock = session.clock()?;
+        inputs.warnings.extend(overlap(session, &inputs)?);
         // A second connection, on which the server refuses any write.
         let read_only = &mut || {
             let mut reader = db::open_reader(&self.location)?;
@@ -117,4 +120,34 @@ fn make_settings(
         }
     }
     Ok(settings)
+}
+
+/// The warning for a target that already has rows in the stretch that `--advance` is to fill.
+fn overlap(target: &mut dyn Reader, inputs: &RunInputs) -> Result<Option<String>> {
+    let Some(start) = inputs.sizing.advance.map(|length| inputs.moments.now - length) else { return Ok(None) };
+    let mut names = Vec::new();
+    for mut table in inputs
+        .sizing
+        .selection
+        .chosen
+        .iter()
+        .filter(|id| inputs.existing[**id] > 0)
+        .map(|id| inputs.schema.tables[*id].clone())
+    {
+        let learned = inputs.model.table(&table.name);
+        let column = learned.and_then(|own| own.column(&own.timeline.as_ref()?.column));
+        let Some((id, scale)) = column.and_then(|own| column_of(&table, &own.name).zip(own.content.as_ref()?.scale))
+        else {
+            continue;
+        };
+        let Some(start) = table.columns[id].ty.coerce_lossy(&scale.value(start as f64 / 1e6)) else { continue };
+        table.storage.filter = Some(target.engine().is_above(&table, id, &start));
+        names.extend(db::has_rows(target, &table)?.then(|| table.name.to_string()));
+    }
+    Ok((!names.is_empty()).then(|| {
+        format!(
+            "{} already have rows in the time that --advance adds, so keys will not rise with time there",
+            some_of(names)
+        )
+    }))
 }

@@ -66,8 +66,12 @@ impl Target<'_> {
             .filter(|id| program.tables[*id].count.rows > 0)
             .map(|id| &program.tables[id].table)
             .collect();
-        let failure = (!filled.is_empty()).then(|| self.session.analyze(&filled).err()).flatten();
-        report.warnings.extend(failure.map(|error| format!("the rows are committed, but ANALYZE failed: {error}")));
+        if !filled.is_empty() {
+            let analyzed = self.session.analyze(&filled).map_err(|error| format!("ANALYZE failed: {error}"));
+            let unfilled = |error| format!("a materialized view is not filled: {error}");
+            let failure = analyzed.and_then(|()| self.session.fill_empty_views(&filled).map_err(unfilled)).err();
+            report.warnings.extend(failure.map(|failure| format!("the rows are committed, but {failure}")));
+        }
         Ok(watched)
     }
 

@@ -223,6 +223,15 @@ impl Writer for Postgres {
         self.begin("", &format!("ANALYZE (SKIP_LOCKED) {}; COMMIT", names.join(", ")))
     }
 
+    fn fill_empty_views(&mut self, tables: &[&Table]) -> Result<()> {
+        for view in self.query(&crate::dialect::postgres::empty_materialized_views(tables))? {
+            let refreshed =
+                self.begin("", &format!("REFRESH MATERIALIZED VIEW {0}; ANALYZE {0}; COMMIT", view.text(0)));
+            refreshed.map_err(|error| error.during(view.text(0)))?;
+        }
+        Ok(())
+    }
+
     fn end_phase(&mut self, _: &Schema, _: &[TableId]) -> Result<()> {
         let cycle = self.cycle.take().and_then(load::Cycle::statement);
         for statement in cycle.into_iter().chain(std::mem::take(&mut self.rebuilds)) {

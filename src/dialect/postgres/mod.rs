@@ -11,7 +11,7 @@ pub mod types;
 use sqlparser::dialect::PostgreSqlDialect;
 
 use super::Engine;
-use crate::schema::{Function, Syntax};
+use crate::schema::{Function, Syntax, Table};
 
 pub const ENGINE: Engine = Engine::Postgres;
 
@@ -35,4 +35,20 @@ pub fn created_function(statement: &str) -> Option<&str> {
 pub fn set_unless_set(name: &str, value: &str) -> String {
     let name = ENGINE.string(name);
     format!("SELECT set_config({name}, {value}, true) WHERE coalesce(current_setting({name}, true), '') = ''")
+}
+
+/// A query for the role's own materialized views that read `tables` and have no rows, each after those that it reads.
+pub fn empty_materialized_views(tables: &[&Table]) -> String {
+    let names: Vec<_> = tables.iter().map(|table| ENGINE.string(&ENGINE.quote_table(&table.name))).collect();
+    format!(
+        "WITH RECURSIVE reader (oid, depth) AS (
+            SELECT unnest(ARRAY[{}]::regclass[])::oid, 0
+            UNION SELECT ev_class, depth + 1 FROM reader
+            JOIN pg_depend ON classid = 'pg_rewrite'::regclass AND refclassid = 'pg_class'::regclass AND refobjid = reader.oid
+            JOIN pg_rewrite w ON w.oid = objid AND ev_type = '1' AND ev_class <> reader.oid WHERE depth < 50)
+        SELECT c.oid::regclass::text FROM pg_class c JOIN reader ON reader.oid = c.oid
+        WHERE CASE WHEN relkind = 'm' AND pg_has_role(relowner, 'USAGE') THEN pg_relation_size(c.oid) = 0 END
+        GROUP BY c.oid ORDER BY max(depth), c.oid",
+        names.join(", ")
+    )
 }

@@ -73,6 +73,9 @@ impl TableLayout<'_> {
         if requested.any(|key| self.program.schema.key(*key).parent == plan.id) {
             return 1;
         }
+        if let Some(rows) = self.rows_between_replies(slot) {
+            return rows;
+        }
         // Without levels to go by, batches double from a single root.
         let doubles = plan.links[level_end.is_some().into()..].iter().any(|link| link.key.parent == plan.id);
         level_end.map_or(u64::MAX, |end| end - slot).min(if doubles { accepted.max(1) } else { u64::MAX })

@@ -3,30 +3,39 @@
 //! A layout has a slot for each row. The slots after those are spares, which replace rows that are lost.
 
 mod assignment;
+mod delays;
 mod families;
+mod forecast;
 mod forest;
 mod generations;
 mod picker;
+mod referents;
+mod rivals;
 mod sharing;
 mod sizes;
+mod sweep;
 mod tenants;
+mod threads;
+mod timeline;
 mod walks;
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub use delays::narrowed;
 pub use picker::ParentPicker;
 pub use sizes::size_families;
 pub use tenants::{Tenant, tenant_through};
 
 use self::forest::Forest;
 use self::generations::Generations;
+use self::referents::Referents;
 use self::sharing::Sharing;
 use self::tenants::Quotas;
+use self::walks::WalkStates;
 use super::{Existing, ParentColumns, Pass, RunContext};
 use crate::core::random::Address;
-use crate::model::Walks;
 use crate::plan::{Layout, Link, Program, Room, TablePlan};
 use crate::profile::Balance;
 use crate::schema::{ColumnId, TableId};
@@ -53,6 +62,14 @@ pub struct TableLayout<'a> {
     pub quotas: Option<Arc<Quotas>>,
     /// There would be more slots if rows could cross tenants.
     pub is_limited_by_tenants: bool,
+    /// Each slot's creation time, in seconds since 1970. Empty if the table has none.
+    pub times: Vec<f64>,
+    /// The slots by time, which is the order that their rows are made in. Empty if they stay as they are.
+    order: Vec<u32>,
+    /// For each row in the order of time, its parent's slot in that order; a root is its own.
+    thread_parents: Vec<u32>,
+    /// One for each key inside a document.
+    pub referents: Vec<Referents>,
     /// For a spare, the slot that it stands in for.
     replaced: HashMap<u64, u64>,
 }
@@ -60,7 +77,7 @@ pub struct TableLayout<'a> {
 /// What each kind of [`Layout`] has worked out.
 pub enum Shape<'a> {
     Families,
-    Walks(Walks<'a>),
+    Walks(WalkStates),
     Trees(Forest),
     Generations(Generations<'a>),
 }
@@ -111,6 +128,10 @@ impl<'a> TableLayout<'a> {
             independence: Independence::Nothing,
             family_room: 0,
             first_new: old_rows + plan.requests.extra.len(),
+            times: Vec::new(),
+            order: Vec::new(),
+            thread_parents: Vec::new(),
+            referents: Vec::new(),
             replaced: HashMap::new(),
         }
     }
@@ -129,12 +150,17 @@ impl<'a> TableLayout<'a> {
         links.sort_by_key(|index| parents[plan.links[*index].key.parent].len() > 0);
         links.iter().for_each(|index| self.admit(*index, most(*index), existing, parents));
         links.iter().for_each(|index| self.scope(*index, parents[plan.links[*index].key.parent].len(), parents));
+        self.find_referents(parents);
+        links.iter().for_each(|index| self.pickers[*index].forecast = self.forecast(*index, existing, parents));
         let program = self.program;
         let sharing = |index: usize, rows: u64| sharing(program, plan, index, rows, most(index), parents);
         // A cycle's rows got their tenants with their keys.
         let has_quotas = plan.tenant.has_quotas && !matches!(pass, Pass::Rows { .. });
         let by_tenant = if has_quotas { self.share_by_tenant(&sharing, seed, parents) } else { Vec::new() };
-        for index in links.into_iter().filter(|index| !by_tenant.contains(index)) {
+        links.retain(|index| !by_tenant.contains(index));
+        let slots = self.slots;
+        self.split_among_rivals(&links, None, &|index| sharing(index, slots));
+        for index in links {
             self.pickers[index].lay_out(&sharing(index, self.slots));
         }
         if let Some((balance, index)) =
@@ -149,7 +175,7 @@ impl<'a> TableLayout<'a> {
         }
         self.shape = match &plan.layout {
             Layout::Families => Shape::Families,
-            Layout::Walks(history) => Shape::Walks(self.lay_out_walks(history)),
+            Layout::Walks(history) => Shape::Walks(self.lay_out_walks(history, existing, parents)),
             Layout::Trees(shape) => {
                 Forest::new(shape, self.slots, self.address.named("trees")).map_or(Shape::Families, Shape::Trees)
             }
@@ -190,6 +216,32 @@ impl<'a> TableLayout<'a> {
         self.quotas.is_some() || self.pickers[index].tenants.is_empty()
     }
 
+    /// Whether a row that follows the layout takes the link's planned parent, and not one that a rule leads to.
+    pub fn decides_parents(&self, index: usize) -> bool {
+        let (link, is_split) = (&self.plan.links[index], self.pickers[index].turn.is_some());
+        self.has_all_parents(index)
+            && (index == 0 || self.plans_parents(index))
+            && (link.key.tag.is_none() || is_split)
+            && link.learned.iter().all(|learned| learned.rule.is_none())
+    }
+
+    /// What the slot was called before the slots were put in the order of time.
+    #[inline]
+    pub fn unordered(&self, slot: u64) -> u64 {
+        self.order.get(slot as usize).map_or(slot, |own| (*own).into())
+    }
+
+    /// The first few spares come last in time too, so that keys still rise with it.
+    pub fn time_of(&self, slot: u64) -> Option<f64> {
+        let is_early_spare = (self.slots..self.slots + self.slots / 50).contains(&slot) && !self.order.is_empty();
+        self.times.get(self.unordered(if is_early_spare { self.slots - 1 } else { slot }) as usize).copied()
+    }
+
+    /// Whether each family of the first link is made in one run of rows.
+    pub fn has_whole_families(&self) -> bool {
+        self.order.is_empty() && self.pickers[0].assignment.is_none() && self.pickers[0].turn.is_none()
+    }
+
     /// The tenant column, if the layout decides it.
     pub fn tenant_column(&self) -> Option<ColumnId> {
         let mut needed = self.plan.links.iter().zip(&self.pickers).filter(|(link, picker)| {
@@ -224,7 +276,7 @@ impl<'a> TableLayout<'a> {
 
     fn slot_of(&self, link: usize, slot: u64) -> Option<u64> {
         let slot = if slot < self.slots { slot } else { self.replaced.get(&slot).copied().unwrap_or(slot) };
-        self.pickers[link].slot_of(slot, link == 0 && self.plan.links[0].nulls == 0.0)
+        self.pickers[link].slot_of(self.unordered(slot), link == 0 && self.plan.links[0].nulls == 0.0)
     }
 
     /// The place among the table's own [`ParentColumns`] of the row at a position, if none before it is lost.
@@ -270,7 +322,10 @@ fn sharing<'s>(
     let family = parent.learned.as_ref().zip(link.family).map(|(learned, family)| &learned.families[family]);
     // A new child would spoil an old parent's total, and be missed by a new parent that must have one.
     let is_summed = plan.is_summed_by(&link.key);
-    let wants_new = is_summed || link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0);
+    let wants_new = match program.advance {
+        Some(_) => link.per.is_some() || !program.revisits_parents(link.key.id),
+        None => is_summed || link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0),
+    };
     let copied = parent.requests.extra.iter().filter(|request| request.is_verbatim() && is_summed).count();
     let first_new = if wants_new { parent.existing as usize + copied } else { 0 };
     Sharing { family, parents: &parents[link.key.parent], first_new, rows, most, is_summed }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, PoisonError, RwLock};
 
 use super::families::Families;
+use super::rivals::Turn;
 use super::tenants::{NO_TENANT, Quotas, Tenant};
 use crate::core::random::{Address, Fingerprints, Stream, fingerprint};
 use crate::core::value::{Record, RecordMut, Value};
@@ -32,6 +33,9 @@ pub struct ParentPicker<'a> {
     pub(super) tenants: Vec<Tenant>,
     /// The rows and the slots of each tenant, if the link is laid out by tenant.
     pub(super) by_tenant: Option<(Arc<Quotas>, Families)>,
+    pub(super) turn: Option<Turn>,
+    /// The children that each parent is to gain under `--advance`, by its place.
+    pub(super) forecast: Option<Vec<f32>>,
     pub assignment: Option<ParentAssignment>,
     /// For a link that matches a term: the parents that have each value, once for each of their slots.
     slots_by_term: HashMap<u64, Vec<u32>>,
@@ -51,6 +55,7 @@ pub struct Segment {
     offset: u64,
     pub rows: Range<u64>,
     pub slots: Range<u64>,
+    tenant: Tenant,
     address: Address,
 }
 
@@ -78,6 +83,8 @@ impl<'a> ParentPicker<'a> {
             positions: 0..0,
             tenants: Vec::new(),
             by_tenant: None,
+            turn: None,
+            forecast: None,
             assignment: None,
             slots_by_term: HashMap::new(),
             indexes: RwLock::default(),
@@ -213,18 +220,28 @@ impl<'a> ParentPicker<'a> {
         let Range { start, end } = self.positions;
         let offset = position.checked_sub(start).filter(|_| position < end)?;
         let Some((quotas, slots)) = &self.by_tenant else {
-            return Some(Segment { offset, rows: 0..end - start, slots: 0..self.slots(), address: self.address });
+            return Some(Segment {
+                offset,
+                rows: 0..end - start,
+                slots: 0..self.slots(),
+                tenant: 0,
+                address: self.address,
+            });
         };
         let (tenant, offset) = quotas.locate(position)?;
         let (rows, slots) = (quotas.places(tenant), slots.slots_of(tenant as usize));
-        Some(Segment { offset, rows, slots, address: self.address.at(tenant.into()) })
+        Some(Segment { offset, rows, slots, tenant, address: self.address.at(tenant.into()) })
     }
 
     /// The slot of this link that the layout gives a row. The owner's rows stay in order.
     pub fn slot_of(&self, position: u64, is_owner: bool) -> Option<u64> {
-        let Segment { offset, rows, slots, address } = self.segment(position)?;
+        let Segment { offset, rows, slots, tenant, address } = self.segment(position)?;
         let offset = match &self.assignment {
             Some(assignment) => u64::from(assignment.rank_of_row[position as usize]) - rows.start,
+            None if let Some(turn) = &self.turn => {
+                let shuffled = turn.address.at(tenant.into()).shuffle(offset, rows.end - rows.start);
+                shuffled.checked_sub(turn.rows[tenant as usize].start)?
+            }
             None if is_owner => offset,
             None => address.shuffle(offset, rows.end - rows.start),
         };

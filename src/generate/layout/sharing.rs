@@ -77,7 +77,7 @@ impl ParentPicker<'_> {
         }
 
         self.prefer(sharing);
-        let (slots, count, demand) = (self.slots_for(rows), self.count(), self.demand(sharing));
+        let (slots, count, demand) = (self.slots_in(0, 0..rows), self.count(), self.demand(sharing));
         let (least, most) = (demand.least(slots, count), sharing.most_of(most, slots, count));
         (self.families, self.positions) = (Families::apportion(&demand.weights, slots, least, most), 0..rows);
     }
@@ -98,8 +98,7 @@ impl ParentPicker<'_> {
         let sizes = |group: &&[usize]| {
             let (tenant, weights) = (tenant(&group[0]), &demand.weights[group[0]..][..group.len()]);
             let rows = if tenant == NO_TENANT { 0..0 } else { quotas.places(tenant) };
-            // Rounding the running total gives NULLs to small tenants too.
-            let slots = self.slots_for(rows.end) - self.slots_for(rows.start);
+            let slots = self.slots_in(tenant, rows);
             if slots == 0 {
                 return vec![0; group.len()];
             }
@@ -128,20 +127,26 @@ impl ParentPicker<'_> {
         self.lay_out_sizes(&sizes);
     }
 
+    /// Those of a tenant's rows that have a parent. Rounding the running total gives NULLs to small tenants too.
+    fn slots_in(&self, tenant: Tenant, rows: Range<u64>) -> u64 {
+        let own = self.turn.as_ref().and_then(|turn| turn.rows.get(tenant as usize));
+        own.map_or(self.slots_for(rows.end) - self.slots_for(rows.start), |own| own.end - own.start)
+    }
+
     /// The rows among so many that have a parent.
     fn slots_for(&self, rows: u64) -> u64 {
         (rows as f64 * (1.0 - self.link.nulls)).round() as u64
     }
 
-    fn sizes<'s>(&self, sharing: &Sharing<'s>) -> Option<&'s Vec<f32>> {
-        sharing.parents.sizes.get(self.link.family?)
+    fn sizes<'s>(&'s self, sharing: &Sharing<'s>) -> Option<&'s Vec<f32>> {
+        self.forecast.as_ref().or_else(|| sharing.parents.sizes.get(self.link.family?))
     }
 
     /// Leaves out the parents that should have no children, if the others can take them all.
     pub fn prefer(&mut self, sharing: &Sharing) {
         let slots = self.slots_for(sharing.rows);
         let needed = slots.div_ceil(sharing.most.max(1)) as usize;
-        if let Some(sizes) = self.sizes(sharing) {
+        if let Some(sizes) = self.sizes(sharing).cloned() {
             self.narrow(if sharing.is_single() { slots as usize } else { needed }, |parent| {
                 parent >= sharing.first_new
             });

@@ -34,6 +34,10 @@ impl Quotas {
         self.rows.parents()
     }
 
+    pub fn is_mixed(&self) -> bool {
+        self.mixing.is_some()
+    }
+
     pub fn places(&self, tenant: Tenant) -> Range<u64> {
         self.rows.slots_of(tenant as usize)
     }
@@ -69,7 +73,7 @@ pub fn tenant_through(
     tenant_of(program, key.parent, parents[key.parent].find(key, &cell)?, parents)
 }
 
-fn tenant_of(program: &Program, table: TableId, place: usize, parents: &[ParentColumns]) -> Option<Tenant> {
+pub fn tenant_of(program: &Program, table: TableId, place: usize, parents: &[ParentColumns]) -> Option<Tenant> {
     match &program.tables[table].tenant.path {
         Some(path) => tenant_through(program, path, &|id| parents[table].get(id, place), parents),
         None => (program.tenant.as_ref()?.tenancy.table == table).then_some(place as Tenant),
@@ -108,10 +112,12 @@ impl TableLayout<'_> {
             return Vec::new();
         };
         let (plan, tenants) = (self.plan, parents[choice.tenancy.table].len());
-        self.pickers[lead].prefer(&sharing(lead, self.slots));
+        if !plan.links.iter().any(|link| link.key.tag.is_some() && link.family.is_some()) {
+            self.pickers[lead].prefer(&sharing(lead, self.slots));
+        }
         let census = self.census(tenants);
-        let rows_of =
-            |parent: TableId| if self.pass.is_ahead(parent) { u64::MAX } else { parents[parent].len() as u64 };
+        let pass = self.pass;
+        let rows_of = |parent: TableId| if pass.is_ahead(parent) { u64::MAX } else { parents[parent].len() as u64 };
         let (rows_of, census) = (&rows_of, &census);
         let in_tenant = |tenant: Tenant| {
             move |parent: TableId| {
@@ -127,10 +133,23 @@ impl TableLayout<'_> {
             let under = needed.filter_map(|(link, counts)| {
                 Some(u64::from(counts.as_ref()?[tenant as usize]).saturating_mul(most(link, tenant)))
             });
-            under.fold(Room { plan, parents: &in_tenant(tenant) }.tenant_limit(), u64::min)
+            let lacks = |link: &usize| census.0[*link].as_ref().is_some_and(|counts| counts[tenant as usize] == 0);
+            let mut rivals = (0..plan.links.len())
+                .filter(|link| plan.links[*link].key.tag.is_some() && plan.links[*link].nulls == 0.0)
+                .peekable();
+            let has_no_rival = rivals.peek().is_some() && rivals.all(|link| lacks(&link));
+            under.fold(
+                if has_no_rival { 0 } else { Room { plan, parents: &in_tenant(tenant) }.tenant_limit() },
+                u64::min,
+            )
         };
         let rooms: Vec<_> = (0..tenants as Tenant).into_par_iter().map(room).collect();
-        let (weights, least) = self.weigh_tenants(&rooms, lead, &sharing(lead, self.slots), seed);
+        let is_direct = plan.links[lead].key.parent == choice.tenancy.table;
+        let (weights, least) =
+            match is_direct.then(|| self.rivals_demand(tenants, &|link| sharing(link, self.slots))).flatten() {
+                Some(demand) => (demand.into_iter().map(|own| own.max(RELUCTANT)).collect(), 0),
+                None => self.weigh_tenants(&rooms, lead, &sharing(lead, self.slots), seed),
+            };
         let rows = Families::apportion_within(&weights, self.slots, least, |tenant| rooms[tenant]);
         let used = (0..tenants).filter(|tenant| rows.size(*tenant) > 0);
         let family_room = used.map(|tenant| most(0, tenant as Tenant)).min().unwrap_or(0);
@@ -139,6 +158,7 @@ impl TableLayout<'_> {
         let mixing = plan.scoped_links().any(|link| link.key.parent == plan.id).then(|| self.address.named("tenants"));
         let (slots, quotas) = (rows.slots(), Arc::new(Quotas { rows, mixing, open }));
         let links: Vec<_> = (0..plan.links.len()).filter(|link| census.0[*link].is_some()).collect();
+        self.split_among_rivals(&links, Some(&quotas), &|link| sharing(link, slots));
         for link in links.iter().copied() {
             self.pickers[link].lay_out_by_tenant(&sharing(link, slots), &quotas, &|tenant| most(link, tenant));
         }
@@ -170,6 +190,22 @@ impl TableLayout<'_> {
         Census(self.pickers.iter().enumerate().map(count).collect())
     }
 
+    /// Gives the tenants the source's own numbers of rows, the largest to the one whose parents want most.
+    fn keep_tenant_sizes(&self, weights: &mut [f32], lead: usize) -> Option<()> {
+        let tenants = &self.program.tables[self.program.tenant.as_ref()?.tenancy.table];
+        let link = self.plan.links.iter().position(|link| link.is_scoped && link.key.parent == tenants.id);
+        let link =
+            link.filter(|link| *link != lead && tenants.existing == 0 && self.plan.links[lead].family.is_some())?;
+        let sizes = &tenants.learned.as_ref()?.families[self.plan.links[link].family?].sizes;
+        let mut ranked: Vec<_> = (0..weights.len()).collect();
+        ranked.sort_by(|left, right| weights[*left].total_cmp(&weights[*right]));
+        for (rank, tenant) in ranked.iter().enumerate() {
+            weights[*tenant] =
+                sizes.at((rank as f64 + 0.5) / ranked.len() as f64) as f32 * f32::from(weights[*tenant] > 0.0);
+        }
+        Some(())
+    }
+
     /// Each tenant's weight, and the fewest rows for one that is to have any.
     fn weigh_tenants(&self, rooms: &[u64], lead: usize, sharing: &Sharing, seed: u64) -> (Vec<f32>, u64) {
         // The same in every table, so that a large tenant is large throughout.
@@ -190,6 +226,7 @@ impl TableLayout<'_> {
                 *weight = if self.plan.tenant.is_even { 1.0 } else { size(tenant) as f32 }
             });
         }
+        self.keep_tenant_sizes(&mut weights, lead);
         let spread = self.plan.tenant.spread.map(|spread| spread as usize);
         let mut open: Vec<_> = (0..rooms.len()).filter(|tenant| rooms[*tenant] > 0).collect();
         open.sort_by_cached_key(|tenant| std::cmp::Reverse(size(*tenant).to_bits()));

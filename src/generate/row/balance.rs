@@ -4,9 +4,9 @@ use rust_decimal::Decimal;
 
 use super::RowBuilder;
 use crate::core::random::{Address, Stream};
-use crate::core::value::{RecordMut, Value};
+use crate::core::value::{Record, RecordMut, Value};
 use crate::generate::layout::Member;
-use crate::model::Level;
+use crate::model::{Level, Rule, position};
 use crate::plan::{AmountColumns, BalancePlan};
 use crate::schema::ColumnId;
 
@@ -41,6 +41,15 @@ impl RowBuilder<'_> {
             }
         }
         Some(())
+    }
+
+    /// The row's part of its parent's total. All of a row's columns take the same share of theirs.
+    pub fn part_of_total(&self, column: ColumnId, link: usize, row: &dyn Record) -> Option<Value> {
+        let (planned, member) = (&self.plan.columns[column], self.context.layout.family(link, self.slot()?)?);
+        let (Rule::SharesTotal { term, .. }, scale) = (planned.rule()?, planned.content()?.scale?) else { return None };
+        let (tick, address) = (scale.tick(), self.picker(link).address.named("shares").at(member.parent as u64));
+        let total = (position(&self.read(*term, row))? / tick).round() as i64;
+        Some(scale.value(share_of(total, member, address) as f64 * tick))
     }
 
     /// A value that the column does not take is left to the solver.

@@ -2,6 +2,7 @@
 
 mod balance;
 mod edges;
+mod embedded;
 mod guidance;
 mod mutable;
 mod parents;
@@ -11,6 +12,7 @@ mod repair;
 mod stated;
 mod tactics;
 mod tenant;
+mod times;
 mod walks;
 
 pub use mutable::MutableColumns;
@@ -38,6 +40,11 @@ impl<'a> RowBuilder<'a> {
     /// None for an extra row.
     fn slot(&self) -> Option<u64> {
         self.plan.requests.slot(self.position)
+    }
+
+    /// Its slot as the layout numbered them, before it put them in the order of time.
+    fn layout_slot(&self) -> Option<u64> {
+        self.slot().map(|slot| self.context.layout.unordered(slot))
     }
 
     /// Whether it is neither an extra row nor a spare.
@@ -82,8 +89,11 @@ impl<'a> RowBuilder<'a> {
 
     /// Where in the column's distribution the row lies. The layout's rows are spread evenly over it.
     pub fn quantile(&self, column: ColumnId) -> f64 {
-        let slots = self.context.layout.slots;
-        self.context.addresses.columns[column].stratum(self.slot().unwrap_or(slots + self.position), slots)
+        let (slots, calibration) = (self.context.layout.slots, self.context.calibrations[column].get());
+        let in_leaf = calibration.and_then(|own| own.quantiles.get(self.position as usize)).copied().map(f64::from);
+        in_leaf.unwrap_or_else(|| {
+            self.context.addresses.columns[column].stratum(self.slot().unwrap_or(slots + self.position), slots)
+        })
     }
 
     /// NULL only if the column can hold nothing else.

@@ -24,7 +24,9 @@ impl MutableColumns {
             // A root has no parent to take such a column from.
             let is_roots_own = matches!(plan.layout, Layout::Trees(_)) && !planned.domain.allows_null;
             let is_walked = plan.history().is_some_and(|history| {
-                history.column == column || (history.time == Some(column) && !plan.is_checked(column))
+                history.column == column
+                    || (history.previous == Some(column) && !plan.is_checked(column))
+                    || (history.time == Some(column) && !plan.is_checked(column))
             });
             let is_ahead = keys().any(|(_, key)| fills(key, column)) && !active().any(|(_, key)| fills(key, column));
             planned.step == Step::Database

@@ -9,6 +9,8 @@ use crate::generate::layout::{Independence, ParentPicker, Shape};
 use crate::plan::Step;
 use crate::schema::ColumnId;
 
+const TIMELY_TRIES: usize = 60;
+
 /// What a link is asked to do.
 #[derive(Clone, Copy)]
 enum Wish {
@@ -22,7 +24,9 @@ enum Wish {
 impl RowBuilder<'_> {
     pub fn choose_parent(&self, index: usize, attempt: u64, row: &mut dyn RecordMut, state: &mut RowState) {
         state.number = None;
-        if !self.takes_turn(index, state.turn, row) {
+        let rival =
+            self.slot().filter(|_| attempt == 0).and_then(|slot| self.context.layout.planned_rival(index, slot));
+        if !rival.map_or_else(|| self.takes_turn(index, state.turn, row), |rival| rival == index) {
             return;
         }
         let (layout, link, stream) = (&self.context.layout, &self.plan.links[index], &mut state.stream);
@@ -37,17 +41,46 @@ impl RowBuilder<'_> {
                 let parent = self.slot().and_then(|slot| forest.parent(slot));
                 parent.map_or(Wish::NoParent, |parent| Wish::Exactly(layout.first_new + parent))
             }
+            _ if let Some(parent) =
+                self.slot().filter(|_| follows_layout).and_then(|slot| layout.thread_parent(index, slot)) =>
+            {
+                parent.filter(|own| *own < self.parents[self.plan.id].len()).map_or(Wish::NoParent, Wish::Parent)
+            }
             (_, Some(parent), _) if is_held => Wish::Exactly(parent),
             (.., Some(parent)) => Wish::Exactly(parent),
             (_, None, _) if link.nulls > 0.0 && (is_laid_out || stream.chance(link.nulls)) => Wish::NoParent,
             // Rules give way to constraints, which may be why the row is made again.
             (_, None, _) if !follows_layout && stream.chance(0.2) => Wish::AnyParent,
             (_, planned, _) => {
-                self.suitable(index, planned, row, stream).or(planned).map_or(Wish::AnyParent, Wish::Parent)
+                let suitable = self.suitable(index, planned, row, stream).or(planned);
+                self.timely(index, suitable, row, stream)
             }
         };
         state.orphaned = (!self.link(index, wish, row, stream)).then_some(index as u16);
         state.number = planned.map(|(_, number)| number as u32);
+    }
+
+    /// `preferred`, unless it was not there at the row's time and another of the tenant's was.
+    fn timely(&self, index: usize, preferred: Option<usize>, row: &dyn Record, stream: &mut Stream) -> Wish {
+        let (picker, link) = (self.picker(index), &self.plan.links[index]);
+        let is_ruled = link.learned.iter().any(|learned| learned.rule.is_some());
+        if is_ruled || !self.has_lifetime(index, row) {
+            return preferred.map_or(Wish::AnyParent, Wish::Parent);
+        }
+        let tenant = self.tenant(row);
+        let is_own =
+            |parent: &usize| tenant.is_none() || picker.known_tenant_of(*parent).is_none_or(|own| Some(own) == tenant);
+        let preferred = preferred.filter(is_own);
+        // Parents are mostly in the order of time, so the later tries are among the oldest.
+        let other = |turn: usize| {
+            picker.nth_in(tenant, stream.below(picker.count_in(tenant) >> turn.saturating_sub(20).div_ceil(2)))
+        };
+        let found = preferred
+            .into_iter()
+            .chain((0..TIMELY_TRIES).filter_map(other))
+            .find(|own| self.is_there(index, *own, row));
+        let otherwise = if link.nulls > 0.0 { Wish::NoParent } else { preferred.map_or(Wish::AnyParent, Wish::Parent) };
+        found.map_or(otherwise, Wish::Parent)
     }
 
     /// Its place among the parents. In the table itself, only a row that is already made can be one.
@@ -167,7 +200,8 @@ impl RowBuilder<'_> {
                 // A row that must have a parent in its own table can be its own.
                 None if link.key.parent == plan.id && !is_whole && stream.chance(0.2) => Wish::NoParent,
                 None if follows || stream.chance(0.5) => {
-                    self.suitable(index, None, row, stream).map_or(Wish::AnyParent, Wish::Parent)
+                    let suitable = self.suitable(index, None, row, stream);
+                    self.timely(index, suitable, row, stream)
                 }
                 None => Wish::AnyParent,
             };

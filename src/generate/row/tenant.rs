@@ -32,7 +32,7 @@ impl RowBuilder<'_> {
     }
 
     fn planned_tenant(&self) -> Option<Tenant> {
-        self.context.layout.quotas.as_ref()?.tenant(self.slot().unwrap_or(self.position))
+        self.context.layout.quotas.as_ref()?.tenant(self.layout_slot().unwrap_or(self.position))
     }
 
     fn tenant_through(&self, key: &ForeignKey, row: &dyn Record) -> Option<Tenant> {

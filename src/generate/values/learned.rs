@@ -3,15 +3,12 @@
 use super::{Cell, shapes};
 use crate::core::random::{Stream, fingerprint};
 use crate::core::value::{Record, Value};
+use crate::generate::layout::narrowed;
 use crate::generate::parent_columns;
 use crate::items::Maker;
-use crate::model::{ColumnModel, Content, Level, Rule, TermId, Unit, evaluate, position};
+use crate::model::{ANYWHERE, ColumnModel, Content, Level, Rule, Span, TermId, Unit, evaluate, position};
+use crate::plan::{ColumnPath, Field};
 use crate::solve::Fold;
-
-/// The lowest and the highest point that a value may have.
-pub type Span = (f64, f64);
-
-pub const ANYWHERE: Span = (f64::MIN, f64::MAX);
 
 impl Cell<'_> {
     fn read(&self, term: TermId, row: &dyn Record) -> Value {
@@ -28,6 +25,11 @@ impl Cell<'_> {
     ) -> Option<Value> {
         let (model, content) = (self.planned.learned.as_ref()?, self.planned.content()?);
         let may_be_null = may_be_null && self.planned.domain.allows_null;
+        let may_be_null = match model.presence.as_ref().and_then(|own| own.demands(&self.read(own.term, row))) {
+            Some(false) if may_be_null => return Some(Value::Null),
+            Some(true) => false,
+            _ => may_be_null,
+        };
         let is_usable = |value: &Value| value.is_present() || (value.is_null() && may_be_null);
         let drawn = |maker: &mut Maker, quantile| self.by_tree(model, content, row, quantile, may_be_null, maker);
         let mut maker = self.maker(row, stream);
@@ -46,6 +48,13 @@ impl Cell<'_> {
             }
             Some(Rule::Totals { childless, .. }) => {
                 self.total(row, if childless.is_null() && !may_be_null { &Value::Int(0) } else { childless })
+            }
+            Some(Rule::Documents { term, cases }) => {
+                let (given, address) = (self.read(*term, row), self.address.at(self.column as u64));
+                let case = cases.iter().find(|(value, _)| value.is_same(&given));
+                let null =
+                    (self.planned.nulls > 0.0).then(|| drawn(&mut maker, quantile)).flatten().filter(Value::is_null);
+                null.or_else(|| case.map(|(_, parts)| Value::json(shapes::document(parts, address, &mut maker))))
             }
             Some(Rule::Names { terms, spread }) => {
                 let given = fingerprint(terms.iter().map(|term| self.read(*term, row)));
@@ -93,11 +102,21 @@ impl Cell<'_> {
         let point = |term| position(&self.read(term, row));
         let own = content.span();
         let sign = own.filter(|(low, _)| scale.unit == Unit::Number && *low > -scale.step).map(|_| (0.0, f64::MAX));
-        let bounds = model.bounds.iter().filter_map(|bound| bound.span(&point));
-        sign.into_iter().chain(bounds).chain(own.filter(|_| model.offset.is_some())).fold(ANYWHERE, |all, one| {
-            let both = (all.0.max(one.0), all.1.min(one.1));
-            if scale.has_point_in(both) { both } else { all }
-        })
+        let spans = |is_order: bool| {
+            let bounds =
+                model.bounds.iter().filter(move |bound| (bound.least.is_none() || bound.most.is_none()) == is_order);
+            bounds.filter_map(|bound| bound.span(&point))
+        };
+        let (low, high) = narrowed(&scale, ANYWHERE, sign.into_iter().chain(spans(true)));
+        // Where the orders leave no time in the past, the soonest one is taken.
+        let ordered = (low, self.planned.ceiling.map_or(high, |ceiling| high.min(ceiling.max(low + scale.step))));
+        let has_moved_on = self.program.advance.is_some() && scale.unit.is_dated();
+        // The largest families are kept in sum, where the column's own extremes are left out.
+        let is_size =
+            |term: &TermId| matches!(self.plan.terms[*term], Some(ColumnPath { field: Field::Children(_), .. }));
+        let is_confined =
+            model.offset.as_ref().is_some_and(|offset| !has_moved_on && !offset.from.columns().iter().any(is_size));
+        narrowed(&scale, ordered, spans(false).chain(own.filter(|_| is_confined)))
     }
 
     /// Another value that the source could hold, further from the row's own the bolder it is. None for made-up values.
@@ -138,11 +157,18 @@ impl Cell<'_> {
             }
             _ => true,
         };
-        let mut leaf = model.tree.as_ref().map(|tree| tree.leaf(|term| self.read(term, row), maker.stream));
+        let mut leaf = self
+            .tree
+            .or(model.tree.as_ref())
+            .map(|tree| tree.leaf(|term| self.program.as_in_source(self.read(term, row)), maker.stream));
 
         if let (Some(offset), Some(scale)) = (&model.offset, content.scale) {
-            let (gaps, base) = (&offset.gaps, evaluate(&offset.from, &point));
-            let within = base.map_or(ANYWHERE, |base| (span.0 - base, span.1 - base));
+            let (gaps, base) =
+                (&offset.gaps, evaluate(&offset.from, &point).filter(|base| !offset.is_ratio || *base > 0.0));
+            let gap = |point: f64, base: f64| {
+                if offset.is_ratio { (point / base).clamp(f64::MIN, f64::MAX) } else { point - base }
+            };
+            let within = base.map_or(ANYWHERE, |base| (gap(span.0, base), gap(span.1, base)));
             let level = shapes::level(gaps, leaf.take(), quantile, within, &suits, maker.stream);
             match (level, base) {
                 (Some(Level::Null), _) => return Some(Value::Null),
@@ -150,7 +176,9 @@ impl Cell<'_> {
                     let rhythm = |gap: f64| content.rhythm.as_ref().map_or(1.0, |rhythm| rhythm.likelihood(base + gap));
                     let gap = shapes::point(gaps, level, within, &rhythm, maker.stream);
                     if let Some(gap) = gap {
-                        return Some(scale.value(scale.nearest(base + gap, span)));
+                        return Some(
+                            scale.value(scale.nearest(if offset.is_ratio { base * gap } else { base + gap }, span)),
+                        );
                     }
                 }
                 _ => {}

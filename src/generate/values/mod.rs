@@ -13,7 +13,8 @@ use crate::core::random::{Address, Stream};
 use crate::core::value::calendar::{DAY, SECOND};
 use crate::core::value::{Record, Value};
 use crate::items::{self, Cues, Maker, Role};
-use crate::plan::{ColumnPlan, Generator, Relation, TablePlan};
+use crate::model::Tree;
+use crate::plan::{ColumnPlan, Generator, Program, Relation, TablePlan};
 use crate::profile::{Moments, SamplePoint};
 use crate::schema::{ColumnId, Type};
 use crate::solve::Picker;
@@ -21,6 +22,7 @@ use crate::solve::Picker;
 /// One cell of one row.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
+    program: &'a Program,
     plan: &'a TablePlan,
     column: ColumnId,
     planned: &'a ColumnPlan,
@@ -32,6 +34,8 @@ pub struct Cell<'a> {
     pub serial: u64,
     parents: &'a [ParentColumns],
     totals: Option<&'a ByParent>,
+    /// In place of the model's.
+    tree: Option<&'a Tree>,
 }
 
 impl<'a> Cell<'a> {
@@ -40,7 +44,19 @@ impl<'a> Cell<'a> {
         let (planned, ty) = (&plan.columns[column], &plan.table.columns[column].ty);
         let totals = planned.total.as_ref().and_then(|_| run.totals.of(plan.id, column));
         let (moments, address) = (run.program.moments, addresses.table);
-        Self { plan, column, planned, ty, moments, address, serial, parents, totals }
+        Self {
+            program: run.program,
+            plan,
+            column,
+            planned,
+            ty,
+            moments,
+            address,
+            serial,
+            parents,
+            totals,
+            tree: context.calibrations[column].get().map(|own| &own.tree),
+        }
     }
 
     /// `quantile` says where in a learned distribution the value lies.

@@ -2,10 +2,10 @@
 
 use serde_json::Value as Json;
 
-use super::learned::{ANYWHERE, Span};
 use crate::core::random::{Address, Stream};
 use crate::core::value::Value;
 use crate::items::{self, Item, Maker};
+use crate::model::{ANYWHERE, Span};
 use crate::model::{Content, Document, Histogram, Level, Part, Shape};
 use crate::schema::Type;
 
@@ -142,7 +142,7 @@ fn rectangular(mut items: Vec<Value>) -> Vec<Value> {
     items
 }
 
-fn document(parts: &Document, address: Address, maker: &mut Maker) -> Json {
+pub fn document(parts: &Document, address: Address, maker: &mut Maker) -> Json {
     let inner = |parts: &Document, turn: u32, maker: &mut Maker| {
         document(parts, address, &mut Maker { stream: maker.stream, row: maker.row.at(turn.into()), ..*maker })
     };

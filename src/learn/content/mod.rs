@@ -4,6 +4,10 @@ mod codes;
 mod nested;
 mod points;
 
+use super::evidence::Evidence;
+use crate::items;
+use crate::schema::Type;
+pub use nested::shape as nested_shape;
 use std::collections::HashMap;
 
 use super::grow::{LEFT_OUT, Target};
@@ -128,6 +132,20 @@ pub fn observe(subject: &Subject, cells: &[Cell], parties: &Parties) -> Observed
         scale,
     };
     Observed { content, levels: places, distinct: groups.len() }
+}
+
+/// Distances between two values, one for each sampled row. An unset one is left out.
+pub fn of_gaps(evidence: &Evidence, gaps: Vec<Value>) -> Observed {
+    let (table, item, marks) = (evidence.table, items::named("duration"), Default::default());
+    let subject = Subject { table, name: "gap", ty: &Type::Float, item, marks, is_unique: false };
+    let cells: Vec<_> = gaps.iter().zip(0..).filter(|(gap, _)| !gap.is_unset()).collect();
+    let (observed, mut levels) = (observe(&subject, &cells, &evidence.parties), vec![LEFT_OUT; gaps.len()]);
+    cells.iter().zip(&observed.levels).for_each(|((_, row), level)| levels[*row as usize] = *level);
+    Observed { levels, ..observed }
+}
+
+pub fn duration(seconds: f64) -> Value {
+    Value::Interval { months: 0, micros: (seconds * 1e6).round() as i64 }
 }
 
 /// Equal values together, the commonest first.

@@ -1,6 +1,7 @@
 //! Numbers and times: their spacing, their ranges and their rhythm. No single value survives in a range.
 
 use super::{Group, rows_of};
+use crate::core::stats;
 use crate::core::value::Value;
 use crate::model::{Level, Rhythm, Scale, Unit, position};
 use crate::privacy::{ColumnPolicy, Point, PrivacyFilter, Subject, sorted};
@@ -42,6 +43,7 @@ pub fn scale(subject: &Subject, groups: &[Group], owners: &PrivacyFilter) -> Opt
         Value::Time(_) => Unit::TimeOfDay,
         Value::Interval { .. } => Unit::Duration,
         _ if nearly_all(&|point| years.contains(&point) && point.fract() == 0.0) => Unit::Year,
+        _ if points.len() >= FEWEST_POINTS && points.iter().all(|point| is_epoch(*point)) => Unit::Epoch,
         _ => Unit::Number,
     };
     let is_number = matches!(unit, Unit::Number | Unit::Year);
@@ -71,6 +73,11 @@ pub fn scale(subject: &Subject, groups: &[Group], owners: &PrivacyFilter) -> Opt
     };
     let step = if is_number { &NUMBER_STEPS[..] } else { &TIME_STEPS }.iter().find(is_kept_to).copied();
     Some(Scale { unit, step: step.unwrap_or(tick), offset: step.map_or(0.0, offset), places })
+}
+
+/// From the year 2001 to 2033.
+fn is_epoch(point: f64) -> bool {
+    (1e9..2e9).contains(&point) && point.fract() == 0.0
 }
 
 /// Ranges that cover the groups, each with its cells. There are none if too few people have a value.
@@ -109,6 +116,7 @@ pub fn ranges(
     if last == 0 {
         edges.push(edges[0] + scale.step);
     }
+    widen(&mut edges, scale, &points);
     let mut ranges: Vec<_> = edges.windows(2).map(|ends| (Level::Between(ends[0], ends[1]), Vec::new())).collect();
     for (point, group) in placed {
         let place = edges[1..edges.len() - 1].partition_point(|edge| *edge <= point);
@@ -116,6 +124,21 @@ pub fn ranges(
     }
     ranges.retain(|(_, cells)| !cells.is_empty());
     ranges
+}
+
+/// The outer edges lie at means of inner points, which would leave the ends of the column empty. Each moves out by
+/// a part of the inner points' own spread, and stays short of the extreme.
+fn widen(edges: &mut [f64], scale: &Scale, points: &[Point]) {
+    let (last, inner) = (edges.len() - 1, Vec::from_iter(points[1..points.len() - 1].iter().map(|(point, _)| *point)));
+    let reach = |end: f64, next: f64| if last > 1 { (end - next).abs() } else { 2.0 * stats::deviation(&inner) };
+    let reaches = [reach(edges[0], edges[1]), reach(edges[last], edges[last - 1])];
+    let ends = [(0, -1.0, points[0].0), (last, 1.0, points[points.len() - 1].0)];
+    for ((end, outwards, extreme), reach) in ends.into_iter().zip(reaches) {
+        let steps = [1.0, 0.5, 0.25].map(|part| (part * reach / scale.step).floor() * scale.step);
+        let moved =
+            steps.into_iter().map(|step| edges[end] + outwards * step).find(|edge| outwards * (extreme - edge) > 0.0);
+        edges[end] = moved.unwrap_or(edges[end]);
+    }
 }
 
 /// Where ranges of about `size` points start and end. They are narrower in the tails, which hold the skew.

@@ -151,7 +151,7 @@ impl<'a> Finder<'a, '_> {
 }
 
 /// Whether many of the people with several rows have them in different places, which are fewer than the people.
-fn is_spread(people: &OwnerIds, places: &OwnerIds) -> bool {
+pub fn is_spread(people: &OwnerIds, places: &OwnerIds) -> bool {
     let mut pairs: Vec<_> = people.iter().zip(places).filter_map(|(person, place)| person.zip(*place)).collect();
     pairs.sort_unstable();
     let each = || pairs.chunk_by(|left, right| left.0 == right.0);

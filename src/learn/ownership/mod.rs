@@ -2,6 +2,7 @@
 
 mod choose;
 
+pub(super) use choose::is_spread;
 pub use choose::{OwnerChoice, choose};
 
 use super::evidence::{Relative, key_hash};
@@ -15,7 +16,8 @@ use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId};
 /// Tables of these names are owners whatever their rows do.
 pub(super) const TENANTS: &str = "tenant organization organisation org workspace";
 /// Tables of these names are owners unless their rows are crossed.
-const CLIENTS: &str = "account company team client customer business firm agency merchant vendor partner reseller";
+pub(super) const CLIENTS: &str =
+    "account company team client customer business firm agency merchant vendor partner reseller";
 /// What a business offers or uses, and so shares among its customers.
 pub(super) const CATALOGUES: &str = "plan package edition product sku price feature template theme tag label permission channel \
     carrier shipper provider gateway zone datacenter cluster shard server version period season year calendar date day";

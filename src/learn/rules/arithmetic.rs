@@ -3,7 +3,7 @@
 use super::Trial;
 use crate::learn::columns::Needs;
 use crate::learn::evidence::Evidence;
-use crate::model::{Rule, TermId, Unit, evaluate, year_of};
+use crate::model::{Rule, TermId, Unit, evaluate, part_of_date, start_of_day};
 use crate::schema::ColumnId;
 use crate::schema::Expr::{self, Column};
 
@@ -12,13 +12,13 @@ const MOST_OPERANDS: usize = 48;
 /// Formulas of three terms are tried among this many.
 const MOST_IN_TRIPLES: usize = 12;
 const PROBES: usize = 12;
+const DATE_PARTS: [&str; 5] = ["year", "quarter", "month", "day", "hour"];
 const TIME_UNITS: [f64; 5] = [1.0, 60.0, 3600.0, 86_400.0, 0.001];
 
 /// Identifiers have no scale, so no formula computes one or reads one.
 pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]) -> Option<Rule> {
-    let scale = evidence.series[id]
-        .scale
-        .filter(|_| evidence.observed[id].as_ref().is_some_and(|observed| observed.distinct >= FEWEST_VALUES))?;
+    let scale = evidence.series[id].scale?;
+    let distinct = evidence.observed[id].as_ref().map(|observed| observed.distinct).filter(|distinct| *distinct > 1)?;
     let rows = evidence.rows().len();
     let probes: Vec<_> =
         (0..rows).filter(|row| evidence.point(id, *row).is_some_and(|point| point != 0.0)).take(PROBES).collect();
@@ -26,7 +26,8 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         let own = (0..evidence.table.columns.len()).filter(|other| needs.allows(id, *other));
         let near = evidence.inherited().filter(|term| evidence.series[*term].term.via.len() == 1);
         let is_operand = |term: &TermId| {
-            evidence.series[*term].scale.is_some_and(|scale| wanted(scale.unit)) && evidence.series[*term].varies()
+            let series = &evidence.series[*term];
+            series.scale.is_some_and(|scale| wanted(scale.unit)) && series.column.is_some() && series.varies()
         };
         own.chain(near).filter(is_operand).take(MOST_OPERANDS).collect()
     };
@@ -67,9 +68,20 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
             evidence.parties.owners().allows(holding)
         })
     };
-    let found = if scale.unit.is_moment() {
+    let mut date_parts = moments.iter().flat_map(|moment| DATE_PARTS.map(|part| part_of_date(*moment, part)));
+    let found = if let Some(part) =
+        date_parts.find(|part| scale.places == 0 && !scale.unit.is_moment() && is_rule(part))
+    {
+        Some(part)
+    } else if distinct < FEWEST_VALUES {
+        None
+    } else if scale.unit.is_moment() {
+        let days = moments.iter().filter(|_| scale.unit == Unit::Day).map(|moment| start_of_day(*moment));
+        let days = days.filter(|day| {
+            day.columns().iter().all(|own| evidence.series[*own].scale.is_some_and(|own| own.unit != Unit::Day))
+        });
         let spans = numbers.iter().flat_map(|length| TIME_UNITS.map(|unit| Column(*length) * Expr::float(unit)));
-        spans.flat_map(|span| moments.iter().map(move |start| Column(*start) + span.clone())).find(is_rule)
+        days.chain(spans.flat_map(|span| moments.iter().map(move |start| Column(*start) + span.clone()))).find(is_rule)
     } else {
         let few = &numbers[..numbers.len().min(MOST_IN_TRIPLES)];
         let forwards =
@@ -85,8 +97,8 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
         let earlier = numbers.iter().filter(|other| **other < id || **other >= evidence.table.columns.len());
         let multiples = earlier.flat_map(|other| scaled(Column(*other)));
         let differences = pairs(&numbers).map(|(a, b)| Column(a) - Column(b));
-        let of_time = moments.iter().map(|moment| year_of(*moment)).chain(elapsed);
-        forwards.chain(multiples).chain(with_third).chain(differences).chain(of_time).chain(quotients).find(is_rule)
+
+        forwards.chain(multiples).chain(with_third).chain(differences).chain(elapsed).chain(quotients).find(is_rule)
     };
     found.map(Rule::Equals)
 }

@@ -2,7 +2,7 @@
 
 use super::Trial;
 use crate::learn::evidence::Evidence;
-use crate::model::{Bound, Scale, TermId, Unit, evaluate, start_of_year, year_of};
+use crate::model::{Bound, Scale, TermId, Unit, evaluate, start_of_day, start_of_year, year_of};
 use crate::privacy::sorted;
 use crate::schema::ColumnId;
 use crate::schema::Expr::{self, Column};
@@ -20,17 +20,44 @@ const OFTEN: f64 = 0.3;
 const FEW_VALUES: usize = 30;
 
 /// The column's bounds, the firmest first, and the formula to measure it from if one suits.
-pub fn find(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> (Vec<Bound>, Option<Expr>) {
+pub fn find(
+    evidence: &Evidence,
+    id: ColumnId,
+    earlier: &[TermId],
+    creation: Option<ColumnId>,
+) -> (Vec<Bound>, Option<Expr>) {
     let singles: Vec<_> = earlier.iter().filter_map(|other| comparable(evidence, id, *other)).collect();
     let candidates = [singles.clone(), tight_sums(evidence, id, earlier)].concat();
-    let mut found: Vec<_> = candidates.iter().filter_map(|from| order(evidence, id, from)).collect();
+    // The size of a family is planned, and may come out otherwise.
+    let is_stored = |from: &&Expr| from.columns().iter().all(|term| evidence.series[*term].column.is_some());
+    let mut found: Vec<_> = candidates.iter().filter(is_stored).filter_map(|from| order(evidence, id, from)).collect();
     let is_inherited = |bound: &Bound| bound.from.columns().iter().any(|term| evidence.series[*term].relative > 0);
     found.sort_by_key(|(bound, trial)| {
         (is_inherited(bound), std::cmp::Reverse(trial.broken_by_chance * 100 / trial.rows))
     });
     found.truncate(MOST_BOUNDS);
     let limits: Vec<_> = found.iter().filter_map(|(bound, _)| limits(evidence, id, &bound.from)).collect();
-    (found.into_iter().map(|(bound, _)| bound).chain(limits).collect(), base(evidence, id, candidates))
+    // A row's other times count from its creation, unless another is nearer.
+    let created =
+        found.iter().map(|(bound, _)| &bound.from).find(|from| creation.is_some_and(|own| from.columns() == [own]));
+    let has_many = evidence.observed[id].as_ref().is_some_and(|observed| observed.distinct > FEW_VALUES);
+    let base = has_many.then(|| base(evidence, id, candidates).or(created.cloned())).flatten();
+    (found.into_iter().map(|(bound, _)| bound).chain(limits).collect(), base)
+}
+
+/// For a creation time. Its delays are learned apart, so it has only orders: first after its parents, however
+/// seldom chance would break that, and then before their ends.
+pub fn of_creation(evidence: &Evidence, id: ColumnId, earlier: &[TermId], since: &[&Expr]) -> Vec<Bound> {
+    let after = |from: &&Expr| {
+        let found = order(evidence, id, from).map(|(bound, _)| bound).filter(|bound| bound.least.is_some());
+        found.unwrap_or_else(|| Bound { from: (*from).clone(), least: Some(0.0), most: None })
+    };
+    let others =
+        earlier.iter().filter_map(|other| comparable(evidence, id, *other)).filter(|from| !since.contains(&from));
+    let mut found: Vec<_> = others.filter_map(|from| order(evidence, id, &from)).collect();
+    let depth = |bound: &Bound| bound.from.columns().iter().map(|term| evidence.series[*term].term.via.len()).max();
+    found.sort_by_key(|(bound, _)| (depth(bound), bound.most.is_none()));
+    since.iter().map(after).chain(found.into_iter().take(MOST_BOUNDS).map(|(bound, _)| bound)).collect()
 }
 
 pub fn orders(evidence: &Evidence, term: TermId, other: TermId) -> bool {
@@ -42,10 +69,11 @@ pub fn ordered(evidence: &Evidence, term: TermId, other: TermId) -> Option<(Boun
 }
 
 /// The other term in the units of the first, if the two are of a kind.
-fn comparable(evidence: &Evidence, term: TermId, other: TermId) -> Option<Expr> {
+pub fn comparable(evidence: &Evidence, term: TermId, other: TermId) -> Option<Expr> {
     match (evidence.series[term].scale?.unit, evidence.series[other].scale?.unit) {
         (Unit::Year, theirs) if theirs.is_moment() => Some(year_of(other)),
         (ours, Unit::Year) if ours.is_moment() => Some(start_of_year(other)),
+        (Unit::Day, theirs) if theirs.is_moment() && theirs != Unit::Day => Some(start_of_day(other)),
         (ours, theirs) => (ours == theirs || (ours.is_moment() && theirs.is_moment())).then_some(Column(other)),
     }
 }
@@ -114,7 +142,6 @@ fn tight_sums(evidence: &Evidence, id: ColumnId, earlier: &[TermId]) -> Vec<Expr
 }
 
 fn base(evidence: &Evidence, id: ColumnId, candidates: Vec<Expr>) -> Option<Expr> {
-    evidence.observed[id].as_ref().filter(|observed| observed.distinct > FEW_VALUES)?;
     let rows: Vec<_> =
         (0..evidence.rows().len()).filter(|row| evidence.point(id, *row).is_some()).take(LOOKED_AT).collect();
     let spread = |mut points: Vec<f64>| {

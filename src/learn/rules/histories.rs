@@ -1,11 +1,12 @@
 //! Event tables: each parent's children, in order, are a walk through a few states.
 
 use super::PendingRule;
+use super::Trial;
 use crate::core::value::{Row, Value};
 use crate::items::{self, Privacy};
 use crate::learn::evidence::Evidence;
 use crate::learn::families::Families;
-use crate::model::{Aggregate, Chain, Rule, position};
+use crate::model::{Aggregate, Chain, Content, Rule, position};
 use crate::privacy::{Point, PrivacyFilter, Public, sorted};
 use crate::schema::{ColumnId, Table};
 
@@ -27,12 +28,12 @@ pub fn in_order_of_events(table: &Table, time: Option<ColumnId>, rows: &mut [&Ro
     });
 }
 
-/// The rule for the child's state. A column of the parent that holds the last state gets its rule in `parents`.
+/// The rules for the child's state, and for the state before it. A column of the parent that holds the last state gets its rule in `parents`.
 pub fn find(
     evidence: &Evidence,
     families: &Families,
     parents: &mut [Option<PendingRule>],
-) -> Option<(ColumnId, PendingRule)> {
+) -> Option<Vec<(ColumnId, PendingRule)>> {
     let (child, members) = (families.child, families.members.as_ref()?);
     let is_drawn = |id: &ColumnId| !child.is_linked(*id) && child.columns[*id].generated.is_none();
     let is_time = |id: &ColumnId| {
@@ -57,8 +58,17 @@ pub fn find(
     {
         return None;
     }
-    let candidates = (0..child.columns.len())
-        .filter(is_drawn)
+    let drawn = || (0..child.columns.len()).filter(is_drawn);
+    let steps: Vec<_> = histories.iter().flat_map(|rows| rows.windows(2)).collect();
+    let trails = |previous: ColumnId, state: ColumnId| {
+        let holds = |ours: usize, theirs: usize| {
+            Some(steps[ours][1][previous].is_same(&steps[theirs][0][state]) && steps[ours][1][previous].is_present())
+        };
+        let moves = || steps.iter().take(100).any(|step| step[1][previous] != step[1][state]);
+        previous != state && moves() && Trial::passed(steps.len(), holds).is_some()
+    };
+    let candidates = drawn()
+        .filter(|id| !drawn().any(|state| trails(*id, state)))
         .filter_map(|id| Some((id, chain(&histories, id, time, &evidence.parties.owners())?)));
     let (id, (_, chain)) = candidates.max_by(|left, right| left.1.0.total_cmp(&right.1.0))?;
 
@@ -84,10 +94,23 @@ pub fn find(
         }
     }
     let (link, time) = (families.link.clone(), time.map(|time| child.columns[time].name.clone()));
-    Some((
-        id,
-        Box::new(move |content| Some(Rule::Walks { link, chain: chain.try_map(|own| content.kept(own))?, time })),
-    ))
+    let previous = drawn().find(|previous| trails(*previous, id)).map(|previous| {
+        let firsts: Vec<_> = histories.iter().filter_map(|rows| Some(&rows.first()?[previous])).collect();
+        let is_usual = |value: &&&Value| firsts.iter().filter(|own| own == value).count() * 100 >= firsts.len() * 99;
+        let (first, link, state) =
+            (firsts.iter().take(3).find(is_usual).map(|own| (*own).clone()), link.clone(), name.clone());
+        let rule = move |content: &Content| {
+            Some(Rule::PreviousState {
+                link,
+                state,
+                first: first.and_then(|own| content.kept(&own)).unwrap_or_default(),
+            })
+        };
+        (previous, Box::new(rule) as PendingRule)
+    });
+    let walks =
+        move |content: &Content| Some(Rule::Walks { link, chain: chain.try_map(|own| content.kept(own))?, time });
+    Some([(id, Box::new(walks) as PendingRule)].into_iter().chain(previous).collect())
 }
 
 /// With how much the state before tells. A state or a step that few parents have is left out, as a mistake or a secret.

@@ -7,6 +7,8 @@ use super::{figure, findings, plots};
 use crate::report::figures::{Assessment, ColumnFigures, Comparison, Correlations, Shape, Shared, TableFigures, Tally};
 use crate::report::findings::percent;
 
+const SHOWN_JOINS: usize = 5;
+
 pub fn section(place: usize, table: &TableFigures, report: &Assessment) -> Markup {
     let own: Vec<_> = report.findings.iter().filter(|finding| finding.table == table.name).collect();
     let names = table.columns.iter().map(|column| &column.name).chain(table.keys.iter().flat_map(|key| &key.columns));
@@ -34,6 +36,19 @@ pub fn section(place: usize, table: &TableFigures, report: &Assessment) -> Marku
                         p { "Mean " (figure(Some(family.mean.source), 1)) " → " (figure(Some(family.mean.target), 1)) }
                     }
                 }
+            }
+            @if let Some(months) = &table.months {
+                h3 { "Rows by month" }
+                div.plots { figure { figcaption { b { (months.column) } } (plots::chart(&months.comparison.chart)) p { (outcome(&months.comparison)) } } }
+            }
+            @if !table.joins.is_empty() {
+                h3 { "Joins" }
+                div.scroll { table {
+                    tr { th { "The share of its rows that pass, in the least alike of " (table.joins.len()) " joins" } th { "Source" } th { "Target" } }
+                    @for join in table.joins.iter().take(SHOWN_JOINS) {
+                        tr { td { (join.filter) } td { (percent(join.share.source)) } td { (percent(join.share.target)) } }
+                    }
+                } }
             }
             @if let Some(figures) = &table.correlations { (correlations(figures)) }
             (normality(table))

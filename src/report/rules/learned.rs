@@ -5,18 +5,21 @@ use std::collections::{HashMap, HashSet};
 use super::Tried;
 use crate::core::error::Result;
 use crate::core::random::fingerprint;
-use crate::core::value::Value;
-use crate::learn::{in_order_of_events, key_hash};
+use crate::core::value::{Row, Value};
+use crate::learn::key_hash;
 use crate::model::{
-    Bound, ColumnModel, LinkModel, LinkRule, Rule, TableModel, TermId, column_of, evaluate, position, year_of,
+    Bound, ColumnModel, JsonReference, LinkModel, LinkRule, Referent, Rule, TableModel, TermId, column_of, evaluate,
+    position,
 };
 use crate::profile::quoted;
 use crate::report::Subject;
-use crate::report::figures::{Origin, Tally};
+use crate::report::figures::{RuleKind, Tally};
 use crate::report::side::{Sample, View};
 use crate::report::spelling::{self, column_line, identifier, table_line};
 
 use crate::schema::Expr;
+
+const MOST_DOCUMENTS: usize = 2000;
 
 struct Trial<'a> {
     model: &'a TableModel,
@@ -29,7 +32,12 @@ struct Trial<'a> {
 pub(super) fn try_out(subject: &Subject, view: &mut View) -> Result<Vec<Tried>> {
     let (model, mut terms) = (subject.learned, HashMap::new());
     let of_columns = model.columns.iter().flat_map(|column| {
-        column.rule.iter().flat_map(Rule::terms).chain(column.bounds.iter().flat_map(|bound| bound.from.columns()))
+        column
+            .rule
+            .iter()
+            .flat_map(Rule::terms)
+            .chain(column.presence.iter().map(|own| own.term))
+            .chain(column.bounds.iter().flat_map(|bound| bound.from.columns()))
     });
     let read: std::collections::BTreeSet<_> = of_columns.chain(model.links.iter().flat_map(LinkModel::terms)).collect();
     for (id, term) in read.into_iter().filter_map(|id| Some((id, model.terms.get(&id)?))) {
@@ -41,6 +49,7 @@ pub(super) fn try_out(subject: &Subject, view: &mut View) -> Result<Vec<Tried>> 
         if column_of(view.table, &column.name).is_some() && !subject.is_stated(&column.name) {
             trial.column(column);
             trial.totals(column, view)?;
+            trial.references(column, view)?;
         }
     }
     model.links.iter().for_each(|link| trial.link(link));
@@ -50,7 +59,7 @@ pub(super) fn try_out(subject: &Subject, view: &mut View) -> Result<Vec<Tried>> 
 
 impl Trial<'_> {
     fn add(&mut self, rule: String, is_exact: bool, profile_line: Option<String>, tally: Tally) {
-        self.tried.push(Tried { rule, origin: Origin::Learned, is_exact, crosses_cycle: false, profile_line, tally });
+        self.tried.push(Tried { is_exact, profile_line, ..Tried::learned(rule, RuleKind::Other, tally) });
     }
 
     /// Adds a rule that a profile could state as it is.
@@ -64,8 +73,11 @@ impl Trial<'_> {
         let crosses_cycle = passed
             .into_iter()
             .any(|table| self.model.name.to_string() == table || self.cyclic.iter().any(|cyclic| cyclic == table));
-        let (origin, profile_line) = (Origin::Learned, Some(line));
-        self.tried.push(Tried { rule, origin, is_exact: false, crosses_cycle, profile_line, tally });
+        self.tried.push(Tried {
+            crosses_cycle,
+            profile_line: Some(line),
+            ..Tried::learned(rule, RuleKind::Other, tally)
+        });
     }
 
     fn cell(&self, term: TermId, row: usize) -> Option<&Value> {
@@ -97,7 +109,7 @@ impl Trial<'_> {
                 let is_numeric = |term: &TermId| {
                     self.terms.get(term).is_some_and(|cells| cells.iter().all(|cell| cell.micros().is_none()))
                 };
-                let is_sql = matches!(formula.columns()[..], [term] if *formula == year_of(term))
+                let is_sql = matches!(formula.columns()[..], [term] if spelling::is_part_of_date(formula, term))
                     || formula.columns().iter().all(is_numeric);
                 let line = is_sql.then(|| expression(self, &format!("round({text}, {})", scale.places)));
                 self.add(format!("{name} = {text}"), true, line, tally);
@@ -109,32 +121,35 @@ impl Trial<'_> {
                 );
                 self.add(format!("{name} = {text}"), false, Some(expression(self, &text)), tally);
             }
+            Some(Rule::SharesTotal { link, term }) if self.sample.total == rows.len() as u64 => {
+                let link = self.model.links.iter().find(|own| own.name == *link)?;
+                let key: Vec<_> =
+                    link.columns.iter().map(|name| column_of(self.sample.table, name)).collect::<Option<_>>()?;
+                let mut left = HashMap::new();
+                for (place, row) in rows.iter().enumerate() {
+                    *left.entry(key_hash(row, &key)).or_insert(position(self.cell(*term, place)?)?) -=
+                        position(&row[id])?;
+                }
+                let rule = format!("{name} adds up to {}", spelling::term(self.model, *term));
+                self.add(rule, false, None, left.values().map(|left| Some(left.abs() < 1e-4)).collect());
+            }
             Some(Rule::Follows { terms, .. }) => self.follows(&name, terms, |row| fingerprint([&rows[row][id]])),
-            Some(Rule::Walks { link, chain, time }) => {
-                let rule = format!("{name} takes only the source's steps");
-                self.within_families(link, rule, (id, time.as_deref()), |values| {
-                    let state = |value: &Value| chain.states.iter().position(|state| state.is_same(value));
-                    let Some(walk) = values.iter().map(|own| state(own)).collect::<Option<Vec<_>>>() else {
-                        return false;
-                    };
-                    chain.starts[walk[0]] > 0.0 && walk.windows(2).all(|step| chain.steps[step[0]][step[1]] > 0.0)
-                })
-            }
-            Some(Rule::Numbers { link, first }) => {
-                self.within_families(link, format!("{name} counts from {first}"), (id, None), |values| {
-                    values.iter().all(|value| {
-                        value.to_int().is_some_and(|number| (*first..first + values.len() as i64).contains(&number))
-                    })
-                })
-            }
-            Some(Rule::OnePerParent { link, value }) => {
-                self.within_families(link, format!("{name} is {value} in exactly one row"), (id, None), |values| {
-                    values.iter().filter(|own| own.is_same(value)).count() == 1
-                })
-            }
             _ => {}
         }
+        if let Some(presence) = &model.presence {
+            let status = |row: usize| presence.demands(&self.terms.get(&presence.term)?[row]);
+            let tally = self.tally(|row| Some(status(row)? == rows[row][id].is_present()));
+            self.add(
+                format!("{} decides whether {name} is NULL", spelling::term(self.model, presence.term)),
+                false,
+                None,
+                tally,
+            );
+        }
+        let is_creation = self.model.timeline.as_ref().is_some_and(|own| own.column == model.name);
+        let known = self.tried.len();
         model.bounds.iter().for_each(|bound| _ = self.order(&name, bound, |_, row| position(&rows[row][id])));
+        self.tried[known..].iter_mut().filter(|_| is_creation).for_each(|tried| tried.kind = RuleKind::Time);
         Some(())
     }
 
@@ -165,29 +180,6 @@ impl Trial<'_> {
         self.add(format!("{subject} follows from {}", names.join(", ")), false, None, tally);
     }
 
-    /// Only a table that was read whole has whole families.
-    fn within_families(
-        &mut self,
-        link: &str,
-        rule: String,
-        (id, time): (usize, Option<&str>),
-        holds: impl Fn(&[&Value]) -> bool,
-    ) {
-        let is_whole = self.sample.total == self.sample.rows.len() as u64;
-        let link = self.model.links.iter().find(|known| known.name == link).filter(|_| is_whole);
-        let Some(key) = link.and_then(|link| {
-            link.columns.iter().map(|name| column_of(self.sample.table, name)).collect::<Option<Vec<_>>>()
-        }) else {
-            return;
-        };
-        let mut families: HashMap<_, Vec<_>> = HashMap::new();
-        let mut rows: Vec<_> = self.sample.rows.iter().collect();
-        in_order_of_events(self.sample.table, time.and_then(|name| column_of(self.sample.table, name)), &mut rows);
-        rows.into_iter().for_each(|row| families.entry(key_hash(row, &key)).or_default().push(&row[id]));
-        let tally = families.iter().map(|(parent, values)| parent.map(|_| holds(values))).collect();
-        self.add(format!("{rule} under each {}", self.sample.table.column_names(&key).join(", ")), false, None, tally);
-    }
-
     fn totals(&mut self, model: &ColumnModel, view: &mut View) -> Result<()> {
         let (Some(Rule::Totals { family, aggregate, .. }), Some(scale)) =
             (&model.rule, model.content.as_ref().and_then(|content| content.scale))
@@ -198,7 +190,7 @@ impl Trial<'_> {
             return Ok(());
         };
         let Some(expr) = aggregate.over(families.child) else { return Ok(()) };
-        let holds = |(children, total): (Vec<&crate::core::value::Row>, &Value)| {
+        let holds = |(children, total): (Vec<&Row>, &Value)| {
             let sum = position(&aggregate.fold.of_rows(&expr, children.iter().copied(), 0))?;
             // Each line may have been rounded before it was added.
             let lines = if aggregate.columns.len() > 2 { children.len().max(1) } else { 1 };
@@ -209,6 +201,37 @@ impl Trial<'_> {
             (spelling::aggregate(families.child, aggregate), families.each().zip(totals).map(holds).collect());
         let line = column_line(self.sample.table, &model.name, &format!("expr = {}", quoted(&text)));
         self.add(format!("{} = {text}", identifier(&model.name)), true, Some(line), tally);
+        Ok(())
+    }
+
+    fn references(&mut self, model: &ColumnModel, view: &mut View) -> Result<()> {
+        let (rows, id) = (self.sample.rows.clone(), column_of(self.sample.table, &model.name).unwrap_or_default());
+        for JsonReference { path, to, .. } in &model.references {
+            let member = |row: &Row| {
+                let document = row[id].to_json()?;
+                let member =
+                    path.iter().try_fold(&document, |json, key| json.get(&**key)).filter(|own| !own.is_null())?;
+                Some(Value::from_json_leaf(member).to_string())
+            };
+            let members: Vec<_> = rows.iter().take(MOST_DOCUMENTS).map(member).collect();
+            let (text, tally) = match to {
+                Referent::Column(name) => {
+                    let Some(own) = column_of(self.sample.table, name) else { continue };
+                    let holds =
+                        |(member, row): (&Option<String>, &Row)| Some(*member.as_ref()? == row[own].to_string());
+                    (format!("is {}", identifier(name)), members.iter().zip(&*rows).map(holds).collect())
+                }
+                Referent::Table(name) => {
+                    let Some(found) = view.keys_among(name, members.iter().flatten())? else { continue };
+                    (
+                        format!("names a row of {name}"),
+                        members.iter().map(|own| Some(found.contains(own.as_ref()?))).collect(),
+                    )
+                }
+            };
+            let path: Vec<_> = path.iter().map(|key| key.get()).collect();
+            self.add(format!("{} in {} {text}", path.join("."), identifier(&model.name)), false, None, tally);
+        }
         Ok(())
     }
 

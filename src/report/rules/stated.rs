@@ -5,7 +5,7 @@ use crate::core::error::Result;
 use crate::core::value::{Row, Value};
 
 use crate::profile::{Recipe, RuleOrigin, TableProfile};
-use crate::report::figures::Origin;
+use crate::report::figures::{Origin, RuleKind};
 use crate::report::side::View;
 use crate::schema::{Expr, Function, Table};
 use crate::solve::{Context, Fold, Verdict};
@@ -25,6 +25,7 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
         origin,
         is_exact,
         crosses_cycle: false,
+        kind: RuleKind::Other,
         profile_line: None,
         tally,
     };

@@ -2,7 +2,7 @@
 
 use super::Tried;
 use crate::core::error::Result;
-use crate::report::figures::Origin;
+use crate::report::figures::{Origin, RuleKind};
 use crate::report::side::View;
 
 pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
@@ -16,6 +16,7 @@ pub(super) fn try_out(view: &mut View) -> Result<Vec<Tried>> {
             origin: if is_stated { Origin::Profile } else { Origin::Learned },
             is_exact: is_stated,
             crosses_cycle: false,
+            kind: RuleKind::Tenant,
             profile_line: None,
             tally: agreements.into_iter().collect(),
         }

@@ -3,11 +3,13 @@
 mod batches;
 mod bulk;
 mod keys;
+mod recount;
 mod trial;
 mod triggers;
 
 pub use self::bulk::locks;
 pub use self::keys::Reservations;
+pub use self::recount::ChangedFamilies;
 pub use self::trial::TrialSink;
 use super::{LastKeys, Loaded, Sink, TableRows, TableStart};
 use crate::core::error::Result;
@@ -89,6 +91,9 @@ impl Sink for DatabaseSink<'_> {
 
     fn load(&mut self, rows: &mut TableRows, phase: &[TableId]) -> Result<()> {
         let columns = rows.plan.written_columns();
+        if let Some(key) = rows.plan.table.primary_key() {
+            self.update(&rows.plan.table, &key, &rows.generator.ended_periods(&rows.start.existing, rows.parents))?;
+        }
         if !self.is_careful && phase.len() == 1 {
             self.reserve_keys(rows.start, &mut rows.generator)?;
             self.stream(rows, &columns)?;
@@ -112,6 +117,7 @@ impl Sink for DatabaseSink<'_> {
     }
 
     fn finish(&mut self, loaded: &mut Loaded) -> Result<()> {
+        self.recount(std::mem::take(&mut loaded.changed))?;
         self.run_deferred()?;
         self.count_triggers_rows(loaded)?;
         loaded.warnings.append(&mut self.warnings);

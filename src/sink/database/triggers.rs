@@ -2,6 +2,7 @@
 
 use super::DatabaseSink;
 use crate::core::error::{Error, Result, some_of};
+use crate::db;
 use crate::plan::TablePlan;
 use crate::profile::Script;
 use crate::schema::{ForeignKey, TableId};
@@ -26,7 +27,12 @@ impl<'a> DatabaseSink<'a> {
     }
 
     fn own_rows(&mut self, id: TableId) -> Result<i64> {
-        Ok(self.writer.count_own_rows(&self.program.tables[id].table)? as i64)
+        let (program, table) = (self.program, &self.program.tables[id].table);
+        // An old row that is updated would count as the transaction's own. Its snapshot hides other sessions' rows anyway.
+        let has_counting_child =
+            program.schema.referrers(id).any(|(child, _)| program.schema.tables[child].has_triggers);
+        let may_be_updated = program.tables[id].existing > 0 && (program.advance.is_some() || has_counting_child);
+        Ok(if may_be_updated { db::count(self.writer, table)? } else { self.writer.count_own_rows(table)? } as i64)
     }
 
     pub(super) fn count_triggers_rows(&mut self, loaded: &mut Loaded) -> Result<()> {

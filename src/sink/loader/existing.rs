@@ -30,12 +30,19 @@ impl Loader<'_> {
             last_keys[id] = column.last_of(extra.chain(own).chain(shared.copied()));
         }
         let mut existing = Existing::new(plan, rows, wanted, &last_keys);
-        if let Some((reader, columns)) = reader.zip(existing.watched_columns(plan)) {
+        let is_advancing = self.program.advance.is_some();
+        if let Some((reader, columns)) = reader.zip(existing.watched_columns(plan, is_advancing)) {
             let values = db::read_columns(reader, &plan.table, &columns, None)?;
-            existing.remember(plan, &columns, values, self.program.moments.clock);
+            existing.remember(plan, &columns, values, self.program.moments.clock, is_advancing);
         }
         self.read_parents(id)?;
-        Ok(TableStart { id, wanted, existing, first: self.parents[id].len() })
+        Ok(TableStart {
+            id,
+            wanted,
+            existing,
+            first: self.parents[id].len(),
+            old: (!plan.recorded.is_empty()).then(|| self.parents[id].clone()),
+        })
     }
 
     pub(super) fn read_ancestors(&mut self, phase: &[TableId]) -> Result<()> {
@@ -53,11 +60,10 @@ impl Loader<'_> {
     /// Reads the columns of the table that its children need.
     pub(super) fn read_parents(&mut self, id: TableId) -> Result<()> {
         let (plan, mut parents) = (&self.program.tables[id], ParentColumns::new(&self.program.tables[id]));
-        if let Some(reader) = self.sink.reader(id).filter(|_| !plan.referenced.is_empty()) {
-            let rows = db::read_columns(reader, &plan.table, &plan.referenced, Some(MOST_OLD_PARENTS))?;
-            parents.extend(&rows, |row, column| {
-                row.cell(plan.referenced.iter().position(|id| *id == column).unwrap_or(0))
-            });
+        let kept = plan.kept_columns();
+        if let Some(reader) = self.sink.reader(id).filter(|_| !kept.is_empty()) {
+            let rows = db::read_columns(reader, &plan.table, &kept, Some(MOST_OLD_PARENTS))?;
+            parents.extend(&rows, |row, column| row.cell(kept.iter().position(|id| *id == column).unwrap_or(0)));
         }
         (self.parents[id], self.is_read[id]) = (parents, true);
         Ok(())

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Sink;
+use super::database::ChangedFamilies;
 use crate::core::error::{Error, Kind, Result, some_of};
 use crate::core::progress::Watcher;
 use crate::generate::{ParentColumns, Part, Purpose, RunContext, Totals};
@@ -32,6 +33,7 @@ pub struct Loaded {
     pub warnings: Vec<String>,
 
     pub watched: Watched,
+    pub(super) changed: ChangedFamilies,
 }
 
 #[derive(Clone, Default)]

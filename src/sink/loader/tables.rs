@@ -3,7 +3,7 @@
 use super::Loader;
 use crate::core::error::{Error, Result};
 use crate::core::value::Record;
-use crate::generate::{Pass, Purpose, TableGenerator, size_families};
+use crate::generate::{ParentColumns, Pass, Purpose, TableGenerator, size_families};
 use crate::plan::Step;
 use crate::schema::TableId;
 use crate::sink::TableStart;
@@ -25,7 +25,15 @@ impl<'a> Loader<'a> {
         if is_real {
             self.sink.begin_phase(&starts)?;
         }
-        let last_keys = starts.iter().map(|start| self.make_table(start, phase)).collect::<Result<Vec<_>>>()?;
+        let mut last_keys = Vec::new();
+        for start in &starts {
+            let (keys, recorded) = self.make_table(start, phase)?;
+            last_keys.push(keys);
+            if let Some(mut recorded) = recorded {
+                recorded.sizes = std::mem::take(&mut self.parents[start.id].sizes);
+                self.parents[start.id] = recorded;
+            }
+        }
         if is_real {
             self.sink.end_phase(phase, &last_keys)?;
         }
@@ -58,7 +66,8 @@ impl<'a> Loader<'a> {
         generator.finish(start.wanted).map_err(|error| error.during(&self.program.tables[start.id].table.name))
     }
 
-    fn make_table(&mut self, start: &TableStart, phase: &[TableId]) -> Result<LastKeys> {
+    /// Also returns what children are to read of a cycle's table, if its first pass did not settle that.
+    fn make_table(&mut self, start: &TableStart, phase: &[TableId]) -> Result<(LastKeys, Option<ParentColumns>)> {
         let (plan, is_real) = (&self.program.tables[start.id], self.context.purpose == Purpose::Write);
         let pass = if phase.len() > 1 { Pass::Rows { first: start.first } } else { Pass::Only };
         let generator = self.generator(start, pass)?;
@@ -74,27 +83,30 @@ impl<'a> Loader<'a> {
             parents: &mut self.parents,
             totals: &mut self.totals,
             watcher: self.options.watcher,
-            accepted: Accepted::new(plan),
+            accepted: Accepted::new(plan, start),
         };
         if is_real {
             self.sink.load(&mut rows, phase)?
         } else {
             rows.discard(self.sink)?
         }
-        let ((made, note), accepted) = (rows.generator.finish(start.wanted)?, rows.accepted);
+        let TableRows { generator, accepted, .. } = rows;
+        let (made, note) = generator.finish(start.wanted)?;
         if let Some(reason) = note.as_ref().filter(|_| pass != Pass::Only) {
             return Err(Error::table(format!("{}: {reason}", plan.table.name)));
         }
+
         let loaded = &mut self.loaded;
         loaded.watched.rows.insert(start.id, accepted.watched);
-        loaded.watched.unmet.insert(start.id, rows.generator.unmet);
+        loaded.watched.unmet.insert(start.id, generator.unmet);
+        loaded.changed.extend(accepted.changed);
         for warning in accepted.fits.iter().filter(|_| is_real).filter_map(|fit| fit.warning(plan)) {
             loaded.warnings.extend((!loaded.warnings.contains(&warning)).then_some(warning));
         }
         let outcome = &mut loaded.tables[start.id];
         outcome.missing += start.wanted.saturating_sub(made);
         (outcome.rows, outcome.note) = (accepted.own_rows, note.or(outcome.note.take()));
-        Ok(accepted.last_keys)
+        Ok((accepted.last_keys, accepted.recorded))
     }
 
     fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> Result<TableGenerator<'g>>
