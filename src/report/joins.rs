@@ -10,6 +10,9 @@ use crate::core::value::Value;
 use crate::model::{Field, Level, TableModel, Term, column_of, link_name, position};
 use crate::schema::Table;
 
+/// For each filter, the rows that pass it. None where it cannot be evaluated.
+type Passing = Vec<Option<Vec<bool>>>;
+
 const MOST_FILTERS: usize = 12;
 /// Chance decides a smaller count.
 const FEWEST_ROWS: f64 = 100.0;
@@ -89,7 +92,7 @@ pub fn compare(subject: &Subject, source: &mut View, target: &mut View) -> Resul
         let real = (passing(source, &ours, &[])?, passing(source, &theirs, &via)?);
         let made = (passing(target, &ours, &[])?, passing(target, &theirs, &via)?);
         for (own, other) in (0..ours.len()).flat_map(|own| (0..theirs.len()).map(move |other| (own, other))) {
-            let count = |(ours, theirs): &(Vec<Option<Vec<bool>>>, Vec<Option<Vec<bool>>>)| {
+            let count = |(ours, theirs): &(Passing, Passing)| {
                 let (ours, theirs) = (ours[own].as_ref()?, theirs[other].as_ref()?);
                 Some((
                     ours.iter().zip(theirs).filter(|(ours, theirs)| **ours && **theirs).count() as f64,

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::Shape;
 use super::delays::{DelaySampler, Draft, narrowed};
 use crate::core::random::{Address, Stream};
-use crate::core::value::Value;
+use crate::core::value::{Row, Value};
 use crate::generate::context::TableContext;
 use crate::generate::{Existing, ParentColumns, Pass};
 use crate::model::{Span, position};
@@ -71,7 +71,7 @@ impl<'a> Scheduler<'a> {
             |slot: u64| families.iter().find_map(|(link, drafts)| Some((*link, drafts, layout.slot_of(*link, slot)?)));
         let draft = |slot: u64| match lead(slot) {
             Some((_, drafts, own)) => drafts[own as usize],
-            None => self.unled(&mut self.blank_row(), slot, &mut self.address.at(slot).stream()),
+            None => self.unled(&self.blank_row(), slot, &mut self.address.at(slot).stream()),
         };
         let mut drafts: Vec<_> = (0..layout.slots).into_par_iter().map(draft).collect();
         self.follow_calendar(&mut drafts);
@@ -103,7 +103,7 @@ impl<'a> Scheduler<'a> {
     }
 
     /// A time that no parent's leads to: from the column's own generator, which may read the parent that `row` has.
-    fn unled(&self, row: &mut Vec<Value>, slot: u64, stream: &mut Stream) -> Draft {
+    fn unled(&self, row: &Row, slot: u64, stream: &mut Stream) -> Draft {
         let (column, context) = (self.delays.timeline.column, self.context);
         if let Some(period) = context.run.program.advance {
             return self.delays.anywhere_in(period, stream);
