@@ -1,31 +1,29 @@
 #!/usr/bin/env python3
 """Run the parts of one export as Ray tasks, from one model file.
 
-    pip install ray
+    pip install ray dist/seedbed-*.whl
     examples/ray_export.py app.json out --parts 8 --scale 100
 
-Without RAY_ADDRESS, Ray runs on this machine. On a cluster, every node needs seedbed on its PATH, and the folder must
-be on shared storage. Options that are not listed here go to `seedbed export`.
+Without RAY_ADDRESS, Ray runs on this machine. On a cluster, every node needs seedbed installed, and the folder must
+be on shared storage.
 """
 
 import argparse
 import datetime
-import json
-import subprocess
 import tempfile
 from pathlib import Path
 
 import ray
+import seedbed
 
 
-def export_part(model: bytes, folder: Path, part: str, options: list[str]) -> int:
+def export_part(model: bytes, folder: Path, part: str, options: dict[str, str]) -> int:
     """Return the number of rows written. A part that is run again writes the same files."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "model.json")
         source.write_bytes(model)
-        command = ["seedbed", "export", str(folder), "--from", str(source), "--part", part]
-        summary = subprocess.check_output([*command, "--replace", "--json", "--jobs", "1", *options])
-    return sum(table["rows"] for table in json.loads(summary)["tables"])
+        summary = seedbed.export(folder, source=source, part=part, replace=True, jobs=1, **options)
+    return sum(table["rows"] for table in summary["tables"])
 
 
 def main() -> None:
@@ -35,8 +33,11 @@ def main() -> None:
     parser.add_argument("--parts", type=int, default=4)
     parser.add_argument("--seed", default="1")
     parser.add_argument("--now", default=datetime.datetime.now(datetime.UTC).date().isoformat())
-    arguments, options = parser.parse_known_args()
-    options += ["--seed", arguments.seed, "--now", arguments.now]
+    parser.add_argument("--scale", default="1")
+    parser.add_argument("--format", default="csv")
+    parser.add_argument("--profile", type=lambda path: str(Path(path).resolve()))
+    arguments = parser.parse_args()
+    options = {name: getattr(arguments, name) for name in ("seed", "now", "scale", "format", "profile")}
 
     ray.init()
     model, task = ray.put(arguments.model.read_bytes()), ray.remote(export_part)

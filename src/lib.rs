@@ -13,9 +13,23 @@
 //!
 //! assert_eq!(summary.rows("customers"), Some(20));
 //! assert_eq!(summary.rows("orders"), Some(50));
+//!
+//! // Or single rows, inside a transaction of the test's own.
+//! # tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
+//! use sqlx::Row;
+//! let factory = seedbed::Factory::open(&url)?;
+//! let mut connection = sqlx::SqliteConnection::connect(&url).await?;
+//! let mut transaction = connection.begin().await?;
+//! let values = serde_json::json!({ "status": "shipped", "order_items": 3 });
+//! let order = factory.make(&mut *transaction, "orders", values).await?;
+//!
+//! assert_eq!(order.get::<String, _>("status"), "shipped");
+//! assert_eq!(order.children("order_items").len(), 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(()) })?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod api;
 mod choice;
 mod cli;
 mod commands;
@@ -23,6 +37,7 @@ mod core;
 mod db;
 mod design;
 mod dialect;
+mod factory;
 mod generate;
 mod items;
 mod learn;
@@ -33,13 +48,14 @@ mod profile;
 mod report;
 mod routines;
 mod schema;
-mod seeder;
+
 mod sink;
 mod solve;
 
+pub use self::api::{Factory, FactoryBuilder, Record, Seeder};
 /// The `seedbed` command. Not part of the library's API.
 #[doc(hidden)]
 pub use self::cli::main as __main;
 pub use self::commands::Summary;
 pub use self::core::error::Error;
-pub use self::seeder::Seeder;
+pub use self::db::caller::Connection;

@@ -6,16 +6,18 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, value_parser};
 use regex::Regex;
 
+use super::factory::{MakeArguments, ServeArguments};
 use super::values::{
     parse_advance, parse_date, parse_duration, parse_locales, parse_part, parse_rows, parse_scale, parse_share,
 };
+use crate::commands::check::CheckOptions;
 use crate::commands::cover::CoverOptions;
 use crate::commands::export::ExportOptions;
 use crate::commands::learn::LearnOptions;
 use crate::commands::plan::PlanOptions;
 use crate::commands::report::ReportOptions;
 use crate::commands::seed::SeedOptions;
-use crate::commands::{ReadOptions, RowOptions, TargetOptions};
+use crate::commands::{ReadOptions, RowOptions, TargetOptions, usual_profile};
 use crate::generate::Part;
 use crate::items::Locales;
 use crate::sink::files::{Export, Format};
@@ -48,6 +50,11 @@ Exit status: 0 done, 1 failed and nothing written, 2 bad usage, 3 partly done.")
         after_help = "Examples:\n  seedbed cover app.db\n  seedbed cover postgres://localhost/test --query reports.sql --query open_orders"
     )]
     Cover(Box<CoverArguments>),
+    /// Insert one row with the parents that it needs, and print it as JSON
+    #[command(after_help = "Examples:
+  seedbed make orders status=shipped order_items=3 customer_id.city=Graz
+  seedbed make orders customer_id=7 note:=null 'order_items:=[{\"quantity\": 2}]' --database app.db")]
+    Make(Box<MakeArguments>),
     /// Save a database's schema and statistics as a model that holds no personal value
     #[command(after_help = "Examples:
   seedbed learn postgres://reader@replica/app -o app.json
@@ -70,6 +77,11 @@ Exit status: 0 done, 1 failed and nothing written, 2 bad usage, 3 partly done.")
     /// Print every choice that `seed` would make, with its reason, as a profile to edit
     #[command(after_help = "Example:\n  seedbed plan postgres://localhost/dev > seedbed.toml")]
     Plan(PlanArguments),
+    /// Fail if a profile or a model no longer fits a database's schema; writes nothing
+    #[command(
+        after_help = "Example:\n  seedbed check postgres://localhost/test --from app.json\n\nExit status: 0 they fit, 3 they do not."
+    )]
+    Check(CheckArguments),
     /// List the kinds of value that can be made up, with examples
     Items {
         /// Show examples in this locale, such as de_DE
@@ -78,6 +90,35 @@ Exit status: 0 done, 1 failed and nothing written, 2 bad usage, 3 partly done.")
     },
     /// Make a lookalike of a small built-in shop; needs no server
     Demo,
+    /// Print a script that completes seedbed's options in a shell
+    #[command(after_help = "Example:\n  seedbed completions bash > ~/.local/share/bash-completion/completions/seedbed")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    #[command(after_help = "Example:\n  seedbed man | man -l -")]
+    Man,
+    /// Be a factory for another program, in lines of JSON on standard input and output
+    Serve(Box<ServeArguments>),
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    /// A database URL, or a path to an SQLite file; it is only read
+    #[arg(value_name = "DB", env = "DATABASE_URL", hide_env_values = true)]
+    target: String,
+    /// The model file to check, or a source database
+    #[arg(long, value_name = "MODEL")]
+    from: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+impl CheckArguments {
+    pub fn into_options(self) -> CheckOptions {
+        CheckOptions { address: self.target, source: self.from, read: self.reading.options() }
+    }
 }
 
 #[derive(Args)]
@@ -275,6 +316,9 @@ struct Reading {
     /// A TOML file of overrides [default: seedbed.toml, if the current folder has one]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Let the profile run the commands that it names
+    #[arg(long)]
+    allow_commands: bool,
     /// The most rows to sample from each table
     #[arg(long, value_name = "N", default_value_t = ReadOptions::default().sample, value_parser = value_parser!(u64).range(1..=100_000_000))]
     sample: u64,
@@ -296,6 +340,7 @@ impl Reading {
             source_timeout: self.source_timeout.unwrap_or(ReadOptions::default().source_timeout),
             jobs: self.jobs.map(usize::from),
             profile: self.profile.clone().or_else(usual_profile),
+            allows_commands: self.allow_commands,
         }
     }
 }
@@ -368,10 +413,6 @@ impl ExportArguments {
         let (read, rows, as_json) = making.into_options();
         (ExportOptions { source: from, files, read, rows }, as_json)
     }
-}
-
-pub fn usual_profile() -> Option<PathBuf> {
-    Some(PathBuf::from("seedbed.toml")).filter(|path| path.exists())
 }
 
 /// A usage error quotes the argument at fault, which may be a URL.

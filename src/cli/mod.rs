@@ -3,7 +3,10 @@
 mod arguments;
 mod coverage;
 mod demo;
+mod environment;
+mod factory;
 mod items;
+mod manual;
 mod render;
 mod report;
 mod terminal;
@@ -13,21 +16,20 @@ use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
-
-use self::arguments::{Arguments, Command, LearnArguments, PlanArguments};
+use self::arguments::{CheckArguments, Command, LearnArguments, PlanArguments};
+use self::factory::MakeArguments;
 use self::terminal::Terminal;
 use crate::commands::inspect::InspectOptions;
 use crate::commands::{self, Report};
 use crate::core::error::{Error, Kind, Result};
-use crate::core::progress::Watcher;
+use crate::core::progress::{Unwatched, Watcher};
 
 const FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 const PARTLY_DONE: u8 = 3;
 
 pub fn main() -> ExitCode {
-    let outcome = match Arguments::try_parse().map(|arguments| arguments.command) {
+    let outcome = match environment::parse_arguments().map(|arguments| arguments.command) {
         Ok(Command::Seed(arguments)) => {
             let (options, as_json) = arguments.into_options();
             fill(|terminal| commands::seed::run(&options, terminal), None, as_json)
@@ -45,6 +47,17 @@ pub fn main() -> ExitCode {
         Ok(Command::Inspect { database, profile }) => inspect(&database, profile.as_deref()),
         Ok(Command::Plan(arguments)) => plan(arguments),
         Ok(Command::Items { locale }) => Ok(print(&items::list(&locale.unwrap_or_default()))),
+        Ok(Command::Make(arguments)) => make(*arguments),
+        Ok(Command::Check(arguments)) => check(arguments),
+        Ok(Command::Serve(arguments)) => {
+            // A Ctrl-C in the other program's terminal is for that program to act on.
+            _ = ctrlc::set_handler(|| {});
+            commands::serve::run(&arguments.factory.into_options(), &Unwatched).map(|()| ExitCode::SUCCESS)
+        }
+        Ok(Command::Completions { shell }) => Ok(print_verbatim(&manual::completions(shell))),
+        Ok(Command::Man) => {
+            manual::man_page().map(|page| print_verbatim(&page)).map_err(|error| Error::fatal(error.to_string()))
+        }
         Ok(Command::Demo) => demo::run().map(|text| print(&text)),
         Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => {
@@ -91,6 +104,28 @@ fn learn(arguments: &LearnArguments) -> Result<ExitCode> {
     }))
 }
 
+fn make(arguments: MakeArguments) -> Result<ExitCode> {
+    let (terminal, is_list) = (Terminal::new(), arguments.count.is_some());
+    let outcome = arguments.into_options().and_then(|options| commands::make::run(&options, &terminal));
+    terminal.close();
+    let rows = outcome?;
+    Ok(print(&if is_list { json(&rows)? } else { json(&rows.first())? }))
+}
+
+fn check(arguments: CheckArguments) -> Result<ExitCode> {
+    let (terminal, options) = (Terminal::new(), arguments.into_options());
+    let outcome = commands::check::run(&options, &terminal);
+    terminal.close();
+    let misfits = outcome?;
+    misfits.iter().for_each(|misfit| eprintln!("error: {}", render::printable(misfit)));
+    Ok(match (misfits.is_empty(), options.read.profile.is_some(), options.source.is_some()) {
+        (false, ..) => PARTLY_DONE.into(),
+        (_, true, true) => print("The profile and the model fit the schema."),
+        (_, true, false) => print("The profile fits the schema."),
+        (_, false, _) => print("The model fits the schema."),
+    })
+}
+
 fn plan(arguments: PlanArguments) -> Result<ExitCode> {
     let terminal = Terminal::new();
     let outcome = commands::plan::run(&arguments.into_options(), &terminal);
@@ -101,7 +136,7 @@ fn plan(arguments: PlanArguments) -> Result<ExitCode> {
 fn inspect(database: &str, profile: Option<&Path>) -> Result<ExitCode> {
     let terminal = Terminal::new();
     let run = |profile: Option<&Path>| commands::inspect::run(&InspectOptions { database, profile }, &terminal);
-    let outcome = match arguments::usual_profile().filter(|_| profile.is_none()) {
+    let outcome = match commands::usual_profile().filter(|_| profile.is_none()) {
         // The folder's profile may be for another database.
         Some(usual) => run(Some(&usual)).or_else(|error| {
             let is_at_fault = error.to_string().starts_with(&*usual.to_string_lossy());
@@ -119,7 +154,11 @@ fn json(summary: &impl serde::Serialize) -> Result<String> {
 }
 
 fn print(text: &str) -> ExitCode {
+    print_verbatim((render::printable(text) + "\n").as_bytes())
+}
+
+fn print_verbatim(text: &[u8]) -> ExitCode {
     // The work is done by now, and a reader that has gone away, as `head` does, changes nothing.
-    let _ = writeln!(std::io::stdout(), "{}", render::printable(text));
+    let _ = std::io::stdout().write_all(text);
     ExitCode::SUCCESS
 }

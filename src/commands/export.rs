@@ -10,7 +10,7 @@ use crate::core::progress::{Stage, Watcher};
 use crate::db::Location;
 use crate::generate::Part;
 use crate::plan::Program;
-use crate::profile::Profile;
+
 use crate::schema::Schema;
 use crate::sink::files::{Export, FileSink};
 use crate::sink::{Loader, PreviewSink};
@@ -48,7 +48,7 @@ pub fn run(options: &ExportOptions, watcher: &dyn Watcher) -> Result<Report> {
 }
 
 fn read(location: &Location, options: &ExportOptions, watcher: &dyn Watcher) -> Result<RunInputs> {
-    let profile = Profile::load(options.read.profile.as_deref())?;
+    let profile = options.read.load_profile()?;
     let mut source = Source::with_tables(location, None, &options.read)?;
     let missing = drift::missing_tables(&source.schema, &Schema::default());
     let (schema, created) = drift::with_created(&Schema::default(), &source.schema, &missing);

@@ -1,27 +1,31 @@
 //! One file and one options type for each command, and what several commands share.
 
+pub mod check;
 pub mod cover;
 mod disclosures;
 pub mod export;
+pub mod factory;
 mod inputs;
 pub mod inspect;
 pub mod learn;
+pub mod make;
 mod options;
 pub mod plan;
 pub mod report;
 pub mod seed;
+pub mod serve;
 mod summary;
 mod target;
 mod warnings;
 
-pub use self::options::{ReadOptions, RowOptions, TargetOptions};
+pub use self::options::{ReadOptions, RowOptions, TargetOptions, usual_profile};
 pub use self::summary::{Report, Summary, TableReport};
 use crate::core::error::{Error, Kind, Result};
 use crate::core::progress::Watcher;
 use crate::db::Location;
 
 /// Expressions are walked by recursion, and a generated CHECK can be very deep.
-const STACK_BYTES: usize = 64 << 20;
+pub const STACK_BYTES: usize = 64 << 20;
 const MOST_SNAPSHOTS: usize = 4;
 
 /// The work has threads of its own, which also keeps it out of any async runtime that the caller is in.

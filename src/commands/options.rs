@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::core::error::Result;
 use crate::items::Locales;
+use crate::profile::Profile;
 
 /// Which tables are read, and how.
 #[derive(Clone)]
 pub struct ReadOptions {
     pub profile: Option<PathBuf>,
+    /// The profile may run the commands that it names.
+    pub allows_commands: bool,
     pub only: Vec<String>,
     pub skip: Vec<String>,
     pub sample: u64,
@@ -19,7 +23,25 @@ pub struct ReadOptions {
 impl Default for ReadOptions {
     fn default() -> Self {
         let (only, skip) = (Vec::new(), Vec::new());
-        Self { profile: None, only, skip, sample: 50_000, source_timeout: Duration::from_secs(300), jobs: None }
+        Self {
+            profile: None,
+            allows_commands: false,
+            only,
+            skip,
+            sample: 50_000,
+            source_timeout: Duration::from_secs(300),
+            jobs: None,
+        }
+    }
+}
+
+pub fn usual_profile() -> Option<PathBuf> {
+    Some(PathBuf::from("seedbed.toml")).filter(|path| path.exists())
+}
+
+impl ReadOptions {
+    pub fn load_profile(&self) -> Result<Profile> {
+        Ok(Profile::load(self.profile.as_deref())?.allowing_commands(self.allows_commands))
     }
 }
 

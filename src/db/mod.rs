@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod agreement;
 mod bulk;
+pub mod caller;
 mod key_ranges;
 mod location;
 mod mysql;

@@ -1,5 +1,6 @@
 //! Pure functions from a schema and values to each engine's SQL text and wire bytes. Nothing here has a connection.
 
+pub mod bound;
 pub mod dump;
 pub mod mysql;
 pub mod objects;

@@ -64,7 +64,12 @@ impl Feedback {
 
     pub fn refuse(&mut self, made: &Made, table: &Table, message: &str) {
         self.refusals_running += 1;
-        self.record[made.tactic as usize].1 += 1;
+        self.suspect(made.tactic, 1, table, message);
+    }
+
+    /// Notes that so many rows were refused with this message.
+    pub fn suspect(&mut self, tactic: Tactic, rows: u64, table: &Table, message: &str) {
+        self.record[tactic as usize].1 += rows;
         let checks = table.checks.iter().map(|check| (&check.name, check.expr.columns()));
         let keys = table.keys.iter().map(|key| (&key.name, key.columns()));
         let named = checks

@@ -124,6 +124,9 @@ impl<'a> Pipeline<'a> {
             Operation::Recompute => self.each(chunk, |builder, row, _| builder.compute(row)),
             Operation::Check => self.check(chunk),
             Operation::Guide => self.guide(chunk),
+            Operation::AppendNumber(column) => {
+                self.each(chunk, |builder, row, state| _ = builder.append_number(column, row, &mut state.stream))
+            }
             Operation::Edge { column, share } => {
                 self.each(chunk, |builder, row, _| builder.add_edge_value(column, share, row))
             }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::chunk::{Chunk, Chunks, Made};
 use super::context::TableContext;
-use super::feedback::Feedback;
+use super::feedback::{Feedback, Tactic};
 use super::numbering::GroupSizes;
 use super::operations::Pipeline;
 use super::unique::UniqueEnforcer;
@@ -270,6 +270,11 @@ impl<'a> TableGenerator<'a> {
         self.enforcer.forget(&made.row, &self.context);
         self.feedback.refuse(made, &self.context.plan.table, &error.to_string());
         self.lose(made.position, Shortfall::Unmet(format!("the database refuses its rows: {error}")));
+    }
+
+    /// The database has refused so many rows of earlier generators, the last with this message.
+    pub fn recall_refusals(&mut self, rows: u64, message: &str) {
+        self.feedback.suspect(Tactic::Realistic, rows, &self.context.plan.table, message);
     }
 
     /// The number of rows made, with the reason if that is fewer than `asked`.

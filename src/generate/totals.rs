@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Made, Purpose};
 use crate::core::random::ByFingerprint;
 use crate::core::value::{Record, Value};
-use crate::plan::TablePlan;
+use crate::plan::{ChildAggregate, TablePlan};
 use crate::profile::Summary;
 use crate::schema::{ColumnId, TableId};
 use crate::solve::{Accumulator, Context};
@@ -30,17 +30,23 @@ impl Totals {
     /// Of rows that are written, only a profile's aggregates are added up again, to be checked.
     pub fn add(&mut self, child: &TablePlan, rows: &[Made], purpose: Purpose, now: i64) {
         for aggregate in child.aggregates.iter().filter(|own| own.is_stated || purpose == Purpose::Totals) {
-            let column = (aggregate.key.parent, aggregate.total);
-            for Made { row, .. } in rows {
-                let totals = self.columns.entry(column).or_default();
-                match (Context { row, clock: now }).value(&aggregate.expr) {
-                    Ok(Value::Null) => {}
-                    Ok(value) => {
-                        aggregate.fold.add(totals.entry(row.fingerprint(&aggregate.key.columns)).or_default(), value)
-                    }
-                    Err(_) => drop(self.unsettled.insert(column)),
-                }
-            }
+            rows.iter().for_each(|made| self.add_row(aggregate, &made.row, now));
+        }
+    }
+
+    /// Makes the aggregate known, also for a parent that gets no child.
+    pub fn start(&mut self, aggregate: &ChildAggregate) {
+        self.columns.entry((aggregate.key.parent, aggregate.total)).or_default();
+    }
+
+    #[inline]
+    pub fn add_row(&mut self, aggregate: &ChildAggregate, row: &impl Record, now: i64) {
+        let column = (aggregate.key.parent, aggregate.total);
+        let totals = self.columns.entry(column).or_default();
+        match (Context { row, clock: now }).value(&aggregate.expr) {
+            Ok(Value::Null) => {}
+            Ok(value) => aggregate.fold.add(totals.entry(row.fingerprint(&aggregate.key.columns)).or_default(), value),
+            Err(_) => drop(self.unsettled.insert(column)),
         }
     }
 

@@ -310,7 +310,7 @@ fn stretched(builder: &RowBuilder, id: ColumnId, drawn: Value, effort: u32, stre
 }
 
 /// Text with a number in it, where a reader would expect one. More effort puts it first, for keys on a prefix.
-fn numbered(text: &str, number: u64, max: usize, effort: u32, stream: &mut Stream) -> String {
+pub(super) fn numbered(text: &str, number: u64, max: usize, effort: u32, stream: &mut Stream) -> String {
     let (head, tail) = text.split_at(text.find('@').or_else(|| text.find(".example.")).unwrap_or(text.len()));
     let joint = if head.contains(' ') || head.starts_with(char::is_uppercase) && head.contains(char::is_lowercase) {
         " "

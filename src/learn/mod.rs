@@ -178,7 +178,9 @@ impl<'a> Learner<'a> {
             .chain(timeline.iter().flat_map(|timeline| timeline.terms()));
         let terms = used.map(|term| (term, evidence.series[term].term.clone())).collect();
         let unique = rules::uniqueness::find(&evidence);
-        let (rows, is_copied) = (evidence.total, evidence.is_lookup);
+        // A lookup's rows that are not shared are made up, after the others.
+        let rows = if self.lookups.contains_key(&id) { self.reader.sample(table)?.total } else { evidence.total };
+        let is_copied = evidence.is_lookup;
         let mut listed = evidence.listed();
         for (id, column) in &mut columns {
             (column.content, column.listed) =

@@ -15,6 +15,7 @@ mod per;
 mod relations;
 mod request;
 mod selection;
+mod single_rows;
 mod stated;
 mod table;
 mod tenants;

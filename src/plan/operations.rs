@@ -66,6 +66,8 @@ pub enum Operation {
     Guide,
     /// Moves the row's period to where no other row's is. It is the table's exclusion constraint at this place.
     Period(usize),
+    /// Puts a random number into a unique text, since the table's other rows are not known.
+    AppendNumber(ColumnId),
     /// Makes this share of the cells unusual.
     Edge {
         column: ColumnId,

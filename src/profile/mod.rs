@@ -2,6 +2,7 @@
 
 mod arrangement;
 mod binding;
+mod command;
 mod compile;
 mod compiled;
 mod distribution;
@@ -24,6 +25,7 @@ pub use compiled::{
 };
 pub use distribution::Distribution;
 pub use families::{FamilyCell, FamilyRule, RuleOrigin, add_learned_balances};
+pub use literal::Receiver;
 pub use marks::mark;
 pub use node::{Data, Line, Node, quoted, quoted_key};
 pub use recipe::{Case, Part, Piece, Pool, Recipe, SamplePoint, Sampling, Structure};
@@ -40,14 +42,19 @@ pub struct Profile {
     pub keys: Vec<Node>,
     /// Those of the included files come first, so that the last of a name wins.
     items: Vec<Node>,
+    allows_commands: bool,
 }
 
 impl Profile {
+    pub fn allowing_commands(self, allows_commands: bool) -> Self {
+        Self { allows_commands, ..self }
+    }
+
     pub fn load(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::default()) };
         let (root, mut items) = (read(path)?, Vec::new());
         gather_items(&root, &mut Vec::new(), &mut items)?;
-        let profile = Self { keys: root.entries()?.to_vec(), items };
+        let profile = Self { keys: root.entries()?.to_vec(), items, allows_commands: false };
         profile.locales().map(|_| profile)
     }
 
@@ -62,7 +69,7 @@ impl Profile {
             let is_kept = |entry: &&Node| entry.key == "keep" && matches!(entry.data, Data::Bool(true));
             node.beside(&node.key, Data::Table(entries.iter().filter(|entry| !is_kept(entry)).map(strip).collect()))
         }
-        Self { keys: self.keys.iter().map(strip).collect(), items: self.items.iter().map(strip).collect() }
+        Self { keys: self.keys.iter().map(strip).collect(), items: self.items.iter().map(strip).collect(), ..*self }
     }
 
     pub fn sections(&self) -> &[Node] {

@@ -54,6 +54,10 @@ impl Line {
     pub fn error(&self, message: impl Display) -> Error {
         Error::usage(format!("{self}: {message}"))
     }
+
+    pub(super) fn folder(&self) -> PathBuf {
+        self.file.with_file_name("")
+    }
 }
 
 impl Display for Line {
@@ -174,7 +178,7 @@ impl Node {
 
     /// Relative to the file that names it.
     pub(super) fn path(&self) -> Result<PathBuf> {
-        Ok(self.line.file.with_file_name("").join(self.text()?))
+        Ok(self.line.folder().join(self.text()?))
     }
 
     pub(super) fn one_of<T: Copy>(&self, options: &[(&str, T)]) -> Result<T> {

@@ -6,12 +6,12 @@ use crate::schema::names::among;
 
 const FILE: &str = "version locale owner tenant include items tables before after ensure";
 const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs tenant";
-pub const GENERATORS: &str = "item value range pattern template default values file query normal gamma binomial \
+pub const GENERATORS: &str = "item value range pattern template default values file query command normal gamma binomial \
     lognormal exponential poisson zipf permutation combination groups expr password array object machine grammar";
 /// Each with the generators that it may stand beside.
 pub const COMPANIONS: [(&str, &str); 4] = [
     ("column", "file query item"),
-    ("sampling", "values file query item"),
+    ("sampling", "values file query command item"),
     ("separator", "permutation combination groups"),
     ("format", "password"),
 ];

@@ -20,6 +20,11 @@ pub fn required_phases(schema: &Schema, cycle: &[TableId]) -> Vec<Phase> {
     components(schema, cycle, Table::requires).into_iter().map(in_cycle_order).collect()
 }
 
+/// The phases under the keys that cannot be NULL, whether the database enforces them or not.
+pub fn not_null_phases(schema: &Schema) -> Vec<Phase> {
+    components(schema, &Vec::from_iter(0..schema.tables.len()), |table, key| key.tag.is_none() && table.is_not_null(key))
+}
+
 fn components(schema: &Schema, tables: &[TableId], counts: fn(&Table, &ForeignKey) -> bool) -> Vec<Phase> {
     let mut graph = DiGraph::<TableId, ()>::new();
     let mut nodes: Vec<Option<NodeIndex>> = vec![None; schema.tables.len()];

@@ -305,7 +305,11 @@ impl Table {
 
     /// Whether every row needs a parent; one NULL column is enough to do without.
     pub fn requires(&self, key: &ForeignKey) -> bool {
-        !key.is_inferred && key.columns.iter().all(|column| !self.columns[*column].nullable)
+        !key.is_inferred && self.is_not_null(key)
+    }
+
+    pub fn is_not_null(&self, key: &ForeignKey) -> bool {
+        key.columns.iter().all(|column| !self.columns[*column].nullable)
     }
 }
 

@@ -84,14 +84,14 @@ impl Tenancy {
         let is_usual = |column: ColumnId| Some(&*table.columns[column].name) == usual;
         let carriers = keys.into_iter().filter_map(|key| Some((key, self.carried(key)?)));
         let (key, (column, theirs)) = carriers
-            .filter(|(key, (column, _))| is_usual(*column) || is_required(table, key))
-            .min_by_key(|(key, (column, _))| (!is_usual(*column), !is_required(table, key)))?;
+            .filter(|(key, (column, _))| is_usual(*column) || table.is_not_null(key))
+            .min_by_key(|(key, (column, _))| (!is_usual(*column), !table.is_not_null(key)))?;
         let path = Some(ForeignKey::inferred(table, column, self.table, theirs));
         Some(TenantKeys { path, source: Some(key.parent), column: Some(column), scoped: Vec::new() })
     }
 
     fn by_parent(&self, table: &Table, keys: Vec<&ForeignKey>, _: Option<&str>) -> Option<TenantKeys> {
-        let key = keys.into_iter().find(|key| self.has_tenant(key.parent) && is_required(table, key))?;
+        let key = keys.into_iter().find(|key| self.has_tenant(key.parent) && table.is_not_null(key))?;
         Some(TenantKeys { path: Some(key.clone()), source: Some(key.parent), ..TenantKeys::default() })
     }
 
@@ -106,22 +106,18 @@ impl Tenancy {
     }
 }
 
-fn is_required(table: &Table, key: &ForeignKey) -> bool {
-    key.columns.iter().all(|column| !table.columns[*column].nullable)
-}
-
 /// What most tables call their key to the tenants. None if only one has it, and can do without.
 fn usual_name(schema: &Schema, tenants: TableId) -> Option<&str> {
     let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
     for (child, key) in schema.referrers(tenants).filter(|(child, key)| *child != tenants && key.tag.is_none()) {
         let table = &schema.tables[child];
-        *counts.entry(&table.columns[key.columns[0]].name).or_default() += 1 + usize::from(is_required(table, key));
+        *counts.entry(&table.columns[key.columns[0]].name).or_default() += 1 + usize::from(table.is_not_null(key));
     }
     counts.into_iter().filter(|(_, count)| *count > 1).min_by_key(|(_, count)| Reverse(*count)).map(|(name, _)| name)
 }
 
 /// As a transfer does, with its sender and its receiver: neither is more the row's own than the other.
 fn joins_tenants(table: &Table, tenants: TableId, usual: Option<&str>) -> bool {
-    let keys = || table.foreign_keys.iter().filter(|key| key.parent == tenants && is_required(table, key));
+    let keys = || table.foreign_keys.iter().filter(|key| key.parent == tenants && table.is_not_null(key));
     keys().count() > 1 && keys().all(|key| Some(&*table.columns[key.columns[0]].name) != usual)
 }

@@ -15,9 +15,9 @@ const FLOORS: [&[&str]; 13] = [
     &["routines"],
     &["plan"],
     &["generate"],
-    &["sink", "design", "report"],
+    &["sink", "design", "report", "factory"],
     &["commands"],
-    &["cli", "seeder"],
+    &["cli", "api"],
 ];
 
 fn floor(folder: &str) -> usize {

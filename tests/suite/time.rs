@@ -209,5 +209,6 @@ fn advancing_needs_a_source_with_times_and_a_length() {
 fn a_lookup_row_that_one_owner_has_is_not_copied() {
     let own = "INSERT INTO tarife VALUES (4, 'sonderpreis-wolkenstein', 7); UPDATE vertraege SET tarif_id = 4 WHERE studio_id = 1;";
     let target = Database::new(Engine::Postgres, &format!("{STUDIOS}{own}")).lookalike("--only vertraege");
-    assert_eq!(target.column("SELECT kuerzel FROM tarife ORDER BY id"), ["klein", "mittel", "gross"]);
+    assert_eq!(target.column("SELECT kuerzel FROM tarife WHERE id < 4 ORDER BY id"), ["klein", "mittel", "gross"]);
+    assert_eq!((target.count("tarife"), target.count("tarife WHERE kuerzel LIKE '%wolken%' OR preis = 7")), (4, 0));
 }

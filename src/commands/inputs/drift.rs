@@ -1,9 +1,11 @@
 //! Matching a source's schema to a target's by name.
 
+use std::collections::BTreeSet;
+
 use crate::core::error::some_of;
 use crate::model::{LinkModel, Model, column_of, find, place_of};
 use crate::schema::names::squashed;
-use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, infer};
+use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, Type, infer};
 
 fn counterpart<'a>(schema: &'a Schema, table: &Table) -> Option<&'a Table> {
     find(&schema.tables, &table.name.to_string(), |table| table.name.to_string())
@@ -95,7 +97,8 @@ pub fn infer_like(target: &Schema, model: &Model, usable: &[TableId]) -> Schema 
     target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent))).with_lookups(lookups)
 }
 
-pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<String> {
+/// The tables that only the target has, its new columns, the tables that only the source has, and its old columns.
+fn differences(source: &Schema, target: &Schema, chosen: &[TableId]) -> [Vec<String>; 4] {
     let (mut new_tables, mut new_columns, mut old_columns) = (Vec::new(), Vec::new(), Vec::new());
     let lacking = |table: &Table, other: &Table| {
         let is_missing = |name: &&String| !other.columns.iter().any(|column| squashed(&column.name) == squashed(name));
@@ -112,15 +115,57 @@ pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<Str
         }
     }
     let old_tables = missing_tables(source, target).into_iter().map(|id| source.list([id])).collect();
-    let findings = [
-        ("tables that only the target has are filled from their names and types", new_tables),
-        ("columns that only the target has are filled from their names and types", new_columns),
-        ("tables that only the source has are left out (--create adds them)", old_tables),
-        ("columns that only the source has are left out", old_columns),
+    [new_tables, new_columns, old_tables, old_columns]
+}
+
+pub fn warnings(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<String> {
+    let outcomes = [
+        "tables that only the target has are filled from their names and types",
+        "columns that only the target has are filled from their names and types",
+        "tables that only the source has are left out (--create adds them)",
+        "columns that only the source has are left out",
     ];
-    findings
-        .into_iter()
-        .filter(|(_, names)| !names.is_empty())
-        .map(|(what, names)| format!("{what}: {}", some_of(names)))
-        .collect()
+    let findings = outcomes.into_iter().zip(differences(source, target, chosen));
+    findings.filter(|(_, names)| !names.is_empty()).map(|(what, names)| format!("{what}: {}", some_of(names))).collect()
+}
+
+/// Every way in which what was learned from the source no longer describes the target.
+pub fn misfits(source: &Schema, target: &Schema, chosen: &[TableId]) -> Vec<String> {
+    let faults =
+        ["a table that the source lacks", "a column that the source lacks", "no longer a table", "no longer a column"];
+    let named = faults.into_iter().zip(differences(source, target, chosen));
+    let mut found: Vec<_> =
+        named.flat_map(|(fault, names)| names.into_iter().map(move |name| format!("{name} is {fault}"))).collect();
+    for (table, theirs) in
+        chosen.iter().map(|id| &target.tables[*id]).filter_map(|own| Some((own, counterpart(source, own)?)))
+    {
+        for (id, column) in table.columns.iter().enumerate() {
+            let Some(old) = column_of(theirs, &column.name) else { continue };
+            let parents = |schema: &Schema, table: &Table, id| {
+                let keys = table.foreign_keys.iter().filter(|key| !key.is_inferred && key.columns.contains(&id));
+                keys.map(|key| squashed(&schema.tables[key.parent].name.name)).collect::<BTreeSet<_>>()
+            };
+            let (name, before) = (format!("{}.{}", table.name, column.name), &theirs.columns[old]);
+            let is_other_parent = !parents(target, table, id).is_subset(&parents(source, theirs, old));
+            found.extend(is_other_parent.then(|| format!("{name} has a foreign key that the source lacks")));
+            let change = || {
+                format!("{name} is now {}, which cannot hold all of the source's {}", column.declared, before.declared)
+            };
+            found.extend((!holds(&column.ty, &before.ty)).then(change));
+        }
+    }
+    found
+}
+
+/// Whether the new type takes what was learned under the old one.
+fn holds(new: &Type, old: &Type) -> bool {
+    match (new.base(), old.base()) {
+        (Type::Enum(new), Type::Enum(old)) => old.iter().all(|label| new.contains(label)),
+        (Type::Text(new), Type::Text(old)) => new.max.is_none_or(|new| old.max.is_some_and(|old| old <= new)),
+        (Type::Text(_), Type::Enum(_)) | (Type::Timestamp { .. }, Type::Date) => true,
+        (Type::Int { max: new, .. }, Type::Int { max: old, .. }) => new >= old,
+        (Type::Array(new), Type::Array(old)) => holds(new, old),
+        (Type::Decimal { .. } | Type::Float, old) => old.is_number(),
+        (new, old) => std::mem::discriminant(new) == std::mem::discriminant(old),
+    }
 }

@@ -15,7 +15,7 @@ use crate::core::progress::Watcher;
 use crate::db::{self, Access, Location, Transaction, Writer};
 
 use crate::plan::{Program, Watched};
-use crate::profile::Profile;
+
 use crate::sink::{self, Loader, PreviewSink};
 
 /// Sees what a load made, and may give another program to load in its place.
@@ -45,7 +45,7 @@ impl<'a> Target<'a> {
         let source = source.map_err(|error| error.during("--from"))?;
         let location = locate(&options.address, watcher)?;
         with_new_snapshots(watcher, || {
-            let profile = Profile::load(read.profile.as_deref())?;
+            let profile = read.load_profile()?;
             guards::check_options(options, rows.dry_run, source.as_ref(), watcher)?;
             let is_unmade = options.create && location.path().is_some_and(|path| !path.exists());
             let access = match (is_unmade, rows.dry_run) {

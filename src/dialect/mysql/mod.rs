@@ -1,5 +1,6 @@
 //! The SQL of MySQL and MariaDB.
 
+pub mod bound;
 pub mod create;
 pub mod load;
 pub mod portable;

@@ -1,6 +1,7 @@
 //! PostgreSQL's SQL and COPY formats.
 
 pub mod binary;
+pub mod bound;
 pub mod create;
 pub mod geometry;
 pub mod load;

@@ -1,5 +1,6 @@
 //! SQLite's SQL.
 
+pub mod bound;
 pub mod create;
 pub mod load;
 pub mod sample;

@@ -10,6 +10,7 @@ mod paths;
 mod periods;
 mod repair;
 mod stated;
+mod suffix;
 mod tactics;
 mod tenant;
 mod times;

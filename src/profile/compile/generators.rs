@@ -75,7 +75,9 @@ impl Compiler<'_> {
             .ok_or_else(|| column.error(format_args!("{} needs a generator, such as item or value", column.key)))?;
         Ok(match &*node.key {
             "item" => self.item(site, node)?,
-            "value" | "values" | "file" | "query" | "password" => Recipe::Pool(self.pool(site, node, column)?),
+            "value" | "values" | "file" | "query" | "command" | "password" => {
+                Recipe::Pool(self.pool(site, node, column)?)
+            }
             "range" => self.range(site, node)?,
             "pattern" => self.pattern(site, node)?,
             "template" => self.template(site, node)?,

@@ -6,7 +6,7 @@ use crate::core::error::Result;
 use crate::core::value::Value;
 use crate::items::Hashing;
 use crate::profile::resource::{self, MOST_RECORDS};
-use crate::profile::{Data, Node, Pool, Sampling};
+use crate::profile::{Data, Node, Pool, Sampling, command};
 use crate::schema::names::squashed;
 
 const SAMPLINGS: [(&str, Sampling); 3] =
@@ -36,6 +36,10 @@ impl Compiler<'_> {
             ("query", _) => {
                 Pool { origin: Some(node.text()?.into()), ..Pool::even(self.answer(site, node, column.get("column"))?) }
             }
+            ("command", _) if !self.ingredients.profile.allows_commands => {
+                return Err(node.error("this line runs a command. If you trust the profile, add --allow-commands"));
+            }
+            ("command", _) => Pool { sampling: Sampling::Sequential, ..Pool::even(command::values(node, &receiver)?) },
             _ => Pool::even(vec![self.password(site, node, column.get("format"))?]),
         };
         if pool.values.is_empty() {

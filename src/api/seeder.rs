@@ -59,6 +59,12 @@ impl Seeder {
         self
     }
 
+    /// Lets the profile run the commands that it names.
+    pub fn allow_commands(mut self) -> Self {
+        self.0.read.allows_commands = true;
+        self
+    }
+
     /// Makes the run repeatable on the same day.
     pub fn seed(mut self, seed: u64) -> Self {
         self.0.rows.seed = Some(seed);
