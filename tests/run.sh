@@ -5,9 +5,10 @@ cd "$(dirname "$0")/.."
 
 usage() {
     cat <<'END'
-Usage: tests/run.sh [--newest] [ARGUMENTS FOR cargo test]
+Usage: tests/run.sh [--newest] [--packages | ARGUMENTS FOR cargo test]
 
   --newest   Use MySQL and the newest PostgreSQL from conda-forge (needs micromamba).
+  --packages Test only the Python and npm packages. With other arguments, they are left out.
 
 To use servers of your own, set SEEDBED_TEST_POSTGRES and SEEDBED_TEST_MYSQL to administrators' URLs,
 and SEEDBED_TEST_ROOT_CERT to the root certificate of both, if they have TLS.
@@ -22,6 +23,8 @@ esac
 
 # shellcheck source=tests/servers.sh
 source tests/servers.sh
+# shellcheck source=tests/packages.sh
+source tests/packages.sh
 
 packages=(pgbouncer openssl chromium sqlite3 mariadb-client postgresql-client)
 if ! $newest; then
@@ -50,4 +53,5 @@ else
 fi
 [[ -n ${SEEDBED_TEST_MYSQL:-} ]] || start_mysql
 
-cargo test --locked "$@" ${skipped[@]+-- "${skipped[@]}"}
+[[ $* == --packages ]] || cargo test --locked "$@" ${skipped[@]+-- "${skipped[@]}"}
+[[ -n $* && $* != --packages ]] || test_packages

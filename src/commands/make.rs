@@ -24,9 +24,15 @@ pub fn run(options: &MakeOptions, watcher: &dyn Watcher) -> Result<Vec<serde_jso
         let mut factory = factory::open(&options.factory, watcher)?;
         let mut session = db::open_writer(&Location::parse(&options.factory.address)?, Access::Write)?;
         session.begin_writing(Isolation::Append)?;
+        // They must see a whole family, as they would at an application's commit.
+        let triggered = factory.tables_with_triggers();
+        if !triggered.is_empty() {
+            session.defer_triggers(&triggered)?;
+        }
         let (engine, mut runner) = (session.engine(), OwnConnection { session: &mut *session, kept: Vec::new() });
         let caller = Caller { runner: &mut runner, placeholders: Placeholders::Literal };
         let (made, kept) = (factory.make(caller, &options.table, &options.values)?, runner.kept);
+        session.run_deferred()?;
         if options.factory.rows.dry_run {
             session.roll_back()?;
         } else {

@@ -25,12 +25,27 @@ pub enum Latitude {
     OptionalParents,
     /// It shares no parent with other rows but its tenant.
     OwnParents,
+    /// Nor that, unless the schema or the profile says that rows stay inside it.
+    OwnTenant,
 }
 
-const LATITUDES: [Latitude; 4] =
-    [Latitude::Plain, Latitude::OwnValues, Latitude::OptionalParents, Latitude::OwnParents];
-/// The last latitude is tried several times, since each gives other parents.
-const TRIES: usize = 10;
+/// The later ones are tried several times, since each try gives other parents.
+const TRIES: [Latitude; 11] = {
+    use Latitude::{OptionalParents, OwnParents, OwnTenant, OwnValues, Plain};
+    [
+        Plain,
+        OwnValues,
+        OptionalParents,
+        OwnParents,
+        OwnParents,
+        OwnParents,
+        OwnParents,
+        OwnParents,
+        OwnTenant,
+        OwnTenant,
+        OwnTenant,
+    ]
+};
 /// After so many refusals, no default of the table is trusted.
 const DISTRUST: u64 = 4;
 
@@ -183,16 +198,20 @@ impl<'a, 'c> GraphBuilder<'a, 'c> {
     /// Makes the rows' other parents and cells, and then their children.
     fn complete(&mut self, table: TableId, members: &mut [Member], owner: Owner) -> Result<()> {
         let named: Vec<_> = members.iter().map(|member| self.graph[member.node].parents.len()).collect();
-        let first = (self.refusals_of(table) as usize).min(LATITUDES.len() - 1);
+        // Most refusals are chance collisions, so a row leaves its tenant only after very many.
+        let first = match self.refusals_of(table) as usize {
+            refusals @ 0..20 => refusals.min(3),
+            _ => TRIES.len() - 3,
+        };
         let mut failure = None;
-        for turn in first..=TRIES {
-            let (mut tried, latitude) = (members.to_vec(), LATITUDES[turn.min(LATITUDES.len() - 1)]);
+        for (turn, latitude) in TRIES.into_iter().enumerate().skip(first) {
+            let mut tried = members.to_vec();
             for (member, named) in tried.iter().zip(&named) {
                 let node = &mut self.graph[member.node];
                 node.row = node.settled.clone();
                 node.parents.truncate(*named);
             }
-            match self.try_rows(table, &mut tried, owner, latitude, turn == TRIES)? {
+            match self.try_rows(table, &mut tried, owner, latitude, turn + 1 == TRIES.len())? {
                 Some(error) => _ = failure.get_or_insert(error),
                 None => {
                     members.clone_from_slice(&tried);

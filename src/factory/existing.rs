@@ -14,7 +14,7 @@ const FARTHEST_ANCESTOR: usize = 4;
 
 impl GraphBuilder<'_, '_> {
     fn in_graph(&self, table: TableId, cells: &[(ColumnId, Value)]) -> impl DoubleEndedIterator<Item = NodeId> {
-        (0..self.graph.nodes.len()).filter(move |own| self.graph[*own].table == table && self.graph[*own].has(cells))
+        self.graph.rows_of(table).filter(move |own| self.graph[*own].has(cells))
     }
 
     pub(super) fn find(&mut self, table: TableId, cells: &[(ColumnId, Value)]) -> Result<Option<NodeId>> {

@@ -1,5 +1,7 @@
 //! What a factory works out once about each table.
 
+use std::collections::BTreeSet;
+
 use super::defaults::{self, ServerDefault};
 use super::keys;
 use crate::dialect::Engine;
@@ -74,6 +76,27 @@ impl TableFacts {
     }
 }
 
+/// The table of tenants, if one is known. Otherwise the topmost tables that some row reaches by two of its required keys.
+pub fn tenants(program: &Program, facts: &[TableFacts]) -> Vec<TableId> {
+    if let Some(tenant) = &program.tenant {
+        return vec![tenant.tenancy.table];
+    }
+    let mut order: Vec<_> = (0..facts.len()).collect();
+    order.sort_by_key(|id| facts[*id].phase);
+    let (mut ancestors, mut shared) = (vec![BTreeSet::new(); facts.len()], BTreeSet::new());
+    for id in order {
+        let table = &program.schema.tables[id];
+        let parents =
+            table.foreign_keys.iter().filter(|key| table.is_not_null(key) && key.tag.is_none()).map(|key| key.parent);
+        for parent in BTreeSet::from_iter(parents).into_iter().filter(|own| *own != id && !facts[*own].is_lookup) {
+            for reached in ancestors[parent].clone().into_iter().chain([parent]) {
+                shared.extend((!ancestors[id].insert(reached)).then_some(reached));
+            }
+        }
+    }
+    shared.iter().copied().filter(|id| ancestors[*id].is_disjoint(&shared)).collect()
+}
+
 fn sorted(columns: impl Iterator<Item = ColumnId>) -> Vec<ColumnId> {
-    std::collections::BTreeSet::from_iter(columns).into_iter().collect()
+    BTreeSet::from_iter(columns).into_iter().collect()
 }

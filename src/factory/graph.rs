@@ -1,5 +1,6 @@
 //! The rows of one call, and how they refer to one another.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{Index, IndexMut};
 
 use petgraph::algo::tarjan_scc;
@@ -12,12 +13,14 @@ use crate::db::caller::RowHandle;
 use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, TableId};
 
 pub type NodeId = usize;
+pub type Families = HashMap<(NodeId, ForeignKeyId), Vec<NodeId>>;
 
 #[derive(Default)]
 pub struct Graph {
     /// Also those that were made in vain, which nothing leads to.
     pub nodes: Vec<Node>,
     pub roots: Vec<NodeId>,
+    by_table: HashMap<TableId, Vec<NodeId>>,
 }
 
 #[derive(Clone, Default)]
@@ -72,8 +75,25 @@ impl Node {
 
 impl Graph {
     pub fn add(&mut self, node: Node) -> NodeId {
+        self.by_table.entry(node.table).or_default().push(self.nodes.len());
         self.nodes.push(node);
         self.nodes.len() - 1
+    }
+
+    pub fn rows_of(&self, table: TableId) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.by_table.get(&table).into_iter().flatten().copied()
+    }
+
+    /// For each parent and key, the needed children that are new or changed.
+    pub fn families(&self) -> Families {
+        let mut families = Families::new();
+        for child in self.needed().into_iter().filter(|own| !self[*own].is_existing || !self[*own].updated.is_empty()) {
+            self[child]
+                .parents
+                .iter()
+                .for_each(|(key, parent)| families.entry((*parent, *key)).or_default().push(child));
+        }
+        families
     }
 
     /// Gives the child its parent's key.
@@ -88,7 +108,7 @@ impl Graph {
 
     /// `start` and all that `next` leads to, in the order in which they were added.
     fn closure(&self, start: &[NodeId], next: impl Fn(&Node) -> Vec<NodeId>) -> Vec<NodeId> {
-        let (mut found, mut waiting) = (std::collections::BTreeSet::new(), start.to_vec());
+        let (mut found, mut waiting) = (BTreeSet::new(), start.to_vec());
         while let Some(node) = waiting.pop() {
             waiting.extend(if found.insert(node) { next(&self[node]) } else { Vec::new() });
         }

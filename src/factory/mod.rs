@@ -43,6 +43,8 @@ pub struct Factory {
     program: Program,
     engine: Engine,
     facts: Vec<TableFacts>,
+    /// The tables whose rows a call's other rows all share, if they can.
+    tenants: Vec<TableId>,
     address: Address,
     /// How many addresses have been handed out.
     draws: u64,
@@ -75,11 +77,23 @@ impl Factory {
     pub fn new(mut program: Program, engine: Engine, seed: u64) -> Self {
         program.adapt_to_single_rows();
         let (facts, counters) = (TableFacts::of_all(&program, engine), vec![Default::default(); program.tables.len()]);
-        Self { program, engine, facts, address: Address::root(seed), draws: 0, counters }
+        Self {
+            tenants: facts::tenants(&program, &facts),
+            program,
+            engine,
+            facts,
+            address: Address::root(seed),
+            draws: 0,
+            counters,
+        }
     }
 
     pub fn table(&self, id: TableId) -> &Table {
         &self.program.tables[id].table
+    }
+
+    pub fn tables_with_triggers(&self) -> Vec<&Table> {
+        self.program.schema.tables.iter().filter(|table| table.has_triggers).collect()
     }
 
     /// Inserts one row for each of `values`. After an error none is left, and the caller's transaction goes on.

@@ -190,6 +190,15 @@ impl GraphBuilder<'_, '_> {
         Ok(())
     }
 
+    fn may_share(&self, table: TableId, latitude: Latitude) -> bool {
+        let is_tenant = self.factory.tenants.contains(&table);
+        match latitude {
+            Latitude::OwnTenant => is_tenant && self.factory.program.tenant.is_some(),
+            Latitude::OwnParents => is_tenant,
+            _ => true,
+        }
+    }
+
     fn parent_for(
         &mut self,
         node: NodeId,
@@ -198,8 +207,7 @@ impl GraphBuilder<'_, '_> {
         shared: &mut SharedParents,
     ) -> Result<NodeId> {
         let cells = self.settled_key(node, key);
-        let is_tenant = self.factory.program.tenant.iter().any(|own| own.tenancy.table == key.parent);
-        let may_share = latitude < Latitude::OwnParents || is_tenant;
+        let may_share = self.may_share(key.parent, latitude);
         // A sender is not its own receiver.
         let is_taken = |builder: &Self, parent: NodeId| {
             let mut others = builder.graph[node].parents.iter().filter(|(_, own)| *own == parent);
@@ -229,14 +237,16 @@ impl GraphBuilder<'_, '_> {
             }
         }
         if let Some(parent) = self.end_of_cycle(key, &cells) {
-            self.reserve_keys(parent)?;
+            // The rows of a cycle are inserted together, so none can wait to be told another's key.
+            let cycle: Vec<_> = self.unfinished.iter().copied().skip_while(|own| *own != parent).collect();
+            cycle.into_iter().try_for_each(|own| self.reserve_keys(own))?;
             self.draw_early(parent, &key.parent_columns)?;
             let parent_node = &mut self.graph[parent];
             key.parent_columns.iter().for_each(|own| parent_node.settled[*own] = parent_node.row[*own].clone());
             return Ok(parent);
         }
         let mut own = shared.clone();
-        own.retain(|table, _| may_share || self.factory.program.tenant.iter().any(|own| own.tenancy.table == *table));
+        own.retain(|table, _| self.may_share(*table, latitude));
         let parent = self.new_parent(node, key, RowSpec::default(), &mut own)?;
         own.into_iter().for_each(|(table, node)| _ = shared.entry(table).or_insert(node));
         Ok(parent)
@@ -247,7 +257,8 @@ impl GraphBuilder<'_, '_> {
         let waiting: Vec<_> =
             self.unfinished.iter().copied().filter(|own| self.graph[*own].table == key.parent).collect();
         let (facts, table) = (&self.factory.facts, &self.schema.tables[key.id.table]);
-        let is_endless = table.is_not_null(key) && facts[key.parent].phase == facts[key.id.table].phase || waiting.len() > 1;
+        let is_endless =
+            table.is_not_null(key) && facts[key.parent].phase == facts[key.id.table].phase || waiting.len() > 1;
         let agrees = |own: &NodeId| {
             cells
                 .iter()
@@ -304,12 +315,9 @@ impl GraphBuilder<'_, '_> {
 
     /// The tenant of a row that is named by its key anywhere in the request, so that the new rows are of it too.
     pub(super) fn named_tenant(&mut self, table: TableId, spec: &RowSpec) -> Result<SharedParents> {
-        let (schema, Some(tenants)) =
-            (self.schema.clone(), self.factory.program.tenant.as_ref().map(|own| own.tenancy.table))
-        else {
-            return Ok(SharedParents::new());
-        };
-        for key in schema.tables[table].foreign_keys.iter().filter(|key| key.tag.is_none()) {
+        let (schema, tenants) = (self.schema.clone(), self.factory.tenants.clone());
+        let keys = schema.tables[table].foreign_keys.iter().filter(|key| key.tag.is_none());
+        for (key, tenants) in keys.flat_map(|key| tenants.iter().map(move |own| (key, *own))) {
             let given = spec.cells.iter().find(|(id, value)| key.columns.last() == Some(id) && value.is_present());
             let cells = given.map(|(_, value)| (key.parent_columns[key.columns.len() - 1], value.clone()));
             if let Some(cells) = cells.filter(|_| self.session.is_some())

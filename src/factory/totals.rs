@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::MOST_ROWS;
 use super::builder::{GraphBuilder, SharedParents};
 use super::generation::Generation;
-use super::graph::NodeId;
+use super::graph::{Families, NodeId};
 use super::spec::RowSpec;
 use crate::core::error::{Error, Kind, Result};
 use crate::core::value::Row;
@@ -16,11 +16,13 @@ use crate::plan::{Need, RowRequest, Step, TablePlan};
 use crate::schema::{ColumnId, ForeignKeyId};
 
 impl GraphBuilder<'_, '_> {
-    fn children(&self, parent: NodeId, key: ForeignKeyId, among: &[NodeId]) -> Vec<NodeId> {
-        among
-            .iter()
+    fn new_children(&self, parent: NodeId, key: ForeignKeyId, families: &Families) -> Vec<NodeId> {
+        families
+            .get(&(parent, key))
+            .into_iter()
+            .flatten()
             .copied()
-            .filter(|own| !self.graph[*own].is_existing && self.graph[*own].parent(key) == Some(parent))
+            .filter(|own| !self.graph[*own].is_existing)
             .collect()
     }
 
@@ -36,9 +38,10 @@ impl GraphBuilder<'_, '_> {
             if due.is_empty() {
                 return Ok(());
             }
+            let families = self.graph.families();
             for node in due {
                 for (key, least) in self.factory.facts[self.graph[node].table].demanded.clone() {
-                    let children = self.children(node, key, &needed);
+                    let children = self.new_children(node, key, &families);
                     self.imply(node, key, &children, least as usize)?;
                 }
             }
@@ -54,18 +57,67 @@ impl GraphBuilder<'_, '_> {
         if missing == 0 && children.iter().all(is_listed) {
             return Ok(());
         }
+        let shared: SharedParents =
+            self.graph.with_ancestors(&[node]).into_iter().map(|own| (self.graph[own].table, own)).collect();
+        let added = self.family(&vec![RowSpec::default(); missing], (key, node), &shared, children.len())?;
+        if !children.is_empty() && self.is_made_together(key) {
+            self.remake_family(key, &[children, &added].concat())?;
+        }
+        self.graph[node].implied.extend(added);
+        Ok(())
+    }
+
+    fn remake_family(&mut self, key: ForeignKeyId, family: &[NodeId]) -> Result<()> {
+        let plan = &self.factory.program.tables[key.table];
+        let summed = plan.profile.balance.iter().flat_map(|own| own.amount.columns().into_iter().chain([own.share]));
+        let open: Vec<_> =
+            summed.chain(plan.history().iter().flat_map(|own| [own.column].into_iter().chain(own.time))).collect();
+        let requests = family.iter().map(|own| self.again(*own, &open)).collect();
+        let known: Vec<_> =
+            family.iter().flat_map(|own| &self.graph[*own].parents).map(|(_, parent)| *parent).collect();
+        self.entries.remove(&key.table);
+        let generation = Generation::of_new_rows(&self.factory.facts[key.table], true);
+        let rows = self.generate(key.table, requests, &known, generation)?;
+        family.iter().zip(rows).for_each(|(own, row)| self.replace_row(*own, row, &open));
+        Ok(())
+    }
+
+    /// A request for the same row, but for those of the `open` columns that were not asked for.
+    fn again(&self, node: NodeId, open: &[ColumnId]) -> RowRequest {
+        let (node, mut cells) = (&self.graph[node], self.graph[node].row.clone());
+        open.iter().for_each(|id| cells[*id] = node.settled.get(*id).cloned().unwrap_or_default());
+        let origin = self.schema.list([node.table]).into();
+        let need = if node.is_existing { Need::Verbatim(origin) } else { Need::Required(origin) };
+        RowRequest { cells, need, ..RowRequest::default() }
+    }
+
+    fn replace_row(&mut self, node: NodeId, row: Row, open: &[ColumnId]) {
+        self.graph[node].row = row;
+        self.graph[node].omitted.retain(|id| !open.contains(id));
+    }
+
+    /// Children first, since a total may add up other totals.
+    pub(super) fn add_up_totals(&mut self) -> Result<()> {
+        let mut done = BTreeSet::new();
+        loop {
+            let needed = self.graph.needed();
+            let is_due =
+                |own: &NodeId| !done.contains(own) && !self.factory.facts[self.graph[*own].table].aggregates.is_empty();
+            let phase = |own: &NodeId| self.factory.facts[self.graph[*own].table].phase;
+            let Some(last) = needed.iter().copied().filter(is_due).map(|own| phase(&own)).max() else { return Ok(()) };
             let mut due: Vec<_> = needed.iter().copied().filter(|own| is_due(own) && phase(own) == last).collect();
             due.sort_by_key(|own| Reverse(*own));
+            let families = self.graph.families();
             for node in due {
                 done.insert(node);
-                match self.add_up(node, &needed) {
+                match self.add_up(node, &families) {
                     // A total that must be above zero needs something to add up.
                     Err(error) if error.kind == Kind::Table && !self.graph[node].is_existing => {
                         for aggregate in self.factory.facts[self.graph[node].table].aggregates.clone() {
-                            let children = self.children(node, aggregate.key.id, &self.graph.needed());
+                            let children = self.new_children(node, aggregate.key.id, &families);
                             self.imply(node, aggregate.key.id, &children, 1)?;
                         }
-                        self.add_up(node, &self.graph.needed())?;
+                        self.add_up(node, &self.graph.families())?;
                     }
                     outcome => outcome?,
                 }
@@ -73,19 +125,18 @@ impl GraphBuilder<'_, '_> {
         }
     }
 
-    fn add_up(&mut self, node: NodeId, needed: &[NodeId]) -> Result<()> {
+    fn add_up(&mut self, node: NodeId, families: &Families) -> Result<()> {
         let (id, is_existing, now) =
             (self.graph[node].table, self.graph[node].is_existing, self.factory.program.moments.now);
         let aggregates = self.factory.facts[id].aggregates.clone();
-        let is_changed = |own: &NodeId| !self.graph[*own].is_existing || !self.graph[*own].updated.is_empty();
-        let is_child = |own: &NodeId| aggregates.iter().any(|sum| self.graph[*own].parent(sum.key.id) == Some(node));
-        if is_existing && !(self.is_writing && needed.iter().any(|own| is_changed(own) && is_child(own))) {
+        let has_changed = aggregates.iter().any(|own| families.contains_key(&(node, own.key.id)));
+        if is_existing && !(self.is_writing && has_changed) {
             return Ok(());
         }
         let (mut totals, mut is_counted_twice) = (Totals::default(), false);
         for aggregate in &aggregates {
             let key = &aggregate.key;
-            let mut children = self.children(node, key.id, needed);
+            let mut children = self.new_children(node, key.id, families);
             is_counted_twice |= !children.is_empty() && self.schema.tables[key.id.table].has_triggers;
             if is_existing {
                 let cell = |(own, theirs): (&ColumnId, &ColumnId)| (*own, self.graph[node].row[*theirs].clone());

@@ -82,7 +82,7 @@ impl<'a, 'c> GraphWriter<'a, 'c> {
             group.iter().try_for_each(|node| self.take_parents_keys(*node))?;
             match group[..] {
                 [node] if self.adopt(node)? => {}
-[node] => self.insert(node),
+                [node] => self.insert(node),
                 _ => self.insert_cycle(group)?,
             }
         }
@@ -110,7 +110,7 @@ impl<'a, 'c> GraphWriter<'a, 'c> {
             let is_unknown = || {
                 self.table(parent).has_triggers || key.parent_columns.iter().any(|own| self.is_left_out(parent, *own))
             };
-            if self.queue.iter().any(|(_, own, _)| *own == parent) && is_unknown() {
+            if !self.graph[parent].is_existing && is_unknown() && self.queue.iter().any(|(_, own, _)| *own == parent) {
                 self.flush(false)?;
             }
             self.graph.attach(node, key, parent);
@@ -166,7 +166,8 @@ impl<'a, 'c> GraphWriter<'a, 'c> {
     fn adopt(&mut self, node: NodeId) -> Result<bool> {
         let (table, schema) = (self.table(node), &self.factory.program.schema);
         let is_triggered = |parent: NodeId| !self.graph[parent].is_existing && self.table(parent).has_triggers;
-        let mut keys = self.graph[node].parents.iter().filter(|(_, own)| is_triggered(*own)).map(|(key, _)| schema.key(*key));
+        let mut keys =
+            self.graph[node].parents.iter().filter(|(_, own)| is_triggered(*own)).map(|(key, _)| schema.key(*key));
         let Some(key) = keys.find(|key| table.is_unique(&key.columns)) else { return Ok(false) };
         self.flush(false)?;
         self.last_table = self.graph[node].table;
@@ -188,6 +189,10 @@ impl<'a, 'c> GraphWriter<'a, 'c> {
     fn insert_cycle(&mut self, group: &[NodeId]) -> Result<()> {
         self.flush(false)?;
         self.last_table = self.graph[group[0]].table;
+        for node in group {
+            let keys = &self.factory.facts[self.graph[*node].table].key_columns;
+            self.graph[*node].omitted.retain(|id| !keys.contains(id));
+        }
         let graph = &*self.graph;
         let new = |node: &NodeId| NewRow {
             table: self.table(*node),
@@ -271,9 +276,6 @@ fn identity(factory: &Factory, graph: &Graph, node: NodeId) -> Result<Vec<Column
         .filter_map(UniqueKey::plain_columns)
         .find(|key| !key.is_empty() && key.iter().all(is_known))
         .ok_or_else(|| {
-            Error::new(
-                Kind::Rejected,
-                format!("{} has no key by which a row could be updated", plan.table.name),
-            )
+            Error::new(Kind::Rejected, format!("{} has no key by which a row could be updated", plan.table.name))
         })
 }

@@ -22,7 +22,9 @@ pub fn required_phases(schema: &Schema, cycle: &[TableId]) -> Vec<Phase> {
 
 /// The phases under the keys that cannot be NULL, whether the database enforces them or not.
 pub fn not_null_phases(schema: &Schema) -> Vec<Phase> {
-    components(schema, &Vec::from_iter(0..schema.tables.len()), |table, key| key.tag.is_none() && table.is_not_null(key))
+    components(schema, &Vec::from_iter(0..schema.tables.len()), |table, key| {
+        key.tag.is_none() && table.is_not_null(key)
+    })
 }
 
 fn components(schema: &Schema, tables: &[TableId], counts: fn(&Table, &ForeignKey) -> bool) -> Vec<Phase> {

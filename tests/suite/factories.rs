@@ -64,7 +64,10 @@ fn what_is_not_asked_for_is_solved() {
         let watchers = format!("watchers JOIN users u ON u.id = user_id WHERE team_id = {}", ticket["team_id"]);
         assert_eq!(database.count(&watchers), 4);
         make(&database, &format!("charges ticket_id={}", ticket["id"]));
-        assert_eq!(make(&database, "users mentor_id.mentor_id.city=Linz users=2")["users"].as_array().unwrap().len(), 2);
+        assert_eq!(
+            make(&database, "users mentor_id.mentor_id.city=Linz users=2")["users"].as_array().unwrap().len(),
+            2
+        );
     }
 }
 
@@ -94,7 +97,8 @@ fn a_profiles_rules_over_families_and_parents_hold() {
     assert_eq!(database.column("SELECT count(*) FROM charges GROUP BY ticket_id"), ["2", "2"]);
     assert_eq!(database.count("tickets JOIN users u ON u.id = reporter_id WHERE is_admin"), 2);
 
-    let ledger = Database::new(Engine::Postgres, include_str!("../../fixtures/cases/pg-ledger-entries-sum-to-zero.sql"));
+    let ledger =
+        Database::new(Engine::Postgres, include_str!("../../fixtures/cases/pg-ledger-entries-sum-to-zero.sql"));
     make(&ledger, "posting");
     assert_eq!(make(&ledger, "voucher posting=5")["posting"].as_array().unwrap().len(), 5);
     assert_eq!(ledger.count("posting"), 7);
@@ -183,7 +187,10 @@ fn a_source_gives_its_values_and_totals() {
     let (model, target) = (source.learn(), Database::new(Engine::Postgres, ""));
     target.seed(&format!("--from {model} --create --only tarife")).succeeds();
     make(&target, &format!("buchungen raten=2 --count 5 --from {model} --seed 1"));
-    assert_eq!(target.count("mitglieder WHERE zahlweise IN ('LASTSCHRIFT BANKEINZUG', 'AUF RECHNUNG', 'BARZAHLUNG THEKE')"), 5);
+    assert_eq!(
+        target.count("mitglieder WHERE zahlweise IN ('LASTSCHRIFT BANKEINZUG', 'AUF RECHNUNG', 'BARZAHLUNG THEKE')"),
+        5
+    );
     assert_eq!(target.count("buchungen b WHERE preis <> (SELECT sum(betrag) FROM raten WHERE buchung_id = b.id)"), 0);
     assert_eq!(target.count("buchungen JOIN mitglieder m ON m.id = mitglied_id WHERE zeitpunkt < seit"), 0);
 }

@@ -18,7 +18,9 @@ fn a_dot_env_file_names_the_database_last_of_all_and_the_run_says_so() {
         format!("# local\nTITLE=My shop\n\nexport DATABASE_URL=\"{url}\" # main\n"),
     ] {
         named.file(".env", &text);
-        in_folder(&named, &["make", "products"]).succeeds().says(&format!("/{}, which DATABASE_URL in .env", named.name));
+        in_folder(&named, &["make", "products"])
+            .succeeds()
+            .says(&format!("/{}, which DATABASE_URL in .env", named.name));
     }
     in_folder(&named, &["seed", &other.url, "--rows", "2"]).succeeds().never_says(".env");
     let mut run = command(&["seed", "--rows", "2"]);
@@ -71,9 +73,12 @@ fn a_profiles_command_runs_only_when_allowed_and_without_a_shell() {
     assert!(!database.folder.path().join("ran").exists());
     database.seed_with(profile, "--rows 3 --allow-commands").succeeds();
     assert_eq!(database.column("SELECT code || n FROM t ORDER BY 1"), ["$HOME;-17", "$HOME;-27", "$HOME;-37"]);
-    for (command, message) in
-        [("false", "failed with"), ("true", "gives no value"), ("echo x", "line 1 from echo"), ("./absent", "cannot run")]
-    {
+    for (command, message) in [
+        ("false", "failed with"),
+        ("true", "gives no value"),
+        ("echo x", "line 1 from echo"),
+        ("./absent", "cannot run"),
+    ] {
         let profile = format!("tables.t.columns.n.command = '{command}'");
         database.seed_with(&profile, "--allow-commands").exits(2).says(message);
     }
