@@ -14,7 +14,7 @@ export interface Summary {
   now: string;
   dry_run: boolean;
   seconds: number;
-  tables: { name: string; rows: number; phase: number; note?: string; sample?: Record<string, unknown>[] }[];
+  tables: { name: string; rows: number; phase: number; note?: string; error?: string; sample?: Record<string, unknown>[] }[];
   created: string[];
   warnings: string[];
 }

@@ -36,7 +36,8 @@ export function adapt(connection: Connection): Execute {
   if (typeof connection === "function") {
     return async (sql, params) => connection(sql, params);
   }
-  if (typeof connection !== "object" || connection === null || !("query" in connection || "pragma" in connection)) {
+  const { query, pragma } = (connection ?? {}) as { query?: unknown; pragma?: unknown };
+  if (typeof query !== "function" && typeof pragma !== "function") {
     throw new TypeError("expected a connection of pg, mysql2 or better-sqlite3, or a function (sql, params) => rows");
   }
   // Each of a pool's statements may go to another connection, where the last one's key is not known.
@@ -55,4 +56,10 @@ export function adapt(connection: Connection): Execute {
     return async (sql, params) => (await (params.length > 0 ? mysql.execute(sql, params) : mysql.query(sql)))[0];
   }
   return async (sql, params) => (await (connection as unknown as Postgres).query(sql, params)).rows;
+}
+
+/** pg and mysql2 take a time without a zone to be local. SQLite's drivers and the ORMs take it to be in UTC. */
+export function usesLocalTime(connection: Connection): boolean {
+  if (typeof connection === "function" || "pragma" in connection) return false;
+  return ((connection as { config?: { timezone?: string } }).config?.timezone ?? "local") === "local";
 }

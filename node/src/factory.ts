@@ -5,7 +5,7 @@ import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 
 import { SeedbedError, environment, findBinary, flags } from "./command";
-import { type Connection, type Execute, type Row, adapt } from "./connections";
+import { type Connection, type Execute, type Row, adapt, usesLocalTime } from "./connections";
 import { decode, encode } from "./values";
 
 const MOST_ROWS = 50_000;
@@ -20,7 +20,8 @@ export interface FactoryOptions {
 }
 
 /** A column takes a value, a foreign key a key or an object for a new parent, and a child table a count or a list. */
-export type Values = Record<string, unknown>;
+export type Values = Record<string, Value> | object;
+type Value = ((number: number) => unknown) | string | number | bigint | boolean | null | undefined | object;
 
 interface Tree<R> {
   row: R;
@@ -99,7 +100,7 @@ export class Factory {
       throw new SeedbedError(`the count must be a whole number from 0 to ${MOST_ROWS}`);
     }
     const [execute, rows] = [adapt(connection), [] as unknown[]];
-    while (rows.length < count) rows.push(await encode(values, ++this.#rows));
+    while (rows.length < count) rows.push(await encode(values, ++this.#rows, usesLocalTime(connection)));
     const [{ made }, kept] = await this.#call({ call: "make", table, rows, placeholders: "native" }, execute);
     return made.map((tree) => assemble(tree, (place) => kept[place]) as R);
   }
@@ -137,7 +138,8 @@ async function run(statements: Statement[], execute: Execute, kept: Row[]): Prom
   try {
     for (const { sql, params } of statements) {
       const result = await execute(sql, params.map((own) => (typeof own === "string" ? own : Buffer.from(own.hex, "hex"))));
-      const rows = Array.isArray(result) && sql.includes(" AS _seedbed") ? (result as Row[]) : [];
+      const rows = (sql.includes(" AS _seedbed") ? result : []) as Row[];
+      if (!Array.isArray(rows)) throw new Error("the function that runs statements must return an array of rows");
       cells.push(rows.map(({ _seedbed, ...row }) => (kept.push(row), _seedbed)));
     }
     return { rows: cells };

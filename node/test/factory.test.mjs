@@ -102,3 +102,16 @@ test("seed takes the command's options, and a factory that is left open lets the
   const script = 'require("seedbed").Factory.open(process.argv[1]).then((f) => f.build("users")).then(console.log)';
   expect(execFileSync("node", ["-e", script, url], { timeout: 20_000 }).toString()).toContain("email");
 });
+
+test("a Date comes back as it was given, outside UTC too", async () => {
+  const zone = process.env.TZ ?? "UTC";
+  process.env.TZ = "Europe/Vienna";
+  onTestFinished(() => void (process.env.TZ = zone));
+  const { url, connection } = await drivers.pg("CREATE TABLE days (day date, clock timestamp, instant timestamptz)");
+  const factory = await Factory.open(url);
+  const first = await factory.make(connection, "days", { day: "2020-01-15", clock: "2020-01-15 10:00", instant: new Date(0) });
+  expect(await factory.make(connection, "days", first)).toEqual({ ...first, instant: new Date(0) });
+  await expect(factory.make((sql, params) => connection.query(sql, params), "days")).rejects.toThrow("array of rows");
+  await expect(factory.make({ query: {}, execute() {} }, "days")).rejects.toThrow(TypeError);
+  await factory.close();
+});

@@ -4,8 +4,11 @@ import datetime
 import decimal
 import enum
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
+
+from ._command import Error
 
 DECODERS: dict[str, Callable[[Any], Any]] = {
     "integer": int,
@@ -23,6 +26,9 @@ def encode(value: Any, number: int) -> Any:
     """A function is called, with the row's number if it needs an argument."""
     if isinstance(value, enum.Enum):
         return encode(value.value, number)
+    # JSON has no room for these.
+    if isinstance(value, float) and not math.isfinite(value) or isinstance(value, int) and value.bit_length() > 63:
+        return str(value)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):
@@ -33,8 +39,15 @@ def encode(value: Any, number: int) -> Any:
         return "\\x" + value.hex()
     if isinstance(value, datetime.timedelta):
         return f"{value.total_seconds()} secs"
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        return str(value.astimezone(datetime.timezone.utc).replace(tzinfo=None))
     if callable(value):
         return encode(value(number) if _needs_argument(value) else value(), number)
+    if type(value).__name__ in ("Json", "Jsonb"):
+        # psycopg's wrappers.
+        return encode(value.obj, number)
+    if type(value).__str__ is object.__str__:
+        raise Error(f"a {type(value).__name__} is no value for a column. Give its key, or its text")
     return str(value)
 
 

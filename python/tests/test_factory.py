@@ -107,6 +107,9 @@ def test_values_go_and_come_in_pythons_own_types(new_database):
     factory, connection = seedbed.Factory(url), psycopg.connect(url, row_factory=psycopg.rows.dict_row)
     assert factory.make(connection, "t", values) == values
     assert factory.build("t", values) == values | {"id": str(values["id"])}
+    assert factory.make(connection, "t", {"data": psycopg.types.json.Jsonb({"a": 1})})["data"] == {"a": 1}
+    with pytest.raises(seedbed.Error, match="no value for a column"):
+        factory.make(connection, "t", {"data": object()})
 
 
 def test_a_binary_key_finds_its_parent(engine, new_database):

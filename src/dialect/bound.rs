@@ -174,6 +174,13 @@ impl StatementBuilder {
         rows.sql(&format!("{order} LIMIT {limit}"))
     }
 
+    /// The column's highest value, in [`CELLS`].
+    pub fn select_highest(self, table: &Table, column: ColumnId, locator: &Locator) -> Self {
+        let (name, own) = (self.engine.quote_table(&table.name), self.engine.quote_columns(table, &[column]));
+        let rows = self.sql("SELECT ").cells(table, &[column]).sql(" FROM ").sql(&name).filter(table, locator);
+        rows.sql(&format!(" AND {own} IS NOT NULL ORDER BY {own} DESC LIMIT 1"))
+    }
+
     pub fn update(self, table: &Table, columns: &[ColumnId], row: &Row, locator: &Locator) -> Self {
         let head = format!("UPDATE {} SET ", self.engine.quote_table(&table.name));
         self.sql(&head).equations(table, columns, row, ", ").filter(table, locator)

@@ -10,9 +10,7 @@ use crate::core::error::{Error, Kind, Result};
 use crate::core::value::Value;
 use crate::db::caller::CallerSession;
 use crate::generate::Existing;
-use crate::items::Role;
 use crate::model::Rule;
-use crate::plan::{Need, RowRequest, Step};
 use crate::schema::{ForeignKeyId, Schema, TableId};
 
 /// How far a row may depart from the plainest one.
@@ -20,6 +18,8 @@ use crate::schema::{ForeignKeyId, Schema, TableId};
 pub enum Latitude {
     /// Its columns have their defaults, and it has no optional parent.
     Plain,
+    /// A column that a CHECK ties to a given one need not have its default.
+    TiedValues,
     /// A column that a constraint reads need not have its default.
     OwnValues,
     OptionalParents,
@@ -30,10 +30,11 @@ pub enum Latitude {
 }
 
 /// The later ones are tried several times, since each try gives other parents.
-const TRIES: [Latitude; 11] = {
-    use Latitude::{OptionalParents, OwnParents, OwnTenant, OwnValues, Plain};
+const TRIES: [Latitude; 12] = {
+    use Latitude::{OptionalParents, OwnParents, OwnTenant, OwnValues, Plain, TiedValues};
     [
         Plain,
+        TiedValues,
         OwnValues,
         OptionalParents,
         OwnParents,
@@ -46,8 +47,6 @@ const TRIES: [Latitude; 11] = {
         OwnTenant,
     ]
 };
-/// After so many refusals, no default of the table is trusted.
-const DISTRUST: u64 = 4;
 
 /// For each table, the row that every path leads to.
 pub type SharedParents = BTreeMap<TableId, NodeId>;
@@ -59,7 +58,7 @@ pub struct Member<'s> {
     pub spec: &'s RowSpec,
     pub shared: SharedParents,
     /// Its place among its siblings, from 0.
-    number: usize,
+    pub number: usize,
 }
 
 /// The parent whose children some rows are.
@@ -200,7 +199,8 @@ impl<'a, 'c> GraphBuilder<'a, 'c> {
         let named: Vec<_> = members.iter().map(|member| self.graph[member.node].parents.len()).collect();
         // Most refusals are chance collisions, so a row leaves its tenant only after very many.
         let first = match self.refusals_of(table) as usize {
-            refusals @ 0..20 => refusals.min(3),
+            0 => 0,
+            refusals @ 1..20 => refusals.min(3) + 1,
             _ => TRIES.len() - 3,
         };
         let mut failure = None;
@@ -238,7 +238,7 @@ impl<'a, 'c> GraphBuilder<'a, 'c> {
             self.unfinished.pop();
             known.extend(candidates?);
             known.extend(self.graph[member.node].parents.iter().map(|(_, parent)| *parent));
-            let (request, left_out) = self.request(member, latitude);
+            let (request, left_out) = self.request(member, latitude)?;
             requests.push(request);
             omitted.push(left_out);
         }
@@ -261,35 +261,6 @@ impl<'a, 'c> GraphBuilder<'a, 'c> {
             self.stand_in_for_issued_keys(member.node);
         }
         Ok(None)
-    }
-
-    /// The row so far with its defaults, and the columns that are then left to the database.
-    fn request(&mut self, member: &Member, latitude: Latitude) -> (RowRequest, Vec<usize>) {
-        let node = &self.graph[member.node];
-        let (plan, facts) = (&self.factory.program.tables[node.table], &self.factory.facts[node.table]);
-        let (mut cells, mut omitted) = (node.row.clone(), Vec::new());
-        for (id, planned) in plan.columns.iter().enumerate().filter(|(id, _)| node.row[*id].is_unset()) {
-            let is_ordinal = planned.step == Step::Ordinal
-                || planned.step == Step::Draw && planned.item.is_some_and(|item| item.role == Role::Ordinal);
-            let first = match planned.rule() {
-                Some(Rule::Numbers { first, .. }) => Some(*first),
-                _ => (is_ordinal && planned.recipe.is_none() && planned.learned.is_none()).then_some(1),
-            };
-            let number =
-                first.map(|first| first + member.number as i64).filter(|own| planned.domain.ticks.contains(*own));
-            let number = number.filter(|_| latitude == Latitude::Plain && plan.table.columns[id].ty.is_whole_number());
-            cells[id] = number.map_or(Value::Unset, Value::Int);
-        }
-        for default in facts.defaults.iter().filter(|_| self.refusals_of(node.table) < DISTRUST) {
-            let is_asked_of = member.spec.checks.iter().any(|check| check.expr.columns().contains(&default.column));
-            let gives_way = is_asked_of || default.is_constrained && latitude > Latitude::Plain;
-            if cells[default.column].is_unset() && !gives_way {
-                cells[default.column] = default.value.clone().unwrap_or_default();
-                omitted.extend((!default.is_constrained).then_some(default.column));
-            }
-        }
-        let (checks, need) = (member.spec.checks.clone(), Need::Required(plan.table.name.to_string().into()));
-        (RowRequest { cells, checks, need, ..RowRequest::default() }, omitted)
     }
 
     fn add_children(&mut self, member: &Member) -> Result<()> {

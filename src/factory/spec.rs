@@ -2,13 +2,13 @@
 
 use serde_json::Value as Json;
 
-use super::{Factory, MOST_ROWS};
+use super::{Factory, MOST_ROWS, given};
 use crate::core::error::{Error, Result};
 use crate::core::value::Value;
 use crate::plan::{TablePlan, find_tables};
 use crate::profile::Receiver;
 use crate::schema::names::nearest;
-use crate::schema::{Check, ColumnId, ForeignKey, ForeignKeyId, TableId, Type};
+use crate::schema::{Check, ColumnId, ForeignKey, ForeignKeyId, TableId};
 
 #[derive(Clone, Default)]
 pub struct RowSpec {
@@ -84,8 +84,8 @@ impl Parser<'_> {
         if plan.table.columns[column].generated.is_some() {
             return Err(Error::usage(format!("the database computes {}, so it takes no value", receiver.name())));
         }
-        let value = typed(json, &plan.table.columns[column].ty);
-        receiver.admit(&value).map_err(|fault| Error::usage(format!("{:.60} {fault}", json.to_string())))
+        given::value(&receiver, self.factory.engine, json)
+            .map_err(|fault| Error::usage(format!("{:.60} {fault}", json.to_string())))
     }
 
     fn children(&mut self, plan: &TablePlan, name: &str, value: &Json) -> Result<ChildrenSpec> {
@@ -146,20 +146,4 @@ fn parent_key<'a>(plan: &'a TablePlan, column: ColumnId, spec: &RowSpec) -> Resu
     keys.min_by_key(|key| key.columns.len()).ok_or_else(|| {
         Error::usage(format!("{}.{} leads to no parent here", plan.table.name, plan.table.columns[column].name))
     })
-}
-
-fn typed(json: &Json, ty: &Type) -> Value {
-    match (json, ty.base()) {
-        (Json::Array(items), Type::Array(element)) => {
-            Value::Array(items.iter().map(|item| typed(item, if item.is_array() { ty } else { element })).collect())
-        }
-        (Json::Array(items), Type::Set(_)) => {
-            Value::text(items.iter().map(|item| Value::from_json_leaf(item).to_string()).collect::<Vec<_>>().join(","))
-        }
-        // A float would round it.
-        (Json::Number(number), Type::Decimal { .. } | Type::Int { .. }) if !number.is_i64() => {
-            Value::text(number.to_string())
-        }
-        _ => Value::from_json_leaf(json),
-    }
 }

@@ -9,7 +9,7 @@ use super::generation::Generation;
 use super::graph::{Families, NodeId};
 use super::spec::RowSpec;
 use crate::core::error::{Error, Kind, Result};
-use crate::core::value::Row;
+use crate::core::value::{Row, Value};
 use crate::generate::Totals;
 use crate::model::Rule;
 use crate::plan::{Need, RowRequest, Step, TablePlan};
@@ -154,6 +154,9 @@ impl GraphBuilder<'_, '_> {
         let dependent = dependent_columns(plan);
         let known: Vec<_> = self.graph[node].parents.iter().map(|(_, parent)| *parent).collect();
         let open = if is_existing { dependent.clone() } else { self.open_columns(node, &dependent) };
+        if !is_existing && has_changed {
+            self.check_given_totals(node, &known, &totals)?;
+        }
         let row = self.generate(id, vec![self.again(node, &open)], &known, Generation::WithTotals(totals))?.remove(0);
         let plan = &self.factory.program.tables[id];
         let is_due = |own: &ColumnId| {
@@ -165,6 +168,25 @@ impl GraphBuilder<'_, '_> {
         // An old row's own parents may hold a total of its total.
         for key in self.factory.program.tables[id].aggregates.iter().map(|own| own.key.clone()).collect::<Vec<_>>() {
             self.follow(node, &key)?;
+        }
+        Ok(())
+    }
+
+    /// Children are not made to fit a total that the caller gave, so it must be theirs.
+    fn check_given_totals(&mut self, node: NodeId, known: &[NodeId], totals: &Totals) -> Result<()> {
+        let (id, given) = (self.graph[node].table, self.graph[node].settled.clone());
+        let dependent = dependent_columns(&self.factory.program.tables[id]);
+        for column in dependent.iter().copied().filter(|own| given.get(*own).is_some_and(Value::is_present)) {
+            let mut request = self.again(node, &self.open_columns(node, &dependent));
+            request.cells[column] = Value::Unset;
+            let row = self.generate(id, vec![request], known, Generation::WithTotals(totals.clone()))?.remove(0);
+            if !row[column].is_same(&given[column]) {
+                let table = self.factory.table(id);
+                return Err(Error::usage(format!(
+                    "{}.{} is given as {}, but its children make it {}. Leave it out, or give their values too",
+                    table.name, table.columns[column].name, given[column], row[column]
+                )));
+            }
         }
         Ok(())
     }

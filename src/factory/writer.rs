@@ -35,7 +35,10 @@ enum Purpose {
 pub fn lost(table: &Table) -> Error {
     Error::new(
         Kind::Rejected,
-        format!("the new row of {} cannot be found again. A trigger may have dropped or changed it", table.name),
+        format!(
+            "the new row of {} cannot be found again. The database changed its key, or a trigger dropped it",
+            table.name
+        ),
     )
 }
 
@@ -94,6 +97,9 @@ impl<'a, 'c> GraphWriter<'a, 'c> {
             self.flush(false)?;
             updated.into_iter().try_for_each(|node| self.update(node))?;
             self.returned.clone().into_iter().for_each(|node| self.read_again(node));
+        }
+        // A row that is read apart from its INSERT may not be found, which must show before the savepoint is released.
+        if has_triggers || self.queue.iter().any(|(_, _, purpose)| *purpose == Purpose::Read) {
             self.flush(false)?;
             if let Some(node) = self.returned.iter().find(|own| self.graph[**own].handle.is_none()) {
                 self.last_table = self.graph[*node].table;

@@ -13,7 +13,7 @@ use crate::solve::{Accumulator, Context};
 /// By the hash of the parent's key.
 pub type ByParent = ByFingerprint<Accumulator>;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Totals {
     columns: HashMap<(TableId, ColumnId), ByParent>,
     /// The aggregates that read other totals which were not known yet.

@@ -20,7 +20,7 @@ pub enum Fold {
 }
 
 /// A fold of the values so far. The default one has had none.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Accumulator {
     value: Value,
     count: i64,

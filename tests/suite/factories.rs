@@ -230,3 +230,80 @@ macro_rules! in_a_transaction {
 in_a_transaction!(the_rust_api_stays_in_a_postgres_transaction, Engine::Postgres, sqlx::PgConnection);
 in_a_transaction!(the_rust_api_stays_in_a_mysql_transaction, Engine::MySql, sqlx::MySqlConnection);
 in_a_transaction!(the_rust_api_stays_in_an_sqlite_transaction, Engine::Sqlite, sqlx::SqliteConnection);
+
+#[test]
+fn a_duplicate_is_refused_and_does_not_leave_a_partial_index() {
+    for engine in [Engine::Postgres, Engine::Sqlite] {
+        let database = with_keys(
+            engine,
+            "CREATE TABLE firms (id SURROGATE);
+             CREATE TABLE staff (id SURROGATE, firm_id int NOT NULL REFERENCES firms, email text NOT NULL, deleted_at date);
+             CREATE UNIQUE INDEX live ON staff (firm_id, lower(email)) WHERE deleted_at IS NULL",
+        );
+        make(&database, "staff email=a@example.com");
+        try_make(&database, "staff firm_id=1 email=a@example.com").exits(1).says("staff");
+        make(&database, "staff firm_id=1 email=a@example.com deleted_at=2020-01-01");
+        assert_eq!(database.count("staff"), 2);
+    }
+}
+
+#[test]
+fn children_of_an_old_parent_are_numbered_on_and_only_a_default_in_the_way_changes() {
+    for engine in ENGINES {
+        let database = with_keys(
+            engine,
+            "CREATE TABLE bills (id SURROGATE, status varchar(9) NOT NULL DEFAULT 'draft' CHECK (status IN ('draft', 'sent', 'paid')),
+               issued date NOT NULL DEFAULT '2030-01-01', due date NOT NULL, CHECK (due >= issued));
+             CREATE TABLE parts (bill_id int NOT NULL, pos int NOT NULL, PRIMARY KEY (bill_id, pos),
+               FOREIGN KEY (bill_id) REFERENCES bills (id))",
+        );
+        make(&database, "bills due=2020-01-01 parts=3 --count 10");
+        assert_eq!(database.count("bills WHERE status = 'draft'"), 10, "{engine:?}");
+        make(&database, "parts bill_id=1 --count 100");
+        assert_eq!(make(&database, "parts bill_id=1")["pos"], 104, "{engine:?}");
+    }
+}
+
+#[test]
+fn a_given_value_is_stored_as_it_is() {
+    let postgres = [
+        ("numeric(78, 0)", "100000000000000000000000000000001", "100000000000000000000000000000001"),
+        ("numeric", "1E-30", "1E-30"),
+        ("timetz", "01:02+02:00", "'01:02+02'"),
+        ("date", "9999-12-31", "'9999-12-31'"),
+        ("date", "infinity", "'infinity'"),
+        ("date", "2020-01-15T00:00:00+01:00", "'2020-01-15'"),
+        ("timestamptz", "2020-01-15T00:00:00+01:00", "'2020-01-14 23:00Z'"),
+        ("float8", "nan", "'NaN'"),
+        ("uuid", "0123456789abcdef0123456789abcdef", "'01234567-89ab-cdef-0123-456789abcdef'"),
+    ];
+    let mysql = [
+        ("bit(8)", "\\x05", "5"),
+        ("bit(1)", "\\x01", "1"),
+        ("bigint unsigned", "18446744073709551615", "18446744073709551615"),
+        ("datetime(6)", "9999-12-31T23:59:59.999999", "'9999-12-31 23:59:59.999999'"),
+    ];
+    let sqlite = [
+        ("datetime", "2020-01-01T10:00:00Z", "'2020-01-01T10:00:00Z'"),
+        ("", "\\x61", "x'61'"),
+        ("char(32)", "01234567-89ab-cdef-0123-456789abcdef", "'0123456789abcdef0123456789abcdef'"),
+    ];
+    for (engine, cases) in [(Engine::Postgres, &postgres[..]), (Engine::MySql, &mysql), (Engine::Sqlite, &sqlite)] {
+        let columns: Vec<_> = cases.iter().enumerate().map(|(place, (ty, ..))| format!("c{place} {ty}")).collect();
+        let database = with_keys(engine, &format!("CREATE TABLE cells (id SURROGATE, {})", columns.join(", ")));
+        for (place, (ty, given, stored)) in cases.iter().enumerate() {
+            let id = &make(&database, &format!("cells c{place}={given}"))["id"];
+            assert_eq!(database.count(&format!("cells WHERE id = {id} AND c{place} = {stored}")), 1, "{ty} {given}");
+        }
+    }
+}
+
+#[test]
+fn a_given_total_must_be_the_childrens() {
+    let database = help_desk(Engine::Sqlite);
+    let profile = database.file("seedbed.toml", TOTAL);
+    try_make(&database, &format!("tickets cost=0.01 charges=2 --profile {profile}"))
+        .exits(2)
+        .says("tickets.cost is given");
+    make(&database, &format!(r#"tickets cost=5 charges:=[{{"amount":2}},{{"amount":3}}] --profile {profile}"#));
+}

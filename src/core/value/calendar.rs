@@ -30,6 +30,11 @@ pub fn parse_timestamp(text: &str) -> Option<i64> {
     }
 }
 
+/// What a clock showed, whatever offset follows it.
+pub fn parse_clock_time(text: &str) -> Option<i64> {
+    text.trim_end_matches('Z').parse().ok().filter(|_| text.as_bytes().get(4) == Some(&b'-')).map(micros)
+}
+
 /// A time of day, or MySQL's longer ones such as `-100:30:00`.
 pub fn parse_time(text: &str) -> Option<i64> {
     let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
