@@ -33,6 +33,7 @@ mod api;
 mod choice;
 mod cli;
 mod commands;
+mod conventions;
 mod core;
 mod db;
 mod design;

@@ -17,7 +17,7 @@ use crate::commands::learn::LearnOptions;
 use crate::commands::plan::PlanOptions;
 use crate::commands::report::ReportOptions;
 use crate::commands::seed::SeedOptions;
-use crate::commands::{ReadOptions, RowOptions, TargetOptions, usual_profile};
+use crate::commands::{Login, ReadOptions, RowOptions, TargetOptions, usual_profile};
 use crate::generate::Part;
 use crate::items::Locales;
 use crate::sink::files::{Export, Format};
@@ -144,6 +144,9 @@ pub struct SeedArguments {
     /// Ask no questions
     #[arg(long, short)]
     yes: bool,
+    /// Also make one administrator with this email. Its password is SEEDBED_PASSWORD, or a fresh one that is printed
+    #[arg(long, value_name = "EMAIL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    login: Option<String>,
     /// Never drop indexes and foreign keys to rebuild them at the end, which locks empty tables against readers
     #[arg(long)]
     keep_indexes: bool,
@@ -388,10 +391,11 @@ impl Making {
 
 impl SeedArguments {
     pub fn into_options(self) -> (SeedOptions, bool) {
-        let Self { target, from, create, create_all, advance, replace, yes, keep_indexes, making } = self;
-        let create = create || create_all;
+        let Self { target, from, create, create_all, advance, replace, yes, login, keep_indexes, making } = self;
+        let (create, login) = (create || create_all, login.map(Login::new));
         let (read, rows, as_json) = making.into_options();
-        let target = TargetOptions { address: target, source: from, create, create_all, replace, yes, keep_indexes };
+        let target =
+            TargetOptions { address: target, source: from, create, create_all, replace, yes, keep_indexes, login };
         (SeedOptions { target, read, rows: RowOptions { advance, ..rows } }, as_json)
     }
 }

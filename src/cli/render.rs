@@ -56,6 +56,10 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
     let created =
         if report.created.is_empty() { String::new() } else { format!(" ({} created)", report.created.len()) };
     parts.extend(objects(report));
+    parts.extend(report.login.as_ref().map(|login| match &login.password {
+        Some(password) => format!("Log in as {}, with the password {password}", login.email),
+        None => format!("Log in as {}.", login.email),
+    }));
     let outcome = if report.dry_run {
         let bytes = indicatif::DecimalBytes(report.tables.iter().filter_map(|table| table.bytes).sum());
         let locks = if report.locks.is_empty() {

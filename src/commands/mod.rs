@@ -18,7 +18,7 @@ mod summary;
 mod target;
 mod warnings;
 
-pub use self::options::{ReadOptions, RowOptions, TargetOptions, usual_profile};
+pub use self::options::{Login, ReadOptions, RowOptions, TargetOptions, usual_profile};
 pub use self::summary::{Report, Summary, TableReport};
 use crate::core::error::{Error, Kind, Result};
 use crate::core::progress::Watcher;

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use rand::distr::{Alphanumeric, SampleString};
+
 use crate::core::error::Result;
 use crate::items::Locales;
 use crate::profile::Profile;
@@ -76,4 +78,23 @@ pub struct TargetOptions {
     pub replace: bool,
     pub yes: bool,
     pub keep_indexes: bool,
+    pub login: Option<Login>,
+}
+
+/// One account whose password is known.
+#[derive(Clone)]
+pub struct Login {
+    pub email: String,
+    pub password: String,
+    /// seedbed made the password up, and so must tell it.
+    pub is_fresh: bool,
+}
+
+impl Login {
+    /// With the password in `SEEDBED_PASSWORD`, or else a fresh one that does not follow from the run's seed.
+    pub fn new(email: String) -> Self {
+        let given = std::env::var("SEEDBED_PASSWORD").ok().filter(|own| !own.is_empty());
+        let fresh = || Alphanumeric.sample_string(&mut rand::rng(), 16);
+        Self { email, is_fresh: given.is_none(), password: given.unwrap_or_else(fresh) }
+    }
 }

@@ -112,6 +112,9 @@ fn table(program: &Program, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
         return entries;
     }
     entries.extend(lines.get("rows").is_none().then(|| rows(program, inputs, id)));
+    // As lines of the profile they would no longer give way, so guesses are written as comments.
+    let guessed = |key: &str, node: &Node| (format!("# {key} = {node}"), node.line.to_string());
+    entries.extend(lines.guesses().map(|node| guessed(&node.key, node)));
     for column in 0..table.columns.len() - table.profile.hidden_columns() {
         let key = format!("columns.{}", quoted_key(&table.table.columns[column].name));
         let is_printed = section.and_then(|section| section.get("columns")?.entries().ok()).is_some_and(|own| {
@@ -119,8 +122,13 @@ fn table(program: &Program, inputs: &RunInputs, id: TableId) -> Vec<Entry> {
         });
         match lines.columns.get(&column) {
             _ if is_printed => {}
-            Some(line) => entries.push((format!("{key} = {{}}"), format!("from {}", line.line))),
-            None => {
+            Some(line) if line.line.is_guess() && table.profile.columns.contains_key(&column) => {
+                entries.push(guessed(&key, line))
+            }
+            Some(line) if !line.line.is_guess() => {
+                entries.push((format!("{key} = {{}}"), format!("from {}", line.line)))
+            }
+            _ => {
                 let (settings, reason) = choice(program, table, column);
                 let settings = if settings.is_empty() { String::new() } else { format!(" {} ", settings.join(", ")) };
                 entries.push((format!("{key} = {{{settings}}}"), reason));
@@ -136,6 +144,11 @@ fn rows(program: &Program, inputs: &RunInputs, id: TableId) -> Entry {
     let (is_firm, reason) = match &count.limit {
         Some(limit) => (false, &**limit),
         None if count.is_copy => (false, "copied from the source"),
+        None if inputs.lines[id].guesses().next().is_some()
+            || table.profile.columns.values().any(|own| own.line.is_guess()) =>
+        {
+            (false, "or as many as suit its conventions")
+        }
         None if may_fall_short(program, id, 8) => (false, "or as many as its constraints allow"),
         None if table.history().is_some() => (false, "as many as its walks have"),
         None if !table.profile.per.is_empty() || program.tables.iter().any(|own| !own.profile.per.is_empty()) => {

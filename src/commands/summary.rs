@@ -43,6 +43,8 @@ pub struct Report {
     /// What `--create-all` adds to the tables.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub objects: Vec<ObjectReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub login: Option<LoginReport>,
     pub warnings: Vec<String>,
     /// What is kept word for word, in a dry run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -72,6 +74,15 @@ pub struct TableReport {
     /// A few rows, in a dry run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sample: Vec<serde_json::Map<String, serde_json::Value>>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct LoginReport {
+    pub table: String,
+    pub email: String,
+    /// Only one that seedbed made up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub password: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -84,6 +84,7 @@ impl<'a> TableContext<'a> {
         context.draw_times(existing, parents);
         (0..plan.links.len()).for_each(|index| context.assign_parents(index, parents));
         context.order_by_time(parents);
+        plan.hierarchy.iter().for_each(|trees| context.layout.lay_out_hierarchy(trees, existing));
         context.calibrate(parents);
         context
     }

@@ -28,6 +28,7 @@ impl TableContext<'_> {
             && !plan.needs_oracle()
             && plan.requests.is_empty()
             && plan.numberings.is_empty()
+            && plan.hierarchy.is_none()
             && plan.links.iter().all(|link| link.key.parent != plan.id);
         let pipeline = Pipeline { context: self, feedback: &Feedback::default(), parents };
         let succeeds = |position: u64| pipeline.make(position..position + 1).states[0].shortfall.is_none();

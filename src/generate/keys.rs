@@ -23,6 +23,8 @@ pub struct Existing {
     pub(super) group_sizes: GroupSizes,
     /// The newest row under each parent of the first link, where new rows go on from it.
     last_children: ByFingerprint<Row>,
+    /// The columns that describe a tree, and the primary key, of every row.
+    pub(super) tree_rows: Vec<Row>,
     pub(super) counters: Vec<Option<Counter>>,
     /// The keys that could collide, by their place in the plan, with their entries' hashes.
     pub(super) entries: Vec<(usize, Arc<Fingerprints>)>,
@@ -41,6 +43,7 @@ impl Existing {
             earliest_period: HashMap::new(),
             group_sizes: GroupSizes::new(plan),
             last_children: ByFingerprint::default(),
+            tree_rows: Vec::new(),
             entries: watched.map(|(index, _)| (index, Arc::default())).collect(),
             counters,
         }
@@ -52,6 +55,11 @@ impl Existing {
         let mut columns = Expr::columns_of(keys.flat_map(|key| key.parts.iter().chain(&key.filter)));
         columns.extend(plan.table.exclusions.iter().flat_map(|exclusion| exclusion.period.columns()));
         columns.extend(plan.numberings.iter().flat_map(|own| &own.partition));
+        if let Some(hierarchy) = &plan.hierarchy {
+            columns.extend(
+                hierarchy.columns.iter().map(|(id, _)| *id).chain(plan.table.primary_key().unwrap_or_default()),
+            );
+        }
         if let Some(timeline) = plan.timeline.as_ref().filter(|_| is_advancing && plan.is_series()) {
             let state = plan.history().map(|history| history.column);
             columns.extend([timeline.column].into_iter().chain(state).chain(timeline.period_end));
@@ -79,6 +87,7 @@ impl Existing {
                 Arc::make_mut(entries).extend(entry(&plan.keys[*index], &whole, clock));
             }
             self.group_sizes.add(plan, &whole);
+            self.tree_rows.extend(plan.hierarchy.as_ref().map(|_| whole.clone()));
             if let Some(timeline) = plan.timeline.as_ref().filter(|_| is_advancing && plan.is_series()) {
                 let last = self
                     .last_children

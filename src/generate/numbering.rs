@@ -24,6 +24,7 @@ impl GroupSizes {
                 (Mark::CountFrom(first), size) => Value::Int(first + size.map_or(0, |size| i64::from(*size))),
                 (Mark::First(value), None) => value.clone(),
                 (Mark::First(_), Some(_)) => continue,
+                (Mark::IsFirst, size) => Value::Bool(size.is_none()),
             };
             let numbered = builder.numbered(numbering.column, value, &row, &mut state.stream.clone());
             numbered.into_iter().for_each(|row| chunk.batch.set_row(index, row));

@@ -102,6 +102,7 @@ impl<'a> Pipeline<'a> {
                 builder.set_if_mutable(column, part, row, &mut state.stream);
             }),
             Operation::CreationTime => self.creation_time(chunk),
+            Operation::Hierarchy => self.each(chunk, |builder, row, _| _ = builder.describe_place(row)),
             Operation::EndPeriod(column) => self.fill(chunk, column, |builder, row| {
                 let stream = &mut self.context.addresses.columns[column].at(builder.position).stream();
                 builder.period_end(column, row, stream).unwrap_or_default()

@@ -15,7 +15,7 @@ use crate::core::error::{Error, Result};
 use crate::core::value::{Row, Value};
 use crate::model::Rule;
 use crate::plan::RowRequest;
-use crate::profile::RuleOrigin;
+use crate::profile::{RuleOrigin, TreePart};
 use crate::schema::{ColumnId, TableId};
 
 const BATCH_ROWS: u64 = 8192;
@@ -187,8 +187,20 @@ impl<'a> TableGenerator<'a> {
             .try_for_each(|limit| Err(Error::table(limit)))
     }
 
+    /// What the new rows change in old ones.
+    pub fn row_updates(&self, existing: &Existing, parents: &[ParentColumns]) -> Vec<RowUpdate> {
+        self.ended_periods(existing, parents).into_iter().chain(self.recounted_anchor()).collect()
+    }
+
+    fn recounted_anchor(&self) -> Option<RowUpdate> {
+        let (trees, column) =
+            (&self.context.layout.hierarchy, self.context.plan.hierarchy.as_ref()?.column(TreePart::Children)?);
+        let row = trees.anchor.clone()?;
+        Some(RowUpdate { cells: vec![(column, Value::Int(row[column].to_int()? + i64::from(trees.tops)))], row })
+    }
+
     /// Ends each old period that a new one follows.
-    pub fn ended_periods(&self, existing: &Existing, parents: &[ParentColumns]) -> Vec<RowUpdate> {
+    fn ended_periods(&self, existing: &Existing, parents: &[ParentColumns]) -> Vec<RowUpdate> {
         let (plan, layout) = (self.context.plan, &self.context.layout);
         let Some(end) = plan.timeline.as_ref().and_then(|timeline| timeline.period_end) else { return Vec::new() };
         let (picker, planned) = (&layout.pickers[0], &plan.columns[end]);
@@ -247,7 +259,8 @@ impl<'a> TableGenerator<'a> {
         let loss = match (request.and_then(RowRequest::origin), plan.layout_line()) {
             (Some(origin), _) => Some(format!("{origin}: a row that must exist cannot be written: {reason}")),
             (_, Some(line)) => Some(format!("{line}: a row that it needs cannot be written: {reason}")),
-            _ => (self.is_independent() || !plan.profile.summaries.is_empty()).then(|| reason.clone()),
+            _ => (self.is_independent() || plan.profile.summaries.iter().any(|own| !own.line.is_guess()))
+                .then(|| reason.clone()),
         };
         self.loss = self.loss.take().or(loss.map(Error::table));
         self.unmet.extend(request.and(slot).map(|slot| (slot, reason.clone())));

@@ -4,7 +4,7 @@ use super::item::{CUES, Cue, Item, Suits};
 use super::library::all;
 use super::phrases::{self, Match, WHEN, is_in};
 use super::words::is_english_word;
-use crate::schema::names::{among, singular, subject, words};
+use crate::schema::names::{among, singular, words};
 use crate::schema::{ColumnId, Table, Type};
 use crate::solve::static_domain;
 
@@ -39,7 +39,7 @@ pub fn choose(table: &Table, column: ColumnId) -> Option<&'static Item> {
 
 pub fn weigh(table: &Table, id: ColumnId) -> Option<Choice> {
     let column = &table.columns[id];
-    let (mut own, context) = (words(&column.name), subject(&table.name.name));
+    let (mut own, context) = (words(&column.name), phrases::context(table));
     let ty = match &column.ty {
         Type::Array(element) => {
             own = own.iter().map(|word| singular(word)).collect();
@@ -48,6 +48,19 @@ pub fn weigh(table: &Table, id: ColumnId) -> Option<Choice> {
         other => other,
     };
     own.extend(column.name.ends_with(['2', '3']).then(|| "two".into()));
+    // The numbered lines of an address are its street, its flat, its district and its town.
+    if own.first().is_some_and(|word| word == "line")
+        && table.columns.iter().any(|other| {
+            words(&other.name).concat().contains("postcode")
+                || words(&other.name).iter().any(|word| among(word, "zip postal"))
+        })
+    {
+        own = words(match column.name.chars().next_back() {
+            Some('2' | '3') => "address two",
+            Some('4') => "town",
+            _ => "street",
+        });
+    }
     let own: Vec<_> = own.iter().map(String::as_str).collect();
     let is_question = own.len() > 1 && among(own[0], QUESTIONS) && !ty.is_text() && !ty.is_moment();
     let comment = column.comment.as_deref().map(words).unwrap_or_default();

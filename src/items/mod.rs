@@ -17,6 +17,7 @@ mod plain;
 mod words;
 
 pub use choose::{choose, cues, surroundings, weigh};
+pub use countries::COUNTRIES;
 use item::Suits;
 pub use item::{CUES, Cue, Item, Privacy, Role};
 pub use library::web::slug_of;

@@ -2,7 +2,7 @@
 //!
 //! Phrases are separated by commas, and each ends a column's name. `a|b c` is "a c" or "b c", and the first words may
 //! come from the table's name. `WHEN` is any word for a moment. `^is` starts a column's name instead. A final `?city`
-//! asks for a city among the table's columns, `?network` for a subnet or the like, `?person` for a table of people, `?alone` for a table
+//! asks for a city among the table's columns, `?network` for a subnet or the like, `?cron` for a schedule's fields, `?person` for a table of people, `?alone` for a table
 //! whose name is one word, and `?own` for no word of the table's.
 
 use std::collections::HashMap;
@@ -64,6 +64,18 @@ pub fn is_in(slot: &str, word: &str) -> bool {
     slot.split('|').any(|option| option == word)
 }
 
+/// The words of the table's name. Some frameworks run a model's words together, as in `shop_productreview`.
+pub fn context(table: &Table) -> Vec<String> {
+    let mut all = subject(&table.name.name);
+    let is_word = |part: &str| part.len() > 3 && is_english_word(part);
+    let last = all.last().filter(|last| !is_english_word(last)).cloned().unwrap_or_default();
+    let mut cuts = last.char_indices().map(|(cut, _)| last.split_at(cut));
+    if let Some((head, tail)) = cuts.find(|(head, tail)| is_word(head) && is_word(tail)) {
+        all.splice(all.len() - 1.., [head.into(), tail.into()]);
+    }
+    all
+}
+
 /// The phrases that end `own`, which follows the words of the table's name.
 pub fn ending(table: &Table, context: &[String], own: &[&str]) -> Vec<Match> {
     let Some((last, before)) = own.split_last() else { return Vec::new() };
@@ -110,6 +122,7 @@ fn has(table: &Table, needs: &str) -> bool {
     let has_column = |list| table.columns.iter().any(|column| words(&column.name).iter().any(|word| among(word, list)));
     match needs {
         "network" => has_column("subnet pool gateway netmask port hostname dns server") && !has(table, "city"),
+        "cron" => table.name.name.to_lowercase().contains("cron") || (has_column("minute") && has_column("week")),
         "alone" => words(&table.name.name).len() == 1,
         "city" => has_column("city town zip zipcode postcode postal postalcode"),
         _ => {

@@ -132,8 +132,9 @@ pub fn plan(
     let plan_column = |(id, column): (ColumnId, &Column)| {
         let (stated, said_nulls) = (profile.recipe(id), profile.columns.get(&id).and_then(|own| own.nulls));
         // A model that was made without the profile may hold what the profile calls personal.
-        let is_usable =
-            |learned: &&ColumnModel| stated.is_none() && !(column.marks.is_personal && learned.keeps_values());
+        let is_usable = |learned: &&ColumnModel| {
+            stated.is_none() && !profile.is_placed(id) && !(column.marks.is_personal && learned.keeps_values())
+        };
         let learned = model.and_then(|model| model.column(&column.name)).filter(is_usable);
         let content = learned.and_then(|learned| learned.content.as_ref());
         let item = match (stated, content.map(|content| &content.rest)) {
@@ -180,6 +181,7 @@ pub fn plan(
         let own_step = match stated {
             Some(Recipe::Default) => Step::Database,
             Some(_) => Step::Draw,
+            None if profile.is_placed(id) => Step::Draw,
             None => step(table, id, &domain, item, learned, nulls),
         };
         let is_linked = table.is_linked(id) && column.generated.is_none() && !matches!(stated, Some(Recipe::Default));

@@ -67,6 +67,10 @@ impl Program {
             Operation::KeyPath { column, key, .. } => ("KeyPath", format!("{} of {}", names(&[column]), names(&[key]))),
             Operation::Period(index) => ("Period", names(&plan.table.exclusions[index].period.columns())),
             Operation::AppendNumber(column) => ("AppendNumber", names(&[column])),
+            Operation::Hierarchy => (
+                "Hierarchy",
+                names(&Vec::from_iter(plan.hierarchy.iter().flat_map(|own| &own.columns).map(|(id, _)| *id))),
+            ),
             Operation::Recompute => ("Recompute", names(&plan.computed().collect::<Vec<_>>())),
             Operation::Check => ("Check", if checks.is_empty() { "no CHECKs".into() } else { checks.join(", ") }),
             Operation::Guide => {

@@ -7,6 +7,7 @@ mod columns;
 mod counts;
 mod embedded;
 mod explain;
+mod hierarchy;
 mod history;
 mod links;
 mod numbering;
@@ -27,6 +28,7 @@ pub use capacity::{Room, counter_ticks};
 pub use columns::{ColumnPlan, Generator, Relation, Step, usual_weights};
 pub use counts::{Count, Sizing};
 pub use embedded::{EmbeddedKey, KeySource};
+pub use hierarchy::HierarchyPlan;
 pub use history::History;
 pub use links::Link;
 pub use numbering::{Mark, Numbering};
@@ -107,6 +109,7 @@ impl Program {
         }
         terms::plan(&mut program);
         for id in filled {
+            hierarchy::plan(&mut program, id)?;
             operations::choose_levels(&mut program.tables[id]);
             timeline::plan(&mut program, id);
             numbering::plan(&mut program, id);

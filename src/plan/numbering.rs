@@ -3,6 +3,7 @@
 use super::{Program, Step};
 use crate::core::value::Value;
 use crate::model::{Rule, column_of};
+use crate::profile::{Place, PlacedColumn};
 use crate::schema::{ColumnId, TableId};
 
 /// The rows are counted as they are made, and so in the order of time if the table is.
@@ -17,6 +18,8 @@ pub enum Mark {
     CountFrom(i64),
     /// Only the first row has this value.
     First(Value),
+    /// True in the first row, and false in the others.
+    IsFirst,
 }
 
 pub fn plan(program: &mut Program, id: TableId) {
@@ -39,7 +42,14 @@ pub fn plan(program: &mut Program, id: TableId) {
             mark,
         })
     };
-    let numberings: Vec<_> = (0..plan.columns.len()).filter_map(numbering).collect();
+    let stated = plan.profile.placed.iter().filter_map(|PlacedColumn { column, place, .. }| match place.clone() {
+        Place::Position { group, first } => {
+            Some(Numbering { column: *column, partition: group, mark: Mark::CountFrom(first) })
+        }
+        Place::OnePer(group) => Some(Numbering { column: *column, partition: group, mark: Mark::IsFirst }),
+        Place::Hierarchy(_) => None,
+    });
+    let numberings: Vec<_> = (0..plan.columns.len()).filter_map(numbering).chain(stated).collect();
     let plan = &mut program.tables[id];
     // Such numbers repeat under a parent only by chance, and changing one would leave a gap.
     plan.drop_undeclared_keys(&Vec::from_iter(numberings.iter().map(|own| own.column)));

@@ -34,6 +34,8 @@ pub enum Operation {
         column: ColumnId,
         link: usize,
     },
+    /// Describes the row's place in the trees that the layout gives.
+    Hierarchy,
     /// Copies the time that the layout gives.
     CreationTime,
     /// Ends the row's period where the next in its family starts. The last one's is left to be drawn.
@@ -88,7 +90,7 @@ pub fn choose_levels(plan: &mut TablePlan) {
     let has_levels = plan.links.first().is_some_and(|link| {
         link.key.parent == plan.id && link.nulls > 0.0 && link.learned.iter().any(|own| !own.generations.is_empty())
     });
-    if has_levels && !plan.count.is_copy && matches!(plan.layout, Layout::Families) {
+    if has_levels && plan.hierarchy.is_none() && !plan.count.is_copy && matches!(plan.layout, Layout::Families) {
         plan.layout = Layout::Generations;
     }
 }
@@ -112,6 +114,7 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
         operations.extend((0..plan.columns.len()).filter_map(|column| numbering(plan, link, column)));
         operations.extend((link == 0 && plan.history().is_some()).then_some(Operation::Walk));
     }
+    operations.extend(plan.hierarchy.as_ref().map(|_| Operation::Hierarchy));
     operations.extend(plan.timeline.as_ref().map(|_| Operation::CreationTime));
     let has_totals = !plan.profile.summaries.is_empty();
     operations.extend((has_totals || !plan.borrowed.is_empty()).then_some(Operation::ReadRelatives));

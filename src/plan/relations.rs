@@ -3,7 +3,7 @@
 use super::{ColumnPath, ColumnPlan, Field, Program, Relation, Step, TablePlan, terms};
 use crate::core::value::Value;
 use crate::items::{self, Cue, Role};
-use crate::profile::Recipe;
+use crate::profile::{Borrowed, Recipe};
 use crate::schema::names::{among, words};
 use crate::schema::{ColumnId, TableId};
 
@@ -21,7 +21,8 @@ pub fn plan(program: &mut Program, id: TableId) {
         if planned.step != Step::Draw || (planned.recipe().is_some() && !is_period) {
             continue;
         }
-        let relation = within_row(&program.tables[id], column).or_else(|| from_parents(program, id, column));
+        let country = parents_country(program, id);
+        let relation = within_row(&program.tables[id], column, country).or_else(|| from_parents(program, id, column));
         let keys = |paths: &[ColumnPath]| paths.iter().flat_map(|path| path.hops[0].columns.clone()).collect();
         let stage = stage(&program.tables[id], column);
         let planned = &mut program.tables[id].columns[column];
@@ -45,11 +46,23 @@ fn first_with(plan: &TablePlan, wanted: Role) -> Option<ColumnId> {
     plan.columns.iter().position(|column| role(column) == wanted && column.step == Step::Draw)
 }
 
-fn within_row(plan: &TablePlan, id: ColumnId) -> Option<Relation> {
+/// The hidden column that holds the country that the row refers to.
+fn parents_country(program: &Program, id: TableId) -> Option<ColumnId> {
+    let is_country = |own: &&Borrowed| {
+        let parent = &program.tables[program.schema.key(own.path[own.path.len() - 1]).parent];
+        parent.columns[own.theirs].item.is_some_and(|item| item.gives == Some(Cue::Country))
+    };
+    program.tables[id].profile.borrowed.iter().find(is_country).map(|own| own.column)
+}
+
+fn within_row(plan: &TablePlan, id: ColumnId, country: Option<ColumnId>) -> Option<Relation> {
     let column = &plan.columns[id];
     let mut cues = items::cues(&plan.table, id, |other| {
         plan.columns[other].item.filter(|_| plan.columns[other].step != Step::Database)
     });
+    if column.item.is_some_and(|item| item.reads.contains(&Cue::Country)) {
+        cues[Cue::Country as usize] = cues[Cue::Country as usize].or(country);
+    }
     // A value that the source repeats cannot follow a title that differs from row to row.
     cues[Cue::Title as usize]
         .take_if(|_| column.rule().is_some() || column.content().is_some_and(|content| content.variety.is_some()));

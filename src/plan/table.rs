@@ -1,8 +1,8 @@
 //! One table's part of a program.
 
 use super::{
-    ChildAggregate, ColumnPath, ColumnPlan, Count, EmbeddedKey, History, Link, Numbering, Operation, PlanInputs, Step,
-    TableRequests, TenantPlan, TimelinePlan, columns, history, links,
+    ChildAggregate, ColumnPath, ColumnPlan, Count, EmbeddedKey, HierarchyPlan, History, Link, Numbering, Operation,
+    PlanInputs, Step, TableRequests, TenantPlan, TimelinePlan, columns, history, links,
 };
 use crate::items::Locales;
 use crate::model::TableModel;
@@ -23,6 +23,7 @@ pub struct TablePlan {
     pub layout: Layout,
     pub tenant: TenantPlan,
     pub timeline: Option<TimelinePlan>,
+    pub hierarchy: Option<HierarchyPlan>,
     pub numberings: Vec<Numbering>,
     pub embedded_keys: Vec<EmbeddedKey>,
     /// What is done to each batch of rows, in order.
@@ -83,6 +84,7 @@ impl TablePlan {
             layout: profile.tree.clone().map_or(Layout::Families, Layout::Trees),
             tenant: TenantPlan::default(),
             timeline: None,
+            hierarchy: None,
             numberings: Vec::new(),
             embedded_keys: Vec::new(),
             operations: Vec::new(),
@@ -128,7 +130,8 @@ impl TablePlan {
 
     /// Whether other cells or the layout decide the column, so that no request can.
     pub fn is_derived(&self, column: ColumnId) -> bool {
-        self.columns[column].total.is_some()
+        self.profile.is_placed(column)
+            || self.columns[column].total.is_some()
             || self.columns[column].is_computed()
             || self.history().is_some_and(|history| {
                 history.column == column || history.time == Some(column) || history.previous == Some(column)

@@ -219,7 +219,7 @@ fn timeline(program: &mut Program, id: TableId) -> Option<TimelinePlan> {
 fn threads(plan: &TablePlan) -> Option<Threads> {
     let has_levels =
         |link: &Link| link.key.parent == plan.id && link.learned.iter().any(|own| !own.generations.is_empty());
-    let link = plan.links.iter().position(has_levels)?;
+    let link = plan.links.iter().position(has_levels).filter(|_| plan.hierarchy.is_none())?;
     let under = match plan.links[link].learned.as_ref()?.rule {
         Some(LinkRule::Matches { ours, .. }) => plan.terms[ours].as_ref().and_then(|path| {
             let is_read = |link: &Link| match (path.hops.first(), path.field) {

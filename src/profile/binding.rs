@@ -50,6 +50,24 @@ impl TableLines {
         }
     }
 
+    /// A table's line that is not in the user's file.
+    pub fn add(&mut self, node: Node) {
+        self.keys.insert(0, (node, false));
+    }
+
+    /// A column's line that is not in the user's file. What the user has said of the column stays.
+    pub fn add_column(&mut self, column: ColumnId, node: Node) {
+        let merged = match self.columns.get(&column) {
+            Some(own) => Node { line: node.line.clone(), ..overlaid(&node, own) },
+            None => node,
+        };
+        self.columns.insert(column, merged);
+    }
+
+    pub fn guesses(&self) -> impl Iterator<Item = &Node> {
+        self.keys.iter().map(|(node, _)| node).filter(|node| node.line.is_guess())
+    }
+
     pub fn has_generator(&self, column: ColumnId) -> bool {
         self.columns.get(&column).and_then(generator).is_some()
     }

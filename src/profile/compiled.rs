@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rust_decimal::Decimal;
 
-use super::{Line, Recipe, RuleOrigin};
+use super::{Line, PlacedColumn, Recipe, RuleOrigin};
 use crate::core::value::{Row, Value};
 use crate::items::Locales;
 use crate::model::Chain;
@@ -46,6 +46,7 @@ pub struct TableProfile {
 
     pub machine: Option<Machine>,
     pub tree: Option<TreeShape>,
+    pub placed: Vec<PlacedColumn>,
     /// The columns that each of the application's outputs depends on.
     pub outputs: Vec<Vec<ColumnId>>,
     pub borrowed: Vec<Borrowed>,
@@ -166,6 +167,10 @@ impl TableProfile {
     /// The columns at the end of the table that the database does not have.
     pub fn hidden_columns(&self) -> usize {
         self.borrowed.len() + self.summaries.len() + usize::from(self.balance.is_some())
+    }
+
+    pub fn is_placed(&self, column: ColumnId) -> bool {
+        self.placed.iter().any(|own| own.column == column)
     }
 
     pub fn recipe(&self, column: ColumnId) -> Option<&Recipe> {

@@ -10,6 +10,7 @@ mod families;
 mod literal;
 mod marks;
 mod node;
+mod placed;
 mod recipe;
 mod resource;
 mod sql;
@@ -28,6 +29,7 @@ pub use families::{FamilyCell, FamilyRule, RuleOrigin, add_learned_balances};
 pub use literal::Receiver;
 pub use marks::mark;
 pub use node::{Data, Line, Node, quoted, quoted_key};
+pub use placed::{Place, PlacedColumn, TreePart};
 pub use recipe::{Case, Part, Piece, Pool, Recipe, SamplePoint, Sampling, Structure};
 
 use crate::core::error::{Error, Result};

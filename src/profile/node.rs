@@ -20,6 +20,7 @@ const MOST_LISTED: usize = 24;
 pub struct Line {
     file: Arc<Path>,
     number: usize,
+    is_guess: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -44,11 +45,20 @@ pub enum Data {
 impl Line {
     /// Stands for what asks for something without being in a file, such as a trigger.
     pub fn of(origin: &str) -> Self {
-        Self { file: Path::new(origin).into(), number: 0 }
+        Self::new(Path::new(origin), 0)
+    }
+
+    /// Stands for a convention, whose lines give way where they cannot hold.
+    pub fn guess(reason: &str) -> Self {
+        Self { is_guess: true, ..Self::of(&format!("a guess that {reason}")) }
+    }
+
+    pub fn is_guess(&self) -> bool {
+        self.is_guess
     }
 
     pub fn new(file: &Path, number: usize) -> Self {
-        Self { file: file.into(), number }
+        Self { file: file.into(), number, is_guess: false }
     }
 
     pub fn error(&self, message: impl Display) -> Error {
@@ -86,13 +96,23 @@ impl Node {
             .map_err(|cause| Error::usage(format!("cannot read the profile {}: {cause}", path.display())))?;
         let (file, breaks): (Arc<Path>, Vec<_>) =
             (path.into(), text.match_indices('\n').map(|(offset, _)| offset).collect());
-        let line = |offset| Line { file: Arc::clone(&file), number: 1 + breaks.partition_point(|end| *end < offset) };
+        let line = |offset| Line {
+            file: Arc::clone(&file),
+            number: 1 + breaks.partition_point(|end| *end < offset),
+            is_guess: false,
+        };
         // The parser's own report would quote the line, which may hold a password.
         let table = DeTable::parse(&text).map_err(|error| {
             line(error.span().map_or(0, |span| span.start))
                 .error(format_args!("this is not valid TOML: {}", error.message()))
         })?;
         Self::from_toml("the profile", 0, DeValue::Table(table.into_inner()), &line)
+    }
+
+    /// A value that seedbed itself has written in TOML.
+    pub fn parse(key: &str, toml: &str, line: &Line) -> Result<Self> {
+        let value = DeValue::parse(toml).map_err(|error| line.error(error.message()))?;
+        Self::from_toml(key, 0, value.into_inner(), &|_| line.clone())
     }
 
     fn from_toml(key: &str, offset: usize, value: DeValue, line: &dyn Fn(usize) -> Line) -> Result<Self> {

@@ -4,12 +4,14 @@ use super::node::{Data, Node};
 use crate::core::error::Result;
 use crate::schema::names::among;
 
-const FILE: &str = "version locale owner tenant include items tables before after ensure";
-const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs tenant";
+const FILE: &str = "version locale owner tenant conventions include items tables before after ensure";
+const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs tenant conventions";
 pub const GENERATORS: &str = "item value range pattern template default values file query command normal gamma binomial \
-    lognormal exponential poisson zipf permutation combination groups expr password array object machine grammar";
+    lognormal exponential poisson zipf permutation combination groups expr password array object machine grammar \
+    hierarchy position one_per";
 /// Each with the generators that it may stand beside.
-pub const COMPANIONS: [(&str, &str); 4] = [
+pub const COMPANIONS: [(&str, &str); 5] = [
+    ("from", "hierarchy position"),
     ("column", "file query item"),
     ("sampling", "values file query command item"),
     ("separator", "permutation combination groups"),

@@ -12,7 +12,7 @@ const FLOORS: [&[&str]; 13] = [
     &["privacy"],
     &["model"],
     &["learn", "profile"],
-    &["routines"],
+    &["routines", "conventions"],
     &["plan"],
     &["generate"],
     &["sink", "design", "report", "factory"],

@@ -2,6 +2,7 @@
 
 pub mod drift;
 
+mod guesses;
 pub mod learning;
 mod overrides;
 mod references;
@@ -49,6 +50,8 @@ pub struct RunInputs {
     /// The share of cells that are valid but unusual.
     pub edge: f64,
     pub moments: Moments,
+    /// The table that gets the account of `--login`, and whether it keeps a password.
+    pub login: Option<(TableId, bool)>,
 
     pub warnings: Vec<String>,
 }
@@ -82,6 +85,7 @@ impl RunInputs {
             requests: vec![TableRequests::default(); schema.tables.len()],
             edge: rows.edge,
             moments: Moments { now, clock: now },
+            login: None,
             warnings: Vec::new(),
             schema,
         })

@@ -16,6 +16,8 @@ impl RunInputs {
         open_target: &mut dyn FnMut() -> Result<Box<dyn Catalog>>,
         options: &RowOptions,
     ) -> Result<()> {
+        let is_conventional = self.conventional_tables()?;
+        self.add_conventions(&is_conventional);
         let mut reader = None;
         let mut query = |sql: &str, limit: usize| {
             let session = match (source.as_mut().and_then(|source| source.database()), &mut reader) {
@@ -30,6 +32,7 @@ impl RunInputs {
         let ingredients =
             Ingredients { profile: &self.profile, model: &self.model, engine, moments, query: &mut query };
         self.compiled = profile::compile(&self.schema, &self.lines, ingredients)?;
+        crate::conventions::borrow_countries(&mut self.compiled, &is_conventional);
         crate::routines::add_guides(&mut self.compiled, self.engine, &self.unreadable);
         profile::add_learned_balances(&mut self.compiled, &self.model);
         self.compiled.tenant = tenants::choose(&self.compiled.schema, &self.profile, &self.lines, &self.model)?;

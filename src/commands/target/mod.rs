@@ -9,6 +9,7 @@ mod reading;
 mod transaction;
 
 use super::inputs::RunInputs;
+use super::summary::LoginReport;
 use super::{ReadOptions, Report, RowOptions, TargetOptions, locate, warnings, with_new_snapshots};
 use crate::core::error::Result;
 use crate::core::progress::Watcher;
@@ -106,7 +107,13 @@ impl<'a> Target<'a> {
         if self.is_unmade {
             self.session = db::open_writer(&self.location, Access::Create)?;
         }
+        let login = self.options.login.as_ref().zip(inputs.login).map(|(login, (id, has_password))| LoginReport {
+            table: program.schema.list([id]),
+            email: login.email.clone(),
+            password: (login.is_fresh && has_password).then(|| login.password.clone()),
+        });
         let watched = self.all_or_nothing(program, revise, inputs, &load, &mut report)?;
+        report.login = login.filter(|own| report.failures().all(|failed| failed.name != own.table));
         Ok((report, watched))
     }
 }

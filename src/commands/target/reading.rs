@@ -55,6 +55,8 @@ impl Target<'_> {
             Learned { schema: inputs.schema, model: inputs.model, warnings: inputs.warnings } =
                 learn_from(session, &inputs.schema, &wanted, &inputs.lines, Purpose::Append, read.sample, watcher)?;
         }
+        inputs.add_generic_references(session)?;
+        let relevant = inputs.relevant();
         for id in with_parents(&inputs.schema, &relevant, 1).into_iter().filter(|id| kept.contains(id)) {
             let table = &inputs.schema.tables[id];
             let is_known_empty = source.is_none()
@@ -70,8 +72,14 @@ impl Target<'_> {
             let mut reader = db::open_reader(&self.location)?;
             reader.begin_reading(Side::Source, read.source_timeout).map(|()| reader)
         };
+        let users =
+            self.options.login.as_ref().map(|login| inputs.add_login(&login.email, &login.password)).transpose()?;
         inputs.compile_profile(source.as_mut(), read_only, rows)?;
         inputs.gather_requests(Some(session), source.as_mut())?;
+        if let Some((id, has_password)) = users {
+            inputs.finish_login(id)?;
+            inputs.login = Some((id, has_password));
+        }
         Ok(inputs)
     }
 

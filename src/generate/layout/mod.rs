@@ -8,6 +8,7 @@ mod families;
 mod forecast;
 mod forest;
 mod generations;
+mod hierarchy;
 mod picker;
 mod referents;
 mod rivals;
@@ -24,12 +25,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use delays::narrowed;
+pub use hierarchy::{STEP_LENGTH, TreeNode};
 pub use picker::ParentPicker;
 pub use sizes::size_families;
 pub use tenants::{Tenant, tenant_through};
 
 use self::forest::Forest;
 use self::generations::Generations;
+use self::hierarchy::Hierarchy;
 use self::referents::Referents;
 use self::sharing::Sharing;
 use self::tenants::Quotas;
@@ -68,6 +71,7 @@ pub struct TableLayout<'a> {
     order: Vec<u32>,
     /// For each row in the order of time, its parent's slot in that order; a root is its own.
     thread_parents: Vec<u32>,
+    pub hierarchy: Hierarchy,
     /// One for each key inside a document.
     pub referents: Vec<Referents>,
     /// For a spare, the slot that it stands in for.
@@ -131,6 +135,7 @@ impl<'a> TableLayout<'a> {
             times: Vec::new(),
             order: Vec::new(),
             thread_parents: Vec::new(),
+            hierarchy: Hierarchy::default(),
             referents: Vec::new(),
             replaced: HashMap::new(),
         }

@@ -44,7 +44,8 @@ impl TableLayout<'_> {
 
     /// The place of the row's parent in its own table, or None for a root. The outer None is for any other link or row.
     pub fn thread_parent(&self, link: usize, slot: u64) -> Option<Option<usize>> {
-        self.plan.timeline.as_ref()?.threads.filter(|own| own.link == link)?;
+        let threads = self.plan.timeline.as_ref().and_then(|own| own.threads).map(|own| own.link);
+        threads.or_else(|| self.plan.hierarchy.as_ref()?.link).filter(|own| *own == link)?;
         let parent = u64::from(*self.thread_parents.get(slot as usize)?);
         Some((parent != slot).then_some(self.first_new + parent as usize))
     }

@@ -4,6 +4,7 @@ mod balance;
 mod edges;
 mod embedded;
 mod guidance;
+mod hierarchy;
 mod mutable;
 mod parents;
 mod paths;

@@ -25,6 +25,12 @@ pub static ITEMS: &[Item] = &[
     Item::new("file_name", "The name of a file", Text, |maker| Value::text(format!("{}.{}", slug(maker), format(maker).0)))
         .called("file|filename|attachment, file|attachment|upload name")
         .reads(&[Cue::Title]).personal(),
+    Item::new("image_file", "The name of a picture's file", Text, |maker| Value::text(format!("{}.{}", slug(maker), maker.stream.pick(&["jpg", "jpg", "png"]))))
+        .called("image|photo|picture|avatar|logo|thumbnail|rendition file|filename|original, image|photo|picture|avatar|logo file name")
+        .reads(&[Cue::Title]).personal(),
+    Item::new("document_file", "The name of a document's file", Text, |maker| Value::text(format!("{}.pdf", slug(maker))))
+        .called("document|invoice|contract|report|pdf file|filename, document|invoice|contract|report file name")
+        .reads(&[Cue::Title]).personal(),
     Item::new("file_extension", "The end of a file's name", Text, |maker| Value::text(format(maker).0))
         .called("ext, file extension|suffix|format")
         .category(),

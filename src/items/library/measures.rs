@@ -16,8 +16,8 @@ pub static ITEMS: &[Item] = &[
         .called("limit|quota|threshold|concurrency|burst|allowed, ^max|maximum"),
     Item::new("attempts", "How often something was tried", Number, |maker| Value::Int(*maker.stream.pick_skewed(&[0, 0, 1, 2, 3])))
         .called("attempts|attempt|retries|tries|failures, retry|attempt|failure count"),
-    Item::new("rating", "From one to five stars", Number, |maker| Value::Int(*maker.stream.pick_skewed(&[5, 4, 4, 3, 2, 1])))
-        .called("rating|stars")
+    Item::new("rating", "From one to five stars", Number, |maker| Value::Int(super::reviews::stars(maker)))
+        .called("rating|stars, review|feedback|rating|testimonial score")
         .between(1, 5),
     Item::new("percent", "A percentage or a score", Number, |maker| Value::rounded(100.0 * maker.stream.unit(), 1))
         .called("percent|percentage|pct|progress|score, percentage|percent rate, ^percent")

@@ -10,15 +10,17 @@ mod moments;
 mod people;
 mod places;
 pub mod prose;
+mod reviews;
 pub mod software;
 pub mod web;
 
 use super::Item;
 
-pub static GROUPS: [(&str, &[Item]); 12] = [
+pub static GROUPS: [(&str, &[Item]); 13] = [
     ("people", people::ITEMS),
     ("places", places::ITEMS),
     ("companies", companies::ITEMS),
+    ("reviews", reviews::ITEMS),
     ("commerce", commerce::ITEMS),
     ("finance", finance::ITEMS),
     ("web", web::ITEMS),

@@ -40,10 +40,10 @@ pub static ITEMS: &[Item] = &[
         .called("zip|postcode|postal|plz|cep, zip|postal|post code")
         .reads(&[Country, Region, City]).personal(),
     Item::new("country_code", "An ISO 3166 country code", Text, |maker| country(maker, true))
-        .called("country code|iso")
+        .called("country code|iso, country iso code|a|two|alpha, country alpha, country iso a two, country alpha two, country iso two")
         .gives(Country).category(),
     Item::new("country", "A country's name, or its code in a short column", Text, |maker| country(maker, false))
-        .called("country|nationality|nation, country name")
+        .called("country|nationality|nation, country name, country printable|official|common|short|english|display name")
         .gives(Country).category(),
     Item::new("latitude", "Degrees north", Number, |maker| coordinate(maker, 0))
         .called("latitude|lat")

@@ -37,7 +37,7 @@ pub static ITEMS: &[Item] = &[
             key|setting|property|attribute|field|queue|namespace|param|parameter|variable|var|metric|column|table name, \
             instance|worker|option|class|function|stream|lock|schema|index|flag|envvar|preference|endpoint|command name, \
             argument|branch|module|package|plugin|bucket|interface|model|repository|process|scope name, service|job|task name?own, \
-            prefix|branch|environment|interface|resource|handler|module|bucket|model"),
+            prefix|branch|environment|interface|resource|module|bucket|model"),
     Item::new("setting_value", "The value of a setting or an attribute, as text", Text, |maker| {
             maker.label("true, false, auto, default, 1, 30, 100, none, daily, enabled, 0, 3600")
         })
@@ -51,6 +51,12 @@ pub static ITEMS: &[Item] = &[
     Item::new("cron", "A cron schedule", Text, |maker| maker.label("0 * * * *, 0 0 * * *, */15 * * * *, 30 2 * * 1, 0 9 1 * *"))
         .called("cron|crontab, cron expression|schedule")
         .category(),
+    Item::new("cron_field", "One field of a cron schedule", Text, |maker| maker.label("*, 1, */2, 3, 1-5"))
+        .called("minute|hour|month?cron, day of week|month?cron, month of year?cron")
+        .category(),
+    Item::new("code_reference", "The name of a class or a function; an optional one stays empty", Text, |maker| Value::Text(identifier(maker)))
+        .called("handler|callback|callable, proxy|handler|job|worker|python|model|backend|processor class, class|module path")
+        .nulls(1.0),
     Item::new("algorithm", "A hash or signature algorithm", Text, |maker| maker.label("sha256, sha512, ed25519, rsa, aes256"))
         .called("algorithm|alg|cipher, challenge|hash|signing method")
         .category(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Compiler;
 use crate::core::error::Result;
 use crate::profile::vocabulary::generator;
-use crate::profile::{ColumnProfile, Node, Recipe, Sampling, TableLines};
+use crate::profile::{ColumnProfile, Node, Recipe, Sampling, TableLines, placed};
 use crate::schema::{ColumnId, Scope, TableId, UniqueKey};
 
 impl Compiler<'_> {
@@ -13,6 +13,7 @@ impl Compiler<'_> {
         for (column, node) in &lines.columns {
             match self.column(id, *column, node) {
                 Ok(own) => drop(self.tables[id].columns.insert(*column, own)),
+                Err(_) if node.line.is_guess() => {}
                 // A name alone is weak evidence that an item suits a column.
                 Err(error) if lines.implied.contains(column) => {
                     let table = &self.extended[id];
@@ -34,6 +35,10 @@ impl Compiler<'_> {
         let recipe = match generator {
             Some(generator) if own.generated.is_some() => {
                 return Err(generator.error(format_args!("the database computes {name}")));
+            }
+            Some(generator) if let Some(placed) = placed::read(&self.extended[id], column, generator, node)? => {
+                self.tables[id].placed.push(placed);
+                None
             }
             Some(default) if default.key == "default" => match default.flag()? {
                 true if own.has_default || own.nullable || own.sequence.is_some() => Some(Recipe::Default),

@@ -104,6 +104,7 @@ impl Compiler<'_> {
             for part in parts(node)? {
                 match apply(self, id, part) {
                     outcome if *is_glob => outcomes.push((format!("{} {} {part}", part.line, part.key), outcome)),
+                    Err(_) if part.line.is_guess() => {}
                     outcome => outcome?,
                 }
             }

@@ -92,7 +92,7 @@ impl Sink for DatabaseSink<'_> {
     fn load(&mut self, rows: &mut TableRows, phase: &[TableId]) -> Result<()> {
         let columns = rows.plan.written_columns();
         if let Some(key) = rows.plan.table.primary_key() {
-            self.update(&rows.plan.table, &key, &rows.generator.ended_periods(&rows.start.existing, rows.parents))?;
+            self.update(&rows.plan.table, &key, &rows.generator.row_updates(&rows.start.existing, rows.parents))?;
         }
         if !self.is_careful && phase.len() == 1 {
             self.reserve_keys(rows.start, &mut rows.generator)?;

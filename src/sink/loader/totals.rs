@@ -32,7 +32,7 @@ impl Loader<'_> {
         for id in
             program.filled().filter(|id| self.loaded.tables[*id].rows > 0 && self.sink.part(&[*id]) == Part::WHOLE)
         {
-            let mut summaries = program.tables[id].profile.summaries.iter();
+            let mut summaries = program.tables[id].profile.summaries.iter().filter(|own| !own.line.is_guess());
             if let Some(summary) =
                 summaries.find(|own| self.totals.of(id, own.column) != self.context.totals.of(id, own.column))
             {

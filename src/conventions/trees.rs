@@ -1,0 +1,65 @@
+//! Nested sets, fixed-width paths and paths of keys, with their depths and counts of children.
+
+use super::{Guesser, numbers, plain_name};
+use crate::core::value::Value;
+use crate::schema::{ColumnId, TableId};
+
+const PATHS: &str = "path materialized_path tree_path mpath node_path";
+
+pub fn guess(guesser: &mut Guesser, id: TableId) {
+    let table = guesser.table(id);
+    let is_parent_key = |columns: &[ColumnId]| columns.iter().any(|own| plain_name(table, *own).contains("parent"));
+    let has_parent =
+        table.foreign_keys.iter().any(|key| key.parent == id && is_parent_key(&key.columns) && !table.is_not_null(key));
+    let number = |names: &str, least: i64| {
+        let is_open = |own: &ColumnId| {
+            table.columns[*own].ty.is_whole_number() && guesser.is_open_beside_keys(id, *own, &numbers(&[least, 100]))
+        };
+        guesser.named(id, names).filter(is_open)
+    };
+    let text = |names: &str, sample: &str| {
+        guesser.named(id, names).filter(|own| {
+            table.columns[*own].ty.is_text() && guesser.is_open_beside_keys(id, *own, &[Value::text(sample)])
+        })
+    };
+    let bounds = number("lft left left_key lft_index", 1).zip(number("rgt rght right right_key rgt_index", 2));
+    let bounds = bounds.filter(|(left, _)| has_parent || plain_name(table, *left) != "left");
+    let children = number("numchild num_children children_count child_count", 0);
+    let ancestry = text("ancestry", "1000/1001/1002");
+    // Libraries that keep a parent key count from 0, and those that keep none from 1.
+    let first = i64::from(!has_parent && ancestry.is_none());
+    let depth = number("depth level lvl tree_depth tree_level ancestry_depth mptt_level", first);
+    let is_fixed_width = !has_parent && bounds.is_none() && depth.is_some() && children.is_some();
+    let path = text(PATHS, if is_fixed_width { "00010002000A00010002" } else { "/1000/1001/1002/1003/" });
+    let reason = match (bounds, ancestry, path) {
+        _ if guesser.lines[id].get("tree").is_some() => return,
+        (Some(_), ..) => "the table is a nested set",
+        (_, Some(_), _) => "the table is a tree with its ancestors' keys in a column",
+        (.., Some(_)) if is_fixed_width => "the table is a tree of paths, with four characters for each level",
+        _ if has_parent && depth.or(children).is_some() => "the table is a tree that keeps its depths",
+        _ => return,
+    };
+    let is_root_key = |own: &ColumnId| {
+        table.columns[*own].ty.is_whole_number()
+            && table.foreign_keys.iter().filter(|key| key.columns.contains(own)).all(|key| key.is_inferred)
+    };
+    let parts = [
+        (bounds.map(|(left, _)| left), "'left'".to_owned()),
+        (bounds.map(|(_, right)| right), "'right'".into()),
+        (number("tree_id", 1).filter(|_| bounds.is_some()), "'tree'".into()),
+        (
+            guesser
+                .named(id, "root_id tree_root")
+                .filter(|own| is_root_key(own) && !guesser.lines[id].has_generator(*own)),
+            "'root'".into(),
+        ),
+        (depth, format!("'depth', from = {first}")),
+        (children, "'children'".into()),
+        (ancestry, "'ancestors'".into()),
+        (path.filter(|_| is_fixed_width), "'path'".into()),
+        (path.filter(|_| has_parent && depth.is_some() && bounds.is_none()), "'key_path'".into()),
+    ];
+    for (column, part) in parts {
+        column.into_iter().for_each(|column| guesser.state(id, column, &format!("hierarchy = {part}"), reason));
+    }
+}

@@ -1,0 +1,51 @@
+//! The columns that describe a row's place in a tree.
+
+use super::RowBuilder;
+use crate::core::value::{RecordMut, Value};
+use crate::generate::layout::{STEP_LENGTH, TreeNode};
+use crate::profile::TreePart;
+
+impl RowBuilder<'_> {
+    /// None for a row that the layout has no place for.
+    pub fn describe_place(&self, row: &mut dyn RecordMut) -> Option<()> {
+        let (plan, trees, slot) = (self.plan.hierarchy.as_ref()?, &self.context.layout.hierarchy, self.slot()? as u32);
+        let node = trees.nodes.get(slot as usize)?;
+        let mut line: Vec<_> = std::iter::successors(Some(slot), |own| trees.nodes[*own as usize].parent).collect();
+        line.reverse();
+        let key = |slot: &u32| {
+            let position = self.position - u64::from(line[line.len() - 1] - slot);
+            Some(self.context.counters[plan.key?].as_ref()?.at(position))
+        };
+        let keys = |slots: &[u32]| {
+            Some(slots.iter().map(|own| key(own).map(|key| key.to_string())).collect::<Option<Vec<_>>>()?.join("/"))
+        };
+        let above = plan.column(TreePart::Path).zip(trees.anchor.as_ref()).and_then(|(id, anchor)| anchor[id].as_str());
+        let above = above.unwrap_or_default();
+        for (column, part) in plan.columns.iter().copied().filter(|(id, _)| !self.mutable().is_fixed[*id]) {
+            let value = match part {
+                TreePart::Left => Value::Int(node.left),
+                TreePart::Right => Value::Int(node.left + 2 * i64::from(node.descendants) - 1),
+                TreePart::Depth(first) => {
+                    Value::Int(first + i64::from(node.depth) + (above.len() / STEP_LENGTH) as i64)
+                }
+                TreePart::Children => Value::Int(node.children.into()),
+                TreePart::Tree => Value::Int(trees.nodes[node.root as usize].number),
+                TreePart::Root => key(&node.root)?,
+                TreePart::Path => Value::text(
+                    line.iter().fold(above.to_owned(), |path, own| path + &step(&trees.nodes[*own as usize])),
+                ),
+                TreePart::Ancestors if node.parent.is_none() && self.plan.table.columns[column].nullable => Value::Null,
+                TreePart::Ancestors => Value::text(keys(&line[..line.len() - 1])?),
+                TreePart::KeyPath => Value::text(format!("/{}/", keys(&line)?)),
+            };
+            self.plan.table.columns[column].ty.store(&value).into_iter().for_each(|value| row.set(column, value));
+        }
+        Some(())
+    }
+}
+
+/// In base 36.
+fn step(node: &TreeNode) -> String {
+    let digit = |place: usize| char::from_digit((node.number / 36_i64.pow(place as u32) % 36) as u32, 36);
+    (0..STEP_LENGTH).rev().filter_map(digit).collect::<String>().to_uppercase()
+}
