@@ -6,7 +6,7 @@ test_packages() {
     packaging/build "$built" --profile=dev --compression-method=stored
 
     [[ -d $tools ]] || python3 -m venv $tools
-    $tools/bin/pip install --quiet --disable-pip-version-check pytest 'psycopg[binary]' 'pymysql[rsa]' sqlalchemy django
+    $tools/bin/pip install --quiet --disable-pip-version-check pytest 'psycopg[binary]' 'pymysql[rsa]' sqlalchemy django pillow
     $tools/bin/pip install --quiet --disable-pip-version-check --force-reinstall "$built"/*.whl
     $tools/bin/pytest --quiet -p no:cacheprovider python/tests
     (cd examples && "../$tools/bin/pytest" --quiet -p no:cacheprovider)

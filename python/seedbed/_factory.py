@@ -4,9 +4,12 @@ import contextlib
 import json
 import os
 import subprocess
+import sys
+import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import IO, Any, overload
 
 from ._command import Address, Error, environment, find_binary, flags
@@ -44,6 +47,13 @@ def _stop(process: "subprocess.Popen[bytes]", owner: int) -> None:
             pass
 
 
+def _django_connection() -> Any:
+    """That of the running Django project, if seedbed is among its applications."""
+    registry = sys.modules.get("django.apps")
+    is_installed = registry and registry.apps.ready and registry.apps.is_installed("seedbed")
+    return sys.modules["django.db"].connection if is_installed else None
+
+
 class Factory:
     """Makes valid rows, with the parents that they need, on the caller's own connection.
 
@@ -62,6 +72,15 @@ class Factory:
         allow_commands: bool = False,
     ) -> None:
         options = {"seed": seed, "profile": profile, "source": source, "locale": locale, "now": now}
+        if connection := _django_connection():
+            from ._django.address import url_of
+            from ._django.profile import profile as models_profile
+
+            # It lasts as long as the factory, since a forked worker reads it again.
+            self._folder = tempfile.TemporaryDirectory()
+            options["base_profile"] = path = Path(self._folder.name, "models.toml")
+            path.write_text(models_profile(connection), "utf-8")
+            url = url or url_of(connection)
         command = [find_binary(), "serve", "--protocol=1", *flags({**options, "allow_commands": allow_commands})]
         self._launch = (command, environment(url), os.getcwd())
         self._lock, self._rows = threading.RLock(), 0

@@ -147,6 +147,9 @@ pub struct SeedArguments {
     /// Also make one administrator with this email. Its password is SEEDBED_PASSWORD, or a fresh one that is printed
     #[arg(long, value_name = "EMAIL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     login: Option<String>,
+    /// Write the statements to this file as lines of JSON, for another program to run
+    #[arg(long, value_name = "FILE", hide = true, conflicts_with_all = ["create", "create_all", "advance"])]
+    statements: Option<PathBuf>,
     /// Never drop indexes and foreign keys to rebuild them at the end, which locks empty tables against readers
     #[arg(long)]
     keep_indexes: bool,
@@ -319,6 +322,9 @@ struct Reading {
     /// A TOML file of overrides [default: seedbed.toml, if the current folder has one]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// A second profile, such as one printed from the application's models, whose lines give way where they cannot hold
+    #[arg(long, value_name = "FILE")]
+    base_profile: Option<PathBuf>,
     /// Let the profile run the commands that it names
     #[arg(long)]
     allow_commands: bool,
@@ -337,6 +343,7 @@ impl Reading {
     fn options(&self) -> ReadOptions {
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         ReadOptions {
+            base_profile: self.base_profile.clone(),
             only: trimmed(&self.only),
             skip: trimmed(&self.skip),
             sample: self.sample,
@@ -391,11 +398,21 @@ impl Making {
 
 impl SeedArguments {
     pub fn into_options(self) -> (SeedOptions, bool) {
-        let Self { target, from, create, create_all, advance, replace, yes, login, keep_indexes, making } = self;
+        let Self { target, from, create, create_all, advance, replace, yes, login, statements, keep_indexes, making } =
+            self;
         let (create, login) = (create || create_all, login.map(Login::new));
         let (read, rows, as_json) = making.into_options();
-        let target =
-            TargetOptions { address: target, source: from, create, create_all, replace, yes, keep_indexes, login };
+        let target = TargetOptions {
+            address: target,
+            source: from,
+            create,
+            create_all,
+            replace,
+            yes,
+            keep_indexes,
+            login,
+            statements,
+        };
         (SeedOptions { target, read, rows: RowOptions { advance, ..rows } }, as_json)
     }
 }

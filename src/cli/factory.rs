@@ -50,6 +50,9 @@ pub struct FactoryArguments {
     /// A TOML file of overrides [default: seedbed.toml, if the current folder has one]
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// A second profile, such as one printed from the application's models, whose lines give way where they cannot hold
+    #[arg(long, value_name = "FILE")]
+    base_profile: Option<PathBuf>,
     /// Let the profile run the commands that it names
     #[arg(long)]
     allow_commands: bool,
@@ -66,9 +69,11 @@ pub struct FactoryArguments {
 
 impl FactoryArguments {
     pub fn into_options(self) -> FactoryOptions {
-        let Self { database: address, from: source, profile, allow_commands, seed, now, locale: locales } = self;
+        let Self { database: address, from: source, profile, base_profile, allow_commands, seed, now, locale: locales } =
+            self;
         let read = ReadOptions {
             profile: profile.or_else(usual_profile),
+            base_profile,
             allows_commands: allow_commands,
             ..Default::default()
         };

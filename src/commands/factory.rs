@@ -45,7 +45,7 @@ pub fn open(options: &FactoryOptions, watcher: &dyn Watcher) -> Result<Factory> 
             Some(source) => inputs.learn_from_source(source, read, watcher)?,
             None => inputs.schema = drift::infer_like(&inputs.schema, &inputs.model, &readable),
         }
-        inputs.add_generic_references(&mut *session)?;
+        inputs.add_conventional_references(&mut *session)?;
         inputs.moments.clock = session.clock()?;
         inputs.compile_profile(source.as_mut(), open_target, &options.rows)?;
         let program = inputs.program_with(&Sizing { selection, ..Sizing::default() }, &inputs.requests)?;

@@ -13,6 +13,8 @@ use crate::profile::Profile;
 #[derive(Clone)]
 pub struct ReadOptions {
     pub profile: Option<PathBuf>,
+    /// Lines that give way to the profile, to a source and to the constraints.
+    pub base_profile: Option<PathBuf>,
     /// The profile may run the commands that it names.
     pub allows_commands: bool,
     pub only: Vec<String>,
@@ -27,6 +29,7 @@ impl Default for ReadOptions {
         let (only, skip) = (Vec::new(), Vec::new());
         Self {
             profile: None,
+            base_profile: None,
             allows_commands: false,
             only,
             skip,
@@ -79,6 +82,8 @@ pub struct TargetOptions {
     pub yes: bool,
     pub keep_indexes: bool,
     pub login: Option<Login>,
+    /// Where the statements are written, in place of being run.
+    pub statements: Option<PathBuf>,
 }
 
 /// One account whose password is known.

@@ -18,6 +18,7 @@ pub fn of_plan(program: &Program, inputs: &RunInputs) -> Vec<String> {
     );
     warnings.extend(inputs.objects.warnings.iter().cloned());
     warnings.extend(stale_totals(program));
+    warnings.extend(inputs.framework_advice.map(String::from));
     let is_left = |id: &&usize| schema.tables[**id].is_migration_table() && program.tables[**id].count.rows == 0;
     let migration_tables = inputs.sizing.selection.chosen.iter().filter(is_left);
     let migration_tables = some_of(migration_tables.map(|id| schema.list([*id])));

@@ -2,10 +2,11 @@
 
 use super::{Guesser, plain_name};
 use crate::core::error::{Error, Result};
+use crate::core::random::Address;
 use crate::core::value::Value;
-use crate::items::Hashing;
+use crate::items::{self, Hashing};
 use crate::profile::{Line, Node, quoted, quoted_key};
-use crate::schema::names::{among, subject};
+use crate::schema::names::{among, subject, words};
 use crate::schema::{ColumnId, Schema, Table, TableId, Type};
 
 const PASSWORDS: &str = "password encrypted_password password_digest password_hash hashed_password";
@@ -20,6 +21,7 @@ const PENDING: &str = "reset_password_token reset_password_sent_at confirmation_
     remember_token remember_created_at invitation_token two_factor_secret two_factor_recovery_codes two_factor_confirmed_at \
     recovery_token email_change email_change_token_new email_change_token_current phone_change phone_change_token \
     reauthentication_token banned_until";
+
 const NIL_UUID: &str = "00000000-0000-0000-0000-000000000000";
 
 /// A table of users.
@@ -71,10 +73,15 @@ impl<'a> Account<'a> {
     /// The `fixed` line for one account that is active and confirmed, and has every power.
     pub fn login(&self, email: &str, password: &str, now: &Value) -> Result<Node> {
         let (table, line) = (self.table, Line::of("--login"));
-        let hash = self
-            .hashing
-            .hash(password, email)
-            .map_err(|cause| line.error(format_args!("cannot hash the password: {cause}")))?;
+        let salt = named(table, "salt")
+            .pop()
+            .filter(|_| self.password.is_some_and(|own| table.columns[own].ty.max_length() == Some(40)));
+        let own_salt = format!("{:016x}", Address::root(0).named(email).bits());
+        let hash = match salt {
+            Some(_) => Ok(items::salted_sha1(password, &own_salt)),
+            None => self.hashing.hash(password, email),
+        };
+        let hash = hash.map_err(|cause| line.error(format_args!("cannot hash the password: {cause}")))?;
         if let Some(own) = self
             .password
             .map(|own| &table.columns[own])
@@ -96,6 +103,7 @@ impl<'a> Account<'a> {
             texts(named(table, EMAILS), email),
             texts(named(table, USERNAMES), email),
             texts(self.password.into_iter().collect(), &hash),
+            texts(salt.into_iter().collect(), &own_salt),
             texts(times.into_iter().filter(|own| !table.columns[*own].ty.is_number()).collect(), &now.to_string()),
             confirmed
                 .into_iter()
@@ -116,7 +124,10 @@ impl<'a> Account<'a> {
 
     /// The columns that would keep the account of [`Self::login`] out, unless they are NULL.
     pub fn barring_columns(&self) -> Vec<ColumnId> {
-        let barring = named(self.table, "deleted_at discarded_at suspended_at banned_at disabled_at deactivated_at");
+        let barring = named(
+            self.table,
+            "auth_source_id deleted_at discarded_at suspended_at banned_at disabled_at deactivated_at",
+        );
         barring.into_iter().filter(|own| self.table.columns[*own].nullable).collect()
     }
 }
@@ -151,7 +162,12 @@ pub(super) fn guess(guesser: &mut Guesser, id: TableId) {
         lines.push((own, settings, either.clone()));
     }
     lines.extend(flags(INACTIVE).into_iter().map(|own| (own, "value = 0".into(), vec![Value::Int(0)])));
-    for own in named(table, PENDING) {
+    let is_second_factor =
+        |own: &ColumnId| words(&table.columns[*own].name).first().is_some_and(|word| among(word, "twofa otp totp mfa"));
+    let (switches, secrets): (Vec<_>, Vec<_>) =
+        (0..table.columns.len()).filter(is_second_factor).partition(|own| table.columns[*own].ty == Type::Bool);
+    lines.extend(switches.into_iter().map(|own| (own, "value = 0".into(), vec![Value::Int(0)])));
+    for own in named(table, PENDING).into_iter().chain(secrets) {
         let is_empty = table.columns[own].ty.is_text() && (account.is_supabase() || !table.columns[own].nullable);
         lines.push(if is_empty {
             (own, "value = ''".into(), vec![Value::text("")])

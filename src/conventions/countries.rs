@@ -18,6 +18,13 @@ fn names_country(table: &Table, column: ColumnId) -> bool {
 /// Its lists are as long as the library's, so a key among them keeps the table to real countries.
 pub fn guess(guesser: &mut Guesser, id: TableId) {
     let table = guesser.table(id);
+    if let Some(own) = guesser.named(id, "line3 line_3 address3 address_3 address_line3 address_line_3") {
+        let (settings, sample) =
+            if table.columns[own].nullable { ("nulls = 1", Value::Null) } else { ("value = ''", Value::text("")) };
+        if guesser.is_open(id, own, &[sample]) {
+            guesser.state(id, own, settings, "few addresses have a third line");
+        }
+    }
     if !is_countries(table)
         || guesser.evidence.counted.contains(&id)
         || guesser.evidence.existing[id] > 0
@@ -27,11 +34,12 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
     }
     for (column, own) in table.columns.iter().enumerate() {
         let name = plain_name(table, column);
-        let values = COUNTRIES.iter().map(|country| match own.ty.max_length() {
+        let values = COUNTRIES.iter().enumerate().map(|(place, country)| match own.ty.max_length() {
             _ if ["calling", "dial", "phone"].iter().any(|word| name.contains(word)) => {
                 Some(country.dialling_code.to_string())
             }
-            _ if !names_country(table, column) || name.contains("num") => None,
+            _ if name.contains("num") => Some(format!("{:03}", 100 + place)),
+            _ if !names_country(table, column) => None,
             Some(3) => Some(country.names[2].into()),
             _ if items::choose(table, column).is_some_and(|item| item.name == "country_code") => {
                 Some(country.names[1].into())

@@ -30,9 +30,22 @@ pub fn generic_references(schema: &Schema, types: &[Row], is_on: &[bool]) -> Sch
     let mut targets: Vec<_> = types.iter().filter_map(target).collect();
     targets.sort_by_cached_key(|(id, ..)| Reverse(schema.referrers(*id).count()));
     let mut tables = schema.tables.to_vec();
-    for (id, key) in schema.referrers(registry).filter(|(id, _)| is_on[*id]) {
+    for (id, key) in schema.referrers(registry) {
         let (table, tag) = (&schema.tables[id], key.columns[0]);
-        let Some(column) = object_column(table, tag) else { continue };
+        // A profile names a content type as `app_label.model`.
+        let mut stated = tables[id]
+            .foreign_keys
+            .iter_mut()
+            .filter(|own| own.is_stated)
+            .filter_map(|own| own.tag.as_mut())
+            .filter(|(own, _)| *own == tag)
+            .peekable();
+        let is_stated = stated.peek().is_some();
+        for (_, label) in stated {
+            let row = types.iter().find(|row| format!("{}.{}", row[1], row[2]) == *label);
+            *label = row.map_or(label.clone(), |row| row[0].to_string());
+        }
+        let Some(column) = object_column(table, tag).filter(|_| is_on[id] && !is_stated) else { continue };
         tables[id].foreign_keys.retain(|own| own.columns != [column]);
         let suits = |(parent, theirs, _): &&(TableId, ColumnId, String)| {
             let (own, theirs) = (&table.columns[column].ty, &schema.tables[*parent].columns[*theirs].ty);

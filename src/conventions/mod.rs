@@ -6,19 +6,23 @@
 mod accounts;
 mod countries;
 mod families;
+mod frameworks;
 mod generic;
+mod models;
 mod money;
 mod trees;
 
 pub use self::accounts::accounts;
 pub use self::countries::borrow_countries;
+pub use self::frameworks::{framework_advice, migrated_tables};
 pub use self::generic::{content_types, generic_references};
+pub use self::models::{Classes, class_columns, class_references};
 use crate::core::error::Result;
 use crate::core::value::Value;
 use crate::model::Model;
 use crate::profile::{Line, Node, Profile, Receiver, TableLines};
 use crate::schema::names::{among, words};
-use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableId, graph};
+use crate::schema::{ColumnId, ForeignKey, Schema, Syntax, Table, TableId, graph};
 
 /// A table's own rows, if it has so many, say more than a convention does.
 const TELLING_ROWS: u64 = 20;
@@ -32,6 +36,8 @@ pub struct Evidence<'a> {
     pub counted: &'a [TableId],
     pub existing: &'a [u64],
     pub clock: i64,
+    pub syntax: &'static Syntax,
+    pub classes: &'a [Classes],
 }
 
 struct Guesser<'a> {
@@ -64,7 +70,7 @@ pub fn add_lines(lines: &mut [TableLines], is_on: &[bool], evidence: &Evidence) 
         *is_on &= evidence.model.table(&table.name).is_none_or(|own| own.rows < TELLING_ROWS);
     }
     for id in (0..is_on.len()).filter(|id| guesser.is_on[*id]).collect::<Vec<_>>() {
-        [families::guess, money::guess, countries::guess, accounts::guess]
+        [families::guess, money::guess, countries::guess, accounts::guess, models::guess]
             .iter()
             .for_each(|guess| guess(&mut guesser, id));
     }

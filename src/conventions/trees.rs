@@ -6,7 +6,39 @@ use crate::schema::{ColumnId, TableId};
 
 const PATHS: &str = "path materialized_path tree_path mpath node_path";
 
+/// Its rows follow from the tree's, so it must have no other parent and no count of its own.
+fn closure_table(guesser: &mut Guesser, id: TableId) -> Option<()> {
+    let table = guesser.table(id);
+    let end = |names: &str| {
+        guesser.named(id, names).filter(|own| table.is_linked(*own) && !guesser.lines[id].has_generator(*own))
+    };
+    let (ancestor, descendant) =
+        (end("ancestor ancestor_id id_ancestor")?, end("descendant descendant_id id_descendant")?);
+    if table.foreign_keys.len() != 2
+        || guesser.evidence.counted.contains(&id)
+        || !table.checks.iter().all(|own| own.expr.columns().len() == 1)
+    {
+        return None;
+    }
+    let distance = guesser.named(id, "depth generations distance path_length length level");
+    let distance = distance.filter(|own| guesser.is_open_beside_keys(id, *own, &numbers(&[0, 30])));
+    for (column, part) in
+        [(ancestor, "ancestor"), (descendant, "descendant")].into_iter().chain(distance.map(|own| (own, "distance")))
+    {
+        guesser.state(
+            id,
+            column,
+            &format!("closure = '{part}'"),
+            "the table pairs each row of a tree with its ancestors",
+        );
+    }
+    Some(())
+}
+
 pub fn guess(guesser: &mut Guesser, id: TableId) {
+    if closure_table(guesser, id).is_some() {
+        return;
+    }
     let table = guesser.table(id);
     let is_parent_key = |columns: &[ColumnId]| columns.iter().any(|own| plain_name(table, *own).contains("parent"));
     let has_parent =

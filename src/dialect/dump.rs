@@ -48,7 +48,7 @@ impl Engine {
     }
 
     /// `stage` is the table's place in a cycle that is loaded whole.
-    pub fn script_rows(self, (table, columns): &Written, stage: Option<usize>, rows: &[RowRef]) -> String {
+    pub fn inserts(self, (table, columns): &Written, stage: Option<usize>, rows: &[RowRef]) -> Vec<String> {
         let statements = match self {
             Self::MySql => mysql::load::inserts(table, columns, rows),
             _ if columns.is_empty() => {
@@ -59,11 +59,28 @@ impl Engine {
         };
         // The migrations that made the tables have also filled their own.
         let ended = |statement: String| match self {
-            _ if !table.is_migration_table() || columns.is_empty() => statement + ";\n",
-            Self::MySql => statement.replacen("INSERT", "INSERT IGNORE", 1) + ";\n",
-            Self::Postgres | Self::Sqlite => statement + " ON CONFLICT DO NOTHING;\n",
+            _ if !table.is_migration_table() || columns.is_empty() => statement,
+            Self::MySql => statement.replacen("INSERT", "INSERT IGNORE", 1),
+            Self::Postgres | Self::Sqlite => statement + " ON CONFLICT DO NOTHING",
         };
         statements.into_iter().map(ended).collect()
+    }
+
+    pub fn script_rows(self, written: &Written, stage: Option<usize>, rows: &[RowRef]) -> String {
+        self.inserts(written, stage, rows).into_iter().map(|statement| statement + ";\n").collect()
+    }
+
+    pub fn delete_all(self, table: &Table) -> String {
+        format!("DELETE FROM {}", self.quote_table(&table.name))
+    }
+
+    /// Moves the column's own sequence on to `last`, and never back.
+    pub fn advance_sequence(self, column: &Column, last: i64) -> Option<String> {
+        let sequence = column.sequence.as_ref()?.name.as_deref()?;
+        Some(match self {
+            Self::Postgres => postgres::load::advance_sequence(column, sequence, last),
+            _ => format!("DO SETVAL({sequence}, {last})"),
+        })
     }
 
     pub fn script_end(self, tables: &[Written], is_cycle: bool) -> String {

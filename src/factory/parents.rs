@@ -162,6 +162,15 @@ impl GraphBuilder<'_, '_> {
         let (id, stream) = (self.graph[node].table, &mut self.factory.next_address().stream());
         let (plan, row) = (&self.factory.program.tables[id], &mut self.graph[node].row);
         let mut stated = Vec::new();
+        // A type column that is itself a key, as to a table of content types, must name one of the parents' kinds.
+        let tags: Vec<_> =
+            plan.links.iter().filter(|link| link.nulls == 0.0).filter_map(|link| link.key.tag.as_ref()).collect();
+        if let Some((tag, label)) = (!tags.is_empty())
+            .then(|| stream.pick(&tags))
+            .filter(|(tag, _)| plan.table.is_linked(*tag) && row[*tag].is_unset())
+        {
+            row[*tag] = plan.table.columns[*tag].ty.store(&Value::text(&**label)).unwrap_or_default();
+        }
         for column in
             plan.links.iter().filter(|link| link.nulls == 0.0).flat_map(|link| link.key.columns.iter().copied())
         {

@@ -29,6 +29,7 @@ impl TableContext<'_> {
             && plan.requests.is_empty()
             && plan.numberings.is_empty()
             && plan.hierarchy.is_none()
+            && !matches!(plan.layout, crate::plan::Layout::Closure(_))
             && plan.links.iter().all(|link| link.key.parent != plan.id);
         let pipeline = Pipeline { context: self, feedback: &Feedback::default(), parents };
         let succeeds = |position: u64| pipeline.make(position..position + 1).states[0].shortfall.is_none();

@@ -101,6 +101,7 @@ impl<'a> Pipeline<'a> {
                 let part = builder.part_of_total(column, link, row);
                 builder.set_if_mutable(column, part, row, &mut state.stream);
             }),
+            Operation::Closure => self.each(chunk, |builder, row, _| _ = builder.copy_pair(row)),
             Operation::CreationTime => self.creation_time(chunk),
             Operation::Hierarchy => self.each(chunk, |builder, row, _| _ = builder.describe_place(row)),
             Operation::EndPeriod(column) => self.fill(chunk, column, |builder, row| {

@@ -25,7 +25,7 @@ pub use library::{GROUPS, all};
 pub use locale::{Locales, locale_names};
 pub use locale_detector::LocaleDetector;
 pub use maker::{Cues, Maker};
-pub use password::Hashing;
+pub use password::{Hashing, salted_sha1};
 pub use phrases::PEOPLE;
 pub use places::is_same_place;
 pub use plain::by_type;

@@ -30,6 +30,12 @@ pub enum Hashing {
     Werkzeug,
 }
 
+/// What older applications keep in 40 characters, beside a column for the salt.
+pub fn salted_sha1(password: &str, salt: &str) -> String {
+    let digest = |text: &str| hex::encode(sha1::Sha1::digest(text));
+    digest(&format!("{salt}{}", digest(password)))
+}
+
 impl Hashing {
     pub const NAMES: [(&str, Self); 14] = [
         ("bcrypt", Self::Bcrypt),

@@ -28,6 +28,7 @@ impl Program {
             Layout::Families => format!("families under {}", link(0)),
             Layout::Walks(_) => format!("walks under {}", link(0)),
             Layout::Trees(shape) => format!("trees of {} rows, {} high, under {}", shape.size, shape.height, link(0)),
+            Layout::Closure(closure) => format!("the closure of {}", self.schema.list([closure.tree])),
             Layout::Generations => format!("the source's levels under {}", link(0)),
         };
         let hidden = plan.borrowed.iter().map(|(id, _)| *id).chain(plan.profile.summaries.iter().map(|own| own.column));
@@ -71,6 +72,7 @@ impl Program {
                 "Hierarchy",
                 names(&Vec::from_iter(plan.hierarchy.iter().flat_map(|own| &own.columns).map(|(id, _)| *id))),
             ),
+            Operation::Closure => ("Closure", "an ancestor and a descendant".into()),
             Operation::Recompute => ("Recompute", names(&plan.computed().collect::<Vec<_>>())),
             Operation::Check => ("Check", if checks.is_empty() { "no CHECKs".into() } else { checks.join(", ") }),
             Operation::Guide => {

@@ -3,6 +3,7 @@
 mod advance;
 mod balance;
 mod capacity;
+mod closure;
 mod columns;
 mod counts;
 mod embedded;
@@ -25,6 +26,7 @@ mod timeline;
 
 pub use balance::{AmountColumns, BalancePlan};
 pub use capacity::{Room, counter_ticks};
+pub use closure::ClosurePlan;
 pub use columns::{ColumnPlan, Generator, Relation, Step, usual_weights};
 pub use counts::{Count, Sizing};
 pub use embedded::{EmbeddedKey, KeySource};
@@ -110,6 +112,7 @@ impl Program {
         terms::plan(&mut program);
         for id in filled {
             hierarchy::plan(&mut program, id)?;
+            closure::plan(&mut program, id)?;
             operations::choose_levels(&mut program.tables[id]);
             timeline::plan(&mut program, id);
             numbering::plan(&mut program, id);

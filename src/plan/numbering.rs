@@ -47,7 +47,7 @@ pub fn plan(program: &mut Program, id: TableId) {
             Some(Numbering { column: *column, partition: group, mark: Mark::CountFrom(first) })
         }
         Place::OnePer(group) => Some(Numbering { column: *column, partition: group, mark: Mark::IsFirst }),
-        Place::Hierarchy(_) => None,
+        Place::Hierarchy(_) | Place::Closure(_) => None,
     });
     let numberings: Vec<_> = (0..plan.columns.len()).filter_map(numbering).chain(stated).collect();
     let plan = &mut program.tables[id];

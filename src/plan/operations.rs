@@ -36,6 +36,8 @@ pub enum Operation {
     },
     /// Describes the row's place in the trees that the layout gives.
     Hierarchy,
+    /// Copies the pair of a tree's rows that the layout gives.
+    Closure,
     /// Copies the time that the layout gives.
     CreationTime,
     /// Ends the row's period where the next in its family starts. The last one's is left to be drawn.
@@ -115,6 +117,7 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
         operations.extend((link == 0 && plan.history().is_some()).then_some(Operation::Walk));
     }
     operations.extend(plan.hierarchy.as_ref().map(|_| Operation::Hierarchy));
+    operations.extend(matches!(plan.layout, Layout::Closure(_)).then_some(Operation::Closure));
     operations.extend(plan.timeline.as_ref().map(|_| Operation::CreationTime));
     let has_totals = !plan.profile.summaries.is_empty();
     operations.extend((has_totals || !plan.borrowed.is_empty()).then_some(Operation::ReadRelatives));

@@ -1,8 +1,8 @@
 //! One table's part of a program.
 
 use super::{
-    ChildAggregate, ColumnPath, ColumnPlan, Count, EmbeddedKey, HierarchyPlan, History, Link, Numbering, Operation,
-    PlanInputs, Step, TableRequests, TenantPlan, TimelinePlan, columns, history, links,
+    ChildAggregate, ClosurePlan, ColumnPath, ColumnPlan, Count, EmbeddedKey, HierarchyPlan, History, Link, Numbering,
+    Operation, PlanInputs, Step, TableRequests, TenantPlan, TimelinePlan, columns, history, links,
 };
 use crate::items::Locales;
 use crate::model::TableModel;
@@ -62,6 +62,7 @@ pub enum Layout {
     Walks(History),
     /// The table refers to itself, in trees of a stated shape.
     Trees(TreeShape),
+    Closure(ClosurePlan),
     /// The table refers to itself, in levels as wide as the source's.
     Generations,
 }

@@ -68,6 +68,11 @@ impl TableLines {
         self.keys.iter().map(|(node, _)| node).filter(|node| node.line.is_guess())
     }
 
+    pub fn drop_guesses(&mut self) {
+        self.keys.retain(|(node, _)| !node.line.is_guess());
+        self.columns.retain(|_, node| !node.line.is_guess());
+    }
+
     pub fn has_generator(&self, column: ColumnId) -> bool {
         self.columns.get(&column).and_then(generator).is_some()
     }
@@ -88,6 +93,27 @@ pub fn bind(profile: &Profile, schema: &Schema) -> Result<Vec<TableLines>> {
 /// For a source, which may lack some of the target's tables and columns.
 pub fn bind_source(profile: &Profile, schema: &Schema) -> Result<Vec<TableLines>> {
     bind_to(profile, schema, false)
+}
+
+/// Adds a base profile's rules and its lines for the columns that `lines` leave open, as guesses. It may name tables and
+/// columns that the schema lacks.
+pub fn bind_base(base: &Profile, schema: &Schema, lines: &mut [TableLines]) -> Result<()> {
+    for (base, lines) in bind_to(base, schema, false)?.into_iter().zip(lines) {
+        for (node, _) in base.keys {
+            if node.key != "rules" {
+                return Err(node.error(format_args!("a base profile has only columns and rules, not {}", node.key)));
+            }
+            let is_overruled = |rule: &Node| {
+                lines.columns.values().any(|own| generator(own).is_some() && rule.to_string().contains(&own.key))
+            };
+            let rules = node.each().iter().filter(|rule| !is_overruled(rule)).cloned().collect();
+            lines.add(node.beside(&node.key, Data::List(rules)).into_guess());
+        }
+        for (column, node) in base.columns {
+            lines.columns.entry(column).or_insert_with(|| node.into_guess());
+        }
+    }
+    Ok(())
 }
 
 fn bind_to(profile: &Profile, schema: &Schema, is_strict: bool) -> Result<Vec<TableLines>> {

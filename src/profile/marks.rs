@@ -26,13 +26,31 @@ pub fn mark(schema: &Schema, lines: &[TableLines], is_source: bool) -> Result<Sc
         }
         let never_refers = references.is_some() || generator(node).is_some();
         tables[id].columns[column].marks = Marks { is_public, is_personal, never_refers };
-        match references.map_or(Ok(None), |references| refer(schema, id, column, references)) {
+        let keys = match (references, node.get("by")) {
+            (Some(references), Some(by)) => refer_by_kind(schema, id, column, references, by),
+            (Some(references), None) => refer(schema, id, column, references).map(Vec::from_iter),
+            (None, Some(by)) => Err(by.error("by goes with references")),
+            (None, None) => Ok(Vec::new()),
+        };
+        match keys {
             Ok(key) => tables[id].foreign_keys.extend(key),
-            Err(_) if is_source => {}
+            Err(_) if is_source || node.line.is_guess() => {}
             Err(error) => return Err(error),
         }
     }
     Ok(schema.with_tables(tables))
+}
+
+/// One key for each value of the column `by`.
+fn refer_by_kind(schema: &Schema, id: TableId, column: ColumnId, parents: &Node, by: &Node) -> Result<Vec<ForeignKey>> {
+    let (table, name) = (&schema.tables[id], by.text()?);
+    let tag =
+        column_of(table, name).ok_or_else(|| by.unknown("column", name, table.columns.iter().map(|own| &own.name)))?;
+    let key = |parent: &Node| {
+        let tagged = |key| ForeignKey { tag: Some((tag, parent.key.clone())), is_inferred: true, ..key };
+        refer(schema, id, column, parent).map(|key| key.map(tagged)).transpose()
+    };
+    parents.entries()?.iter().filter_map(key).collect()
 }
 
 /// None if the line adds no key.

@@ -18,7 +18,7 @@ mod vocabulary;
 
 use std::path::{Path, PathBuf};
 
-pub use binding::{TableLines, bind, bind_source};
+pub use binding::{TableLines, bind, bind_base, bind_source};
 pub use compile::{Ingredients, compile};
 pub use compiled::{
     Balance, Borrowed, ColumnProfile, CompiledProfile, Goal, MOST_ROWS, Moments, Per, Script, Summary, TableProfile,
@@ -29,7 +29,7 @@ pub use families::{FamilyCell, FamilyRule, RuleOrigin, add_learned_balances};
 pub use literal::Receiver;
 pub use marks::mark;
 pub use node::{Data, Line, Node, quoted, quoted_key};
-pub use placed::{Place, PlacedColumn, TreePart};
+pub use placed::{ClosurePart, Place, PlacedColumn, TreePart};
 pub use recipe::{Case, Part, Piece, Pool, Recipe, SamplePoint, Sampling, Structure};
 
 use crate::core::error::{Error, Result};

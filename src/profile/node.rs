@@ -109,6 +109,16 @@ impl Node {
         Self::from_toml("the profile", 0, DeValue::Table(table.into_inner()), &line)
     }
 
+    pub fn into_guess(self) -> Self {
+        let all = |nodes: Vec<Self>| nodes.into_iter().map(Self::into_guess).collect();
+        let data = match self.data {
+            Data::List(items) => Data::List(all(items)),
+            Data::Table(entries) => Data::Table(all(entries)),
+            other => other,
+        };
+        Self { data, line: Line { is_guess: true, ..self.line }, ..self }
+    }
+
     /// A value that seedbed itself has written in TOML.
     pub fn parse(key: &str, toml: &str, line: &Line) -> Result<Self> {
         let value = DeValue::parse(toml).map_err(|error| line.error(error.message()))?;

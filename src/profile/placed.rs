@@ -15,6 +15,7 @@ pub struct PlacedColumn {
 #[derive(Clone)]
 pub enum Place {
     Hierarchy(TreePart),
+    Closure(ClosurePart),
     /// Counts the rows that agree on `group`.
     Position {
         group: Vec<ColumnId>,
@@ -45,6 +46,14 @@ pub enum TreePart {
     KeyPath,
 }
 
+/// A closure table has a row for each row of a tree with each of its ancestors, and with itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ClosurePart {
+    Ancestor,
+    Descendant,
+    Distance,
+}
+
 impl TreePart {
     pub fn reads_keys(self) -> bool {
         matches!(self, Self::Root | Self::Ancestors | Self::KeyPath)
@@ -62,6 +71,11 @@ pub(super) fn read(table: &Table, column: ColumnId, generator: &Node, line: &Nod
     let place = match &*generator.key {
         "position" => Place::Position { group: group()?, first: first(1)? },
         "one_per" => Place::OnePer(group()?),
+        "closure" => Place::Closure(generator.one_of(&[
+            ("ancestor", ClosurePart::Ancestor),
+            ("descendant", ClosurePart::Descendant),
+            ("distance", ClosurePart::Distance),
+        ])?),
         "hierarchy" => Place::Hierarchy(generator.one_of(&[
             ("left", TreePart::Left),
             ("right", TreePart::Right),
@@ -76,12 +90,14 @@ pub(super) fn read(table: &Table, column: ColumnId, generator: &Node, line: &Nod
         _ => return Ok(None),
     };
     let own = &table.columns[column];
+    let is_key = matches!(place, Place::Closure(ClosurePart::Ancestor | ClosurePart::Descendant));
     let suits = match place {
+        _ if is_key => table.is_linked(column),
         Place::Hierarchy(TreePart::Path | TreePart::Ancestors | TreePart::KeyPath) => own.ty.is_text(),
         Place::OnePer(_) => own.ty == Type::Bool || own.ty.is_whole_number(),
         _ => own.ty.is_number(),
     };
-    if !suits || (table.is_linked(column) && !matches!(place, Place::Hierarchy(TreePart::Root))) {
+    if !suits || (table.is_linked(column) && !is_key && !matches!(place, Place::Hierarchy(TreePart::Root))) {
         let (name, declared) = (&own.name, &own.declared);
         return Err(
             generator.error(format_args!("{} does not suit {}.{name}, which is {declared}", generator.key, table.name))

@@ -8,7 +8,7 @@ const FILE: &str = "version locale owner tenant conventions include items tables
 const TABLE: &str = "rows columns per rules skip where keep fixed before after tree outputs tenant conventions";
 pub const GENERATORS: &str = "item value range pattern template default values file query command normal gamma binomial \
     lognormal exponential poisson zipf permutation combination groups expr password array object machine grammar \
-    hierarchy position one_per";
+    hierarchy closure position one_per";
 /// Each with the generators that it may stand beside.
 pub const COMPANIONS: [(&str, &str); 5] = [
     ("from", "hierarchy position"),
@@ -19,7 +19,7 @@ pub const COMPANIONS: [(&str, &str); 5] = [
 ];
 const GOAL: &str = "query at_least";
 const PART: &str = "nulls";
-const COLUMN: &str = "nulls unique keep personal references";
+const COLUMN: &str = "nulls unique keep personal references by";
 const ITEM: &str = "nulls unique keep personal names";
 const PARAMETERS: [(&str, &str); 12] = [
     ("machine", "start final next parent time"),

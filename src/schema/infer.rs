@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
-use super::names::{squashed, subject, words};
+use super::names::{among, squashed, subject, words};
 use super::{ColumnId, Expr, ForeignKey, Schema, Table, TableId, Type};
 use crate::core::value::Value;
 
 /// How many tables an unconstrained `*_type` column is made to point at.
 const GUESSED_PARENTS: usize = 3;
+const ACTORS: &str = "author creator assignee assigned_to reporter reviewer approver uploader";
 
 /// Every guess, with the table that it belongs to. `known_labels` gives the values seen in a column.
 pub fn references(
@@ -27,7 +28,8 @@ pub fn references(
             match (tag_column(table, stem), guesser.parent_by_name(id, column, stem)) {
                 (_, Some(parent)) => keys.extend(guesser.key(id, column, parent, None)),
                 (Some(tag), None) => polymorphic.push((id, column, tag)),
-                (None, None) => {}
+                (None, None) => keys
+                    .extend(guesser.parent_by_role(id, stem).and_then(|parent| guesser.key(id, column, parent, None))),
             }
         }
     }
@@ -102,8 +104,20 @@ impl<'a> Guesser<'a> {
         let sibling =
             prefixed.iter().copied().find(shares_prefix).or(prefixed.first().copied().filter(|_| prefixed.len() == 1));
         let is_foreign_system =
-            stem.len() > 1 && super::names::among(&stem[0], "external remote stripe github google legacy provider");
+            stem.len() > 1 && among(&stem[0], "external remote stripe github google legacy provider");
         named.max_by_key(|id| self.subjects[*id].len()).or(sibling).filter(|id| !is_own_key(*id) && !is_foreign_system)
+    }
+
+    /// `author_id` is a user's key, and `ancestor_id` in `tag_hierarchies` is a tag's.
+    fn parent_by_role(&self, child: TableId, stem: &[String]) -> Option<TableId> {
+        let (role, own) = (stem.join("_"), &self.subjects[child]);
+        let wanted = match &own[..] {
+            [tree @ .., _] if among(&role, "ancestor descendant") => tree.to_vec(),
+            _ if among(&role, ACTORS) || role.ends_with("ed_by") => vec!["user".into()],
+            _ => return None,
+        };
+        let schema_of = |id: TableId| &self.schema.tables[id].name.schema;
+        (0..self.subjects.len()).find(|id| self.subjects[*id] == wanted && schema_of(*id) == schema_of(child))
     }
 
     /// The table of a class name such as `Post`, `App\Models\Post` or `posts`.
@@ -168,7 +182,7 @@ fn declared_labels(table: &Table, tag: ColumnId) -> Vec<String> {
     }
 }
 
-fn class_name(subject: &[String]) -> String {
+pub fn class_name(subject: &[String]) -> String {
     subject
         .iter()
         .flat_map(|word| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)))

@@ -5,11 +5,13 @@ pub mod files;
 mod loader;
 mod preview;
 mod rows;
+mod script;
 
 pub use self::database::{DatabaseSink, Reservations, TrialSink, locks};
 pub use self::loader::{LoadOptions, Loaded, Loader, TableOutcome};
 pub use self::preview::PreviewSink;
 use self::rows::{LastKeys, TableRows};
+pub use self::script::ScriptSink;
 use crate::core::error::Result;
 use crate::db::Reader;
 use crate::generate::{Existing, ParentColumns, Part, TableGenerator};

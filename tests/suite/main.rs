@@ -5,6 +5,7 @@ mod addresses;
 mod all_or_nothing;
 mod cases;
 mod constraints;
+mod conventions;
 mod counts;
 mod cover;
 mod create_all;

@@ -1,7 +1,9 @@
 //! Adding the conventions' lines and the account of `--login` to the profile's.
 
+use std::collections::BTreeSet;
+
 use crate::commands::inputs::RunInputs;
-use crate::conventions::{self, Evidence};
+use crate::conventions::{self, Classes, Evidence};
 use crate::core::error::{Error, Result};
 use crate::core::value::Value;
 use crate::db::{self, Reader};
@@ -11,7 +13,16 @@ use crate::schema::{Schema, TableId};
 impl RunInputs {
     fn evidence<'a>(&'a self, schema: &'a Schema, counted: &'a [TableId]) -> Evidence<'a> {
         let (model, has_source, existing) = (&self.model, self.sizing.has_source, &self.existing);
-        Evidence { schema, model, has_source, counted, existing, clock: self.moments.clock }
+        Evidence {
+            schema,
+            model,
+            has_source,
+            counted,
+            existing,
+            clock: self.moments.clock,
+            syntax: self.engine.syntax(),
+            classes: &self.classes,
+        }
     }
 
     /// For each table, whether conventions apply to it.
@@ -28,7 +39,18 @@ impl RunInputs {
     }
 
     /// Must come before the tables' rows are counted, since it gives some of them parents.
-    pub fn add_generic_references(&mut self, target: &mut dyn Reader) -> Result<()> {
+    pub fn add_conventional_references(&mut self, target: &mut dyn Reader) -> Result<()> {
+        for (table, column) in conventions::class_columns(&self.schema) {
+            let has_rows = self.readable().any(|own| own == table) && self.keeps_rows(table);
+            let rows = if has_rows {
+                db::read_columns(target, &self.schema.tables[table], &[column], Some(10_000))?
+            } else {
+                Vec::new()
+            };
+            let names: BTreeSet<_> = rows.iter().filter_map(|row| row[0].as_str().map(String::from)).collect();
+            self.classes.push(Classes { table, column, names: names.into_iter().collect() });
+        }
+        self.schema = conventions::class_references(&self.schema, &self.classes, &self.conventional_tables()?);
         let registry = conventions::content_types(&self.schema).filter(|(id, _)| self.readable().any(|own| own == *id));
         let Some((id, columns)) = registry else { return Ok(()) };
         let types = db::read_columns(target, &self.schema.tables[id], &columns, Some(10_000))?;

@@ -50,9 +50,12 @@ pub struct RunInputs {
     /// The share of cells that are valid but unusual.
     pub edge: f64,
     pub moments: Moments,
+    classes: Vec<crate::conventions::Classes>,
     /// The table that gets the account of `--login`, and whether it keeps a password.
     pub login: Option<(TableId, bool)>,
 
+    /// How the application's own models could give better rows, where no profile holds them yet.
+    pub framework_advice: Option<&'static str>,
     pub warnings: Vec<String>,
 }
 
@@ -66,9 +69,12 @@ impl RunInputs {
         read: &ReadOptions,
         rows: &RowOptions,
     ) -> Result<Self> {
-        let lines = profile::bind(&profile, schema)?;
+        let mut lines = profile::bind(&profile, schema)?;
+        profile::bind_base(&Profile::load(read.base_profile.as_deref())?, schema, &mut lines)?;
         let schema = profile::mark(schema, &lines, false)?;
         let now = rows.now.unwrap_or_else(|| calendar::start_of_day(jiff::Timestamp::now().as_microsecond()));
+        let has_profile = read.profile.is_some() || read.base_profile.is_some();
+        let framework_advice = crate::conventions::framework_advice(&schema).filter(|_| !has_profile);
         Ok(Self {
             engine,
             created,
@@ -86,6 +92,8 @@ impl RunInputs {
             edge: rows.edge,
             moments: Moments { now, clock: now },
             login: None,
+            classes: Vec::new(),
+            framework_advice,
             warnings: Vec::new(),
             schema,
         })
@@ -104,6 +112,9 @@ impl RunInputs {
         self.schema = drift::infer_like(&self.schema, &model, &usable);
         self.warnings.extend(warnings);
         self.warnings.extend(drift::warnings(&source.schema, &self.schema, &self.sizing.selection.chosen));
+        for (table, lines) in self.schema.tables.iter().zip(&mut self.lines) {
+            model.table(&table.name).filter(|own| own.rows > 0).into_iter().for_each(|_| lines.drop_guesses());
+        }
         (self.model, self.sizing.has_source) = (model, true);
         Ok(())
     }

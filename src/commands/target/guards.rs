@@ -1,7 +1,10 @@
 //! The checks that stand between a mistaken command and someone's data.
 
+use std::collections::BTreeSet;
+
 use crate::commands::TargetOptions;
 use crate::commands::inputs::RunInputs;
+use crate::conventions;
 use crate::core::error::{Error, Result, some_of};
 use crate::core::progress::Watcher;
 use crate::db::{self, Catalog, Intent, Location, Reader};
@@ -113,6 +116,20 @@ pub fn before_writing(
             "{} commits the rows before it creates views, routines and triggers: after an error in those, what was created is dropped{lasting}",
             location.engine
         ));
+    }
+    if !inputs.emptied.is_empty() && options.source.is_none() {
+        let users = conventions::accounts(schema)
+            .into_iter()
+            .map(|own| own.id)
+            .filter(|id| inputs.readable().any(|own| own == *id));
+        let occupied =
+            tables_with_rows(session, schema, inputs.emptied.iter().copied().chain(users).collect::<BTreeSet<_>>())?;
+        let migrated =
+            conventions::migrated_tables(schema, &occupied).into_iter().filter(|id| inputs.emptied.contains(id));
+        let migrated = some_of(migrated.map(|id| schema.list([id])));
+        cautions.extend((!migrated.is_empty()).then(|| format!(
+            "--replace deletes the rows of {migrated}, which migrations may have made and the application may need. Keep them with --skip"
+        )));
     }
     cautions.iter().for_each(|caution| watcher.caution(caution));
     if options.yes || !watcher.can_ask() {

@@ -17,7 +17,7 @@ use crate::db::{self, Access, Location, Transaction, Writer};
 
 use crate::plan::{Program, Watched};
 
-use crate::sink::{self, Loader, PreviewSink};
+use crate::sink::{self, Loader, PreviewSink, ScriptSink};
 
 /// Sees what a load made, and may give another program to load in its place.
 pub type Revise<'a> = &'a mut dyn FnMut(&Program, &Watched) -> Result<Option<Program>>;
@@ -103,16 +103,24 @@ impl<'a> Target<'a> {
         }
         self.confirm(program, inputs, watcher)?;
         report.warnings.extend(self.cautions.take().unwrap_or_default());
-        self.session.commit()?;
-        if self.is_unmade {
-            self.session = db::open_writer(&self.location, Access::Create)?;
-        }
         let login = self.options.login.as_ref().zip(inputs.login).map(|(login, (id, has_password))| LoginReport {
             table: program.schema.list([id]),
             email: login.email.clone(),
             password: (login.is_fresh && has_password).then(|| login.password.clone()),
         });
-        let watched = self.all_or_nothing(program, revise, inputs, &load, &mut report)?;
+        let watched = if let Some(path) = &self.options.statements {
+            report.warnings.extend(warnings::unpursued_goals(program));
+            let loaded =
+                Loader::run(program, &mut ScriptSink::new(program, &mut *self.session, &inputs.emptied, path)?, &load)?;
+            report.add(program, &loaded);
+            report.check_any_filled().map(|()| loaded.watched)?
+        } else {
+            self.session.commit()?;
+            if self.is_unmade {
+                self.session = db::open_writer(&self.location, Access::Create)?;
+            }
+            self.all_or_nothing(program, revise, inputs, &load, &mut report)?
+        };
         report.login = login.filter(|own| report.failures().all(|failed| failed.name != own.table));
         Ok((report, watched))
     }

@@ -55,7 +55,7 @@ impl Target<'_> {
             Learned { schema: inputs.schema, model: inputs.model, warnings: inputs.warnings } =
                 learn_from(session, &inputs.schema, &wanted, &inputs.lines, Purpose::Append, read.sample, watcher)?;
         }
-        inputs.add_generic_references(session)?;
+        inputs.add_conventional_references(session)?;
         let relevant = inputs.relevant();
         for id in with_parents(&inputs.schema, &relevant, 1).into_iter().filter(|id| kept.contains(id)) {
             let table = &inputs.schema.tables[id];

@@ -204,8 +204,7 @@ impl Writer for MySql {
     }
 
     fn advance_sequence(&mut self, column: &Column, last: i64) -> Result<()> {
-        let name = column.sequence.as_ref().and_then(|sequence| sequence.name.as_ref());
-        name.map_or(Ok(()), |name| self.execute(&format!("DO SETVAL({name}, {last})")))
+        self.engine().advance_sequence(column, last).map_or(Ok(()), |sql| self.execute(&sql))
     }
 
     fn empty(&mut self, schema: &Schema, tables: &[TableId]) -> Result<()> {

@@ -6,7 +6,7 @@ use crate::core::batch::RowRef;
 use crate::core::value::{Record, Value};
 use crate::dialect::dump::{Written, sequences};
 use crate::dialect::statements::{multi_row, tuple};
-use crate::schema::{ColumnId, Table};
+use crate::schema::{Column, ColumnId, Table};
 
 pub fn copy_text(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<u8> {
     let mut out = Vec::new();
@@ -54,6 +54,11 @@ pub fn script_start(tables: &[Written], is_cycle: bool) -> String {
         script += &format!("CREATE TEMPORARY TABLE {} ON COMMIT DROP AS {query} WITH NO DATA;\n", staging(place));
     }
     script
+}
+
+pub fn advance_sequence(column: &Column, sequence: &str, last: i64) -> String {
+    let is_behind = if column.counts_down() { ">=" } else { "<=" };
+    format!("SELECT setval({}, {last}) FROM {sequence} WHERE last_value {is_behind} {last}", ENGINE.string(sequence))
 }
 
 pub fn script_end(tables: &[Written], is_cycle: bool) -> String {

@@ -37,7 +37,7 @@ impl TableLayout<'_> {
         match &self.shape {
             Shape::Generations(generations) => generations.current.map(|(end, ..)| end),
             Shape::Trees(forest) => Some(forest.level_end(slot)),
-            Shape::Families | Shape::Walks(_) => None,
+            Shape::Families | Shape::Walks(_) | Shape::Closure(_) => None,
         }
     }
 

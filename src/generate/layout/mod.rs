@@ -3,6 +3,7 @@
 //! A layout has a slot for each row. The slots after those are spares, which replace rows that are lost.
 
 mod assignment;
+mod closure;
 mod delays;
 mod families;
 mod forecast;
@@ -83,6 +84,7 @@ pub enum Shape<'a> {
     Families,
     Walks(WalkStates),
     Trees(Forest),
+    Closure(Vec<closure::Pair>),
     Generations(Generations<'a>),
 }
 
@@ -144,6 +146,14 @@ impl<'a> TableLayout<'a> {
     /// Shares the slots among the parents of each link, and drops those that the parents leave no room for.
     pub fn share_out(&mut self, existing: &Existing, seed: u64, parents: &[ParentColumns]) {
         let (plan, pass) = (self.plan, self.pass);
+        let mut pairs = Vec::new();
+        if let Layout::Closure(own) = &plan.layout
+            && self.slots > 0
+        {
+            let first_new = if existing.rows > 0 { self.program.tables[own.tree].existing } else { 0 };
+            pairs = closure::pairs(own, &parents[own.tree], first_new as usize, self.address);
+            (self.slots, self.limit) = (pairs.len() as u64, Some("as many as its tree has".into()));
+        }
         let rows = |parent: TableId| if pass.is_ahead(parent) { u64::MAX } else { parents[parent].len() as u64 };
         let room = Room { plan, parents: &rows };
         self.family_room = if plan.links.is_empty() { 0 } else { room.family_limit(0) };
@@ -180,6 +190,7 @@ impl<'a> TableLayout<'a> {
         }
         self.shape = match &plan.layout {
             Layout::Families => Shape::Families,
+            Layout::Closure(_) => Shape::Closure(pairs),
             Layout::Walks(history) => Shape::Walks(self.lay_out_walks(history, existing, parents)),
             Layout::Trees(shape) => {
                 Forest::new(shape, self.slots, self.address.named("trees")).map_or(Shape::Families, Shape::Trees)

@@ -2,12 +2,51 @@
 
 use super::RowBuilder;
 use crate::core::value::{RecordMut, Value};
-use crate::generate::layout::{STEP_LENGTH, TreeNode};
+use crate::generate::layout::{STEP_LENGTH, Shape, TreeNode};
+use crate::plan::Layout;
 use crate::profile::TreePart;
 
 impl RowBuilder<'_> {
-    /// None for a row that the layout has no place for.
+    pub fn copy_pair(&self, row: &mut dyn RecordMut) -> Option<()> {
+        let (Layout::Closure(plan), Shape::Closure(pairs)) = (&self.plan.layout, &self.context.layout.shape) else {
+            return None;
+        };
+        let pair = pairs.get(self.slot()? as usize)?;
+        let key = |place: usize| self.parents[plan.tree].get(plan.key, place);
+        let cells = [(plan.ancestor, key(pair.ancestor)), (plan.descendant, key(pair.descendant))];
+        let distance = plan.distance.map(|column| (column, Value::Int(pair.distance)));
+        cells.into_iter().chain(distance).for_each(|(column, value)| row.set(column, value));
+        Some(())
+    }
+
+    /// A row that the layout has no place for, such as a factory's, is a tree of its own, far from the others.
+    fn describe_lone_root(&self, row: &mut dyn RecordMut) -> Option<()> {
+        let plan = self.plan.hierarchy.as_ref()?;
+        let number = self.context.addresses.rows.at(self.position).stream().between(36_i64.pow(3), 30 * 36_i64.pow(3));
+        let left = if plan.column(TreePart::Tree).or(plan.column(TreePart::Root)).is_some() { 1 } else { 2 * number };
+        let key = plan.key.map(|column| row.cell(column).into_owned()).unwrap_or_default();
+        for (column, part) in plan.columns.iter().copied().filter(|(id, _)| !self.mutable().is_fixed[*id]) {
+            let value = match part {
+                TreePart::Left => Value::Int(left),
+                TreePart::Right => Value::Int(left + 1),
+                TreePart::Depth(first) => Value::Int(first),
+                TreePart::Children => Value::Int(0),
+                TreePart::Tree => Value::Int(number),
+                TreePart::Root => key.clone(),
+                TreePart::Path => Value::text(step(&TreeNode { number, ..TreeNode::default() })),
+                TreePart::Ancestors if self.plan.table.columns[column].nullable => Value::Null,
+                TreePart::Ancestors => Value::text(""),
+                TreePart::KeyPath => Value::text(format!("/{key}/")),
+            };
+            self.plan.table.columns[column].ty.store(&value).into_iter().for_each(|value| row.set(column, value));
+        }
+        Some(())
+    }
+
     pub fn describe_place(&self, row: &mut dyn RecordMut) -> Option<()> {
+        if self.slot().is_none() {
+            return self.describe_lone_root(row);
+        }
         let (plan, trees, slot) = (self.plan.hierarchy.as_ref()?, &self.context.layout.hierarchy, self.slot()? as u32);
         let node = trees.nodes.get(slot as usize)?;
         let mut line: Vec<_> = std::iter::successors(Some(slot), |own| trees.nodes[*own as usize].parent).collect();

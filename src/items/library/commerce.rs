@@ -11,7 +11,7 @@ pub static ITEMS: &[Item] = &[
         .called("product, product|item|good|part|variant name|title")
         .gives(Cue::Title).nulls(0.0),
     Item::new("product_description", "A few words that sell a product", Text, description)
-        .called("product|variant description|details")
+        .called("product|variant|category description|details")
         .privacy(Privacy::Prose),
     Item::new("sku", "A stock-keeping unit or a part number", Code, |maker| maker.code("AAA-99999"))
         .called("sku, product|item|part|model code|number|no"),
@@ -39,7 +39,10 @@ pub static ITEMS: &[Item] = &[
     Item::new("category", "A shop's department, or a topic", Text, |maker| {
             maker.label("Home, Kitchen, Clothing, Electronics, Outdoors, Books, Garden, Sports, Toys, Office, Beauty, Travel, Music, Pets")
         })
-        .called("category|topic|department, category|topic name|title")
+        .called("category|topic|department, category|topic name|title, product class|type|group|range name")
+        .gives(Cue::Title).category(),
+    Item::new("attribute", "What products differ in", Text, |maker| maker.label("Color, Size, Material, Weight, Brand, Finish, Pattern, Origin"))
+        .called("product attribute|option|property name")
         .gives(Cue::Title).category(),
     Item::new("color", "A colour, by name or as #rrggbb", Text, color).called("color|colour, color|colour name|hex|code").category(),
     Item::new("size_label", "A clothing size", Text, |maker| maker.label("M, L, S, XL, XS, XXL")).called("size, size name").category(),

@@ -21,7 +21,7 @@ pub static ITEMS: &[Item] = &[
         .called("synopsis|plot, film|movie|book|episode|show|game description|summary")
         .privacy(Prose),
     Item::new("title", "A short name or title for a thing", Text, |maker| Value::Text(topic(maker)))
-        .called("title|name|label|subject|heading|headline|caption|titel|titre")
+        .called("title|name|label|subject|heading|headline|caption|alt|titel|titre")
         .gives(Cue::Title).nulls(0.02),
     Item::new("text", "A few sentences, such as a description or a comment", Text, |maker| Value::Text(sentences(maker)))
         .called("description|desc|descr|note|notes|comment|comments|body|content|text|message|msg|summary|bio|biography|about, \

@@ -1,0 +1,1 @@
+"""What `manage.py seedbed` and the factories take from a Django project."""

@@ -1,0 +1,93 @@
+"""Prints a profile for what SQLAlchemy's models know: `python -m seedbed.sqlalchemy app.models:Base`."""
+
+import argparse
+import json
+import pkgutil
+import uuid
+from collections import defaultdict
+from typing import Any
+
+import sqlalchemy
+from sqlalchemy.orm import MANYTOONE
+
+from . import _toml
+from ._toml import  TableLines, sql_name, sql_value
+
+
+def _profile(base: Any) -> str:
+    tables: defaultdict[str, TableLines] = defaultdict(TableLines)
+    for table in getattr(base, "metadata", base).tables.values():
+        tables[table.fullname].columns = {column.name: _generator(column) for column in table.columns}
+    for mapper in base.registry.mappers if hasattr(base, "registry") else []:
+        for relationship in mapper.relationships:
+            if relationship.secondary is None and len(relationship.local_remote_pairs) == 1:
+                [pair] = relationship.local_remote_pairs
+                own, theirs = pair if relationship.direction is MANYTOONE else reversed(pair)
+                tables[own.table.fullname].columns[own.name] = _reference(theirs)
+        _add_inheritance(mapper, tables)
+    return _toml.profile("SQLAlchemy's models", tables)
+
+
+def _reference(parent: Any) -> dict[str, Any]:
+    return {"references": f"{parent.table.fullname}.{parent.name}"}
+
+
+def _generator(column: Any) -> dict[str, Any]:
+    kind, default = getattr(column.type, "impl_instance", column.type), column.default
+    if keys := list(column.foreign_keys):
+        return _reference(keys[0].column) if len(keys[0].constraint.columns) == 1 else {}
+    if isinstance(kind, sqlalchemy.Enum):
+        return {"values": list(kind.enums)}
+    if isinstance(kind, sqlalchemy.Uuid):
+        return {"item": "uuid"}
+    value = _default_value(default)
+    if isinstance(kind, sqlalchemy.JSON) and isinstance(value, dict | list):
+        return {"value": json.dumps(value)}
+    if isinstance(kind, sqlalchemy.String) and _is_uuid(str(value)):
+        return {"item": "uuid"} if "-" in str(value) else {"pattern": "[0-9a-f]{32}"}
+    is_constant = isinstance(value, str) and value and default.is_scalar and not column.unique
+    return {"value": value} if is_constant else {}
+
+
+def _default_value(default: Any) -> Any:
+    try:
+        return default.arg(None) if default.is_callable else default.arg
+    except Exception:  # noqa: BLE001 (there is none, or it needs a statement's context)
+        return None
+
+
+def _is_uuid(text: str) -> bool:
+    try:
+        return bool(uuid.UUID(text))
+    except ValueError:
+        return False
+
+
+def _add_inheritance(mapper: Any, tables: dict[str, TableLines]) -> None:
+    kind = mapper.polymorphic_on
+    if not isinstance(kind, sqlalchemy.Column) or isinstance(kind.type, sqlalchemy.Enum):
+        return
+    identities = [own.polymorphic_identity for own in mapper.self_and_descendants]
+    identities = [own for own in identities if own is not None]
+    if mapper.inherits is None and identities:
+        tables[kind.table.fullname].columns[kind.name] = {"values": identities}
+    elif mapper.inherits is not None and not mapper.single and identities:
+        listed = ", ".join(map(sql_value, identities))
+        tables[mapper.local_table.fullname].rules += [f"{sql_name(kind.table.name)}.{sql_name(kind.name)} IN ({listed})"]
+
+
+def _main() -> None:
+    parser = argparse.ArgumentParser("python -m seedbed.sqlalchemy", description=__doc__)
+    parser.add_argument("models", metavar="MODULE:NAME", help="a declarative base or a MetaData")
+    name = parser.parse_args().models
+    try:
+        base = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        parser.error(f"cannot import {name}: {error}")
+    if not isinstance(getattr(base, "metadata", base), sqlalchemy.MetaData):
+        parser.error(f"{name} is neither a declarative base nor a MetaData")
+    print(_profile(base), end="")
+
+
+if __name__ == "__main__":
+    _main()
