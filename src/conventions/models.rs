@@ -7,7 +7,7 @@ use crate::items;
 use crate::profile::{Line, Node, quoted};
 use crate::schema::infer::class_name;
 use crate::schema::names::{among, subject, words};
-use crate::schema::{ColumnId, ForeignKey, Schema, Scope, TableId};
+use crate::schema::{ColumnId, ForeignKey, Schema, Scope, TableId, Type};
 use crate::solve::{Context, static_domain};
 
 const VAGUE_ITEMS: &str = "status kind numbered_state order_status role source action title identifier";
@@ -19,13 +19,16 @@ pub struct Classes {
     pub names: Vec<String>,
 }
 
+fn is_rails(schema: &Schema) -> bool {
+    schema.tables.iter().any(|table| table.name.name == "ar_internal_metadata")
+}
+
 /// Rails reads a column of this name as its row's class.
 pub fn class_columns(schema: &Schema) -> Vec<(TableId, ColumnId)> {
-    let is_rails = schema.tables.iter().any(|table| table.name.name == "ar_internal_metadata");
     let column = |id: TableId| {
         Some((id, schema.tables[id].column("type").filter(|own| schema.tables[id].columns[*own].ty.is_text())?))
     };
-    (0..schema.tables.len()).filter(|_| is_rails).filter_map(column).collect()
+    (0..schema.tables.len()).filter(|_| is_rails(schema)).filter_map(column).collect()
 }
 
 /// The class that `issues.priority_id` would refer to, `IssuePriority`, if some table has rows of it.
@@ -95,20 +98,39 @@ pub(super) fn guess(guesser: &mut Guesser, id: TableId) {
         }
     }
     if schema.tables.iter().any(|own| among(&own.name.name, "ar_internal_metadata django_migrations")) {
-        (0..table.columns.len()).for_each(|column| _ = keep_default(guesser, id, column));
+        // Rows of no known class should switch nothing on.
+        let is_unknown = classes.iter().any(|own| own.table == id && own.names.is_empty());
+        (0..table.columns.len()).for_each(|column| _ = keep_default(guesser, id, column, is_unknown));
+    }
+    if is_rails(schema) {
+        (0..table.columns.len()).for_each(|column| leave_serialized_empty(guesser, id, column));
     }
 }
 
-fn keep_default(guesser: &mut Guesser, id: TableId, column: ColumnId) -> Option<()> {
+fn leave_serialized_empty(guesser: &mut Guesser, id: TableId, column: ColumnId) {
+    let table = guesser.table(id);
+    let is_vague =
+        items::choose(table, column).is_none_or(|item| among(item.name, "document setting_value identifier kind"));
+    if table.columns[column].declared.eq_ignore_ascii_case("text")
+        && is_vague
+        && guesser.is_open(id, column, &[Value::Null])
+    {
+        guesser.state(id, column, "nulls = 1", "Rails may read it as YAML of a shape that only the code knows");
+    }
+}
+
+fn keep_default(guesser: &mut Guesser, id: TableId, column: ColumnId, keeps_flags: bool) -> Option<()> {
     let (table, clock) = (guesser.table(id), guesser.evidence.clock);
     let own = &table.columns[column];
     let expr = Scope::new(guesser.evidence.syntax, table).parse(own.default.as_ref()?);
     let value = own.ty.store(
         &Context { row: &[] as &[Value], clock }.value(Some(&expr).filter(|own| own.columns().is_empty())?).ok()?,
     )?;
-    let is_vague = items::choose(table, column).map_or(own.ty.is_text(), |item| among(item.name, VAGUE_ITEMS));
+    let is_vague = items::choose(table, column).map_or(own.ty.is_text(), |item| among(item.name, VAGUE_ITEMS))
+        || (keeps_flags && own.ty == Type::Bool);
     let is_open = guesser.is_open(id, column, std::slice::from_ref(&value))
-        && static_domain(table, column, clock).listed.is_none();
+        && table.checks.iter().all(|check| !check.expr.columns().contains(&column))
+        && !matches!(own.ty, Type::Enum(_));
     (is_vague && is_open && value.is_present() && value.as_str() != Some("")).then(|| {
         let reason = "the application lists its values, of which only the default is known";
         guesser.state(id, column, &format!("value = {}", quoted(&value.to_string())), reason);

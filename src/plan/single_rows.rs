@@ -16,6 +16,7 @@ impl Program {
                 }
             }
             let mut texts: Vec<_> = plan.table.keys.iter().filter_map(|key| open_text(plan, key, &is_shared)).collect();
+            texts.retain(|own| !plan.profile.is_placed(*own));
             texts.sort_unstable();
             texts.dedup();
             plan.operations.extend(texts.into_iter().map(Operation::AppendNumber));

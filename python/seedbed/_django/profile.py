@@ -54,7 +54,7 @@ def _table(model: Any, connection: Any) -> TableLines:
 def _nulls(field: Any) -> Line:
     if not field.null:
         return {}
-    if not field.blank and field.editable:
+    if (not field.blank and field.editable) or (field.is_relation and field.name.startswith("current_")):
         return {"nulls": 0}
     # Only the application's own code sets such a key, along with whatever else it stands for.
     return {"nulls": 1} if field.is_relation and not field.editable else {}

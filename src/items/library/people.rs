@@ -33,7 +33,7 @@ pub static ITEMS: &[Item] = &[
             instructor|supervisor|physician|creator, recipient|sender|spouse|parent|guardian|mother|father|billing|shipping name")
         .personal(),
     Item::new("email", "An email address", Text, email)
-        .called("email|mail|bcc|cc|courriel, email|mail address|addr, reply to, e mail")
+        .called("email|mail|bcc|cc|courriel, email|mail address|addr, reply to, e mail, email address address")
         .matching("a@example.com").reads(&[Given, Family, FullName]).personal().nulls(0.02),
     Item::new("phone", "A telephone or fax number", Code, phone)
         .called("phone|telephone|mobile|fax|tel|cell|msisdn|telefon|telefone, phone|mobile|fax|contact number|no")
