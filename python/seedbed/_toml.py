@@ -7,9 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
-
-
-
 @dataclass
 class TableLines:
     columns: dict[str, dict[str, Any]] = field(default_factory=dict)

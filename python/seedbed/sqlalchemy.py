@@ -11,7 +11,7 @@ import sqlalchemy
 from sqlalchemy.orm import MANYTOONE
 
 from . import _toml
-from ._toml import  TableLines, sql_name, sql_value
+from ._toml import TableLines, sql_name, sql_value
 
 
 def _profile(base: Any) -> str:
@@ -73,7 +73,9 @@ def _add_inheritance(mapper: Any, tables: dict[str, TableLines]) -> None:
         tables[kind.table.fullname].columns[kind.name] = {"values": identities}
     elif mapper.inherits is not None and not mapper.single and identities:
         listed = ", ".join(map(sql_value, identities))
-        tables[mapper.local_table.fullname].rules += [f"{sql_name(kind.table.name)}.{sql_name(kind.name)} IN ({listed})"]
+        tables[mapper.local_table.fullname].rules += [
+            f"{sql_name(kind.table.name)}.{sql_name(kind.name)} IN ({listed})"
+        ]
 
 
 def _main() -> None:

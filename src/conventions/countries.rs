@@ -4,7 +4,7 @@ use super::{Guesser, plain_name};
 use crate::core::value::Value;
 use crate::items::{self, COUNTRIES, Cue};
 use crate::profile::{Borrowed, CompiledProfile, quoted};
-use crate::schema::names::subject;
+use crate::schema::names::{among, squashed, subject};
 use crate::schema::{Column, ColumnId, Expr, Table, TableId};
 
 fn is_countries(table: &Table) -> bool {
@@ -18,7 +18,8 @@ fn names_country(table: &Table, column: ColumnId) -> bool {
 /// Its lists are as long as the library's, so a key among them keeps the table to real countries.
 pub fn guess(guesser: &mut Guesser, id: TableId) {
     let table = guesser.table(id);
-    if let Some(own) = guesser.named(id, "line3 line_3 address3 address_3 address_line3 address_line_3") {
+    let is_third_line = |own: &Column| among(&squashed(&own.name), "line3 address3 addressline3");
+    if let Some(own) = table.columns.iter().position(is_third_line) {
         let (settings, sample) =
             if table.columns[own].nullable { ("nulls = 1", Value::Null) } else { ("value = ''", Value::text("")) };
         if guesser.is_open(id, own, &[sample]) {

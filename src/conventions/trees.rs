@@ -2,6 +2,7 @@
 
 use super::{Guesser, numbers, plain_name};
 use crate::core::value::Value;
+use crate::items;
 use crate::schema::{ColumnId, TableId};
 
 const PATHS: &str = "path materialized_path tree_path mpath node_path";
@@ -75,6 +76,11 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
         table.columns[*own].ty.is_whole_number()
             && table.foreign_keys.iter().filter(|key| key.columns.contains(own)).all(|key| key.is_inferred)
     };
+    let is_category = |own: &ColumnId| {
+        items::choose(table, *own).is_some_and(|item| item.name == "category")
+            && guesser.is_open(id, *own, &[Value::text("x".repeat(40))])
+    };
+    let category = guesser.named(id, "name title").filter(is_category);
     let parts = [
         (bounds.map(|(left, _)| left), "'left'".to_owned()),
         (bounds.map(|(_, right)| right), "'right'".into()),
@@ -88,6 +94,7 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
         (depth, format!("'depth', from = {first}")),
         (children, "'children'".into()),
         (ancestry, "'ancestors'".into()),
+        (category, "'category'".into()),
         (path.filter(|_| is_fixed_width), "'path'".into()),
         (path.filter(|_| has_parent && depth.is_some() && bounds.is_none()), "'key_path'".into()),
     ];

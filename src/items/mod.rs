@@ -20,6 +20,7 @@ pub use choose::{choose, cues, surroundings, weigh};
 pub use countries::COUNTRIES;
 use item::Suits;
 pub use item::{CUES, Cue, Item, Privacy, Role};
+pub use library::commerce::category_at;
 pub use library::web::slug_of;
 pub use library::{GROUPS, all};
 pub use locale::{Locales, locale_names};

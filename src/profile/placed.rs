@@ -44,6 +44,8 @@ pub enum TreePart {
     Ancestors,
     /// Those and its own, as in `/1/5/9/`.
     KeyPath,
+    /// A shop's department for a root, and one of its shelves below that.
+    Category,
 }
 
 /// A closure table has a row for each row of a tree with each of its ancestors, and with itself.
@@ -86,6 +88,7 @@ pub(super) fn read(table: &Table, column: ColumnId, generator: &Node, line: &Nod
             ("path", TreePart::Path),
             ("ancestors", TreePart::Ancestors),
             ("key_path", TreePart::KeyPath),
+            ("category", TreePart::Category),
         ])?),
         _ => return Ok(None),
     };
@@ -93,7 +96,9 @@ pub(super) fn read(table: &Table, column: ColumnId, generator: &Node, line: &Nod
     let is_key = matches!(place, Place::Closure(ClosurePart::Ancestor | ClosurePart::Descendant));
     let suits = match place {
         _ if is_key => table.is_linked(column),
-        Place::Hierarchy(TreePart::Path | TreePart::Ancestors | TreePart::KeyPath) => own.ty.is_text(),
+        Place::Hierarchy(TreePart::Path | TreePart::Ancestors | TreePart::KeyPath | TreePart::Category) => {
+            own.ty.is_text()
+        }
         Place::OnePer(_) => own.ty == Type::Bool || own.ty.is_whole_number(),
         _ => own.ty.is_number(),
     };

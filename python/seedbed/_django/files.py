@@ -41,7 +41,9 @@ class Files:
 
     def _save(self, field: Any, stem: str) -> dict[str, Any]:
         is_image = isinstance(field, models.ImageField)
-        allowed = next((own.allowed_extensions for own in field._validators if hasattr(own, "allowed_extensions")), None)
+        allowed = next(
+            (own.allowed_extensions for own in field._validators if hasattr(own, "allowed_extensions")), None
+        )
         known = [*PICTURES] if is_image else ["txt", "csv", *PICTURES]
         extension = next((own for own in known if not allowed or own in allowed), None) or (allowed or known)[0]
         content = _picture(stem, PICTURES[extension]) if extension in PICTURES else f"{stem}\n".encode()

@@ -11,7 +11,7 @@ from django.core import validators
 from django.db import models, router
 
 from .. import _toml
-from .._toml import  TableLines, sql_name, sql_value
+from .._toml import TableLines, sql_name, sql_value
 
 Line = dict[str, Any]
 
@@ -64,12 +64,16 @@ def _generator(field: Any, connection: Any) -> Line:
     default = _steady_default(field)
     if field.choices:
         values = [field.get_prep_value(value) for value, _ in field.flatchoices if value not in (None, "")]
+        if {"Mr", "Ms", "Dr"} <= set(values):
+            return {"item": "honorific"}
         # A scale, such as a rating's, is left to the rule, so that it agrees with the rest of the row.
         return {} if _is_scale(field) else _weighted(values, None if default is None else field.get_prep_value(default))
     if isinstance(field, models.UUIDField):
         return {"item": "uuid"}
     if isinstance(field, models.DurationField):
-        return {} if connection.features.has_native_duration_field else {"values": [n * 60_000_000 for n in (5, 30, 90)]}
+        return (
+            {} if connection.features.has_native_duration_field else {"values": [n * 60_000_000 for n in (5, 30, 90)]}
+        )
     if isinstance(field, models.JSONField):
         return {"value": json.dumps({} if default is None else default, cls=field.encoder)}
     if isinstance(field, models.BooleanField):
@@ -77,7 +81,9 @@ def _generator(field: Any, connection: Any) -> Line:
         is_conventional = field.model._meta.label == settings.AUTH_USER_MODEL or "default" in field.name
         if default is None or is_conventional:
             return {}
-        return _weighted([True, False], default) if field.editable else {"value": default}
+        return (
+            {"values": {json.dumps(default): 29, json.dumps(not default): 1}} if field.editable else {"value": default}
+        )
     stored = None if default is None or field.unique else field.get_prep_value(default)
     if isinstance(stored, str) and (stored or not field.editable) and "char" in (field.db_type(connection) or ""):
         return {"value": stored}
@@ -101,9 +107,7 @@ def _steady_default(field: Any) -> Any:
 def _weighted(values: list[Any], usual: Any) -> Line:
     if usual not in values or len(values) == 1:
         return {"values": values} if values else {}
-    return {"values": {json.dumps(own) if isinstance(own, bool) else own: 1 for own in values if own != usual} | {
-        json.dumps(usual) if isinstance(usual, bool) else usual: 4 * len(values)
-    }}
+    return {"values": dict.fromkeys(map(str, values), 1) | {str(usual): 4 * len(values)}}
 
 
 def _validator_rules(field: Any) -> Iterator[str]:
@@ -179,6 +183,7 @@ def _generic_keys(model: Any) -> list[Any]:
 
 def _generic_parents(model: Any, kind: Any, key: Any) -> list[Any]:
     """The models that declare the reverse relation. Without any, conventions choose."""
+
     def declares(parent: Any) -> bool:
         relations = (own for own in parent._meta.private_fields if hasattr(own, "object_id_field_name"))
         return any(own.related_model is model and own.object_id_field_name == key.name for own in relations)

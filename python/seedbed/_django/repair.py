@@ -144,7 +144,9 @@ class Repairer:
         own = vars(row)[field.attname]
         if field.is_relation:
             yield from [None] if field.null and field.blank else []
-            parents = field.related_model._base_manager.using(self.new.database).complex_filter(field.get_limit_choices_to())
+            parents = field.related_model._base_manager.using(self.new.database).complex_filter(
+                field.get_limit_choices_to()
+            )
             keys = list(parents.order_by("pk").values_list(field.target_field.attname, flat=True)[:1000])
             start = keys.index(own) + 1 if own in keys else 0
             yield from (keys[start:] + keys[:start])[: PARENTS * (4 if is_named else 1)]

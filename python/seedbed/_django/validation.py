@@ -66,7 +66,9 @@ class Validation:
         for own, gone in doomed:
             own.keys.remove(gone)
             self.outcomes[own.model].removed += 1
-            self.outcomes[own.model].reason = self.outcomes[own.model].reason or f"they need a row of {cause._meta.label}"
+            self.outcomes[own.model].reason = (
+                self.outcomes[own.model].reason or f"they need a row of {cause._meta.label}"
+            )
         return True
 
     def _delete(self, new: NewRows, key: Any, doomed: list[tuple[NewRows, Any]]) -> None:

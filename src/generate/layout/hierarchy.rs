@@ -49,7 +49,10 @@ impl TableLayout<'_> {
             let group = open
                 .entry(plan.under.and_then(|link| self.planned(link, slot.into())).map(|(own, _)| own))
                 .or_default();
-            let parent = (!group.is_empty() && !stream.chance(ROOT_SHARE)).then(|| *stream.pick(group));
+            // The shallower of two, since real trees are wide near their roots.
+            let is_root = group.is_empty() || stream.chance(ROOT_SHARE);
+            let pair = (!is_root).then(|| [*stream.pick(group), *stream.pick(group)]);
+            let parent = pair.and_then(|pair| pair.into_iter().min_by_key(|own| nodes[*own as usize].depth));
             let node = match parent.map(|parent| &mut nodes[parent as usize]) {
                 Some(above) => {
                     above.children += 1;

@@ -3,6 +3,7 @@
 use super::RowBuilder;
 use crate::core::value::{RecordMut, Value};
 use crate::generate::layout::{STEP_LENGTH, Shape, TreeNode};
+use crate::items;
 use crate::plan::Layout;
 use crate::profile::TreePart;
 
@@ -37,6 +38,7 @@ impl RowBuilder<'_> {
                 TreePart::Ancestors if self.plan.table.columns[column].nullable => Value::Null,
                 TreePart::Ancestors => Value::text(""),
                 TreePart::KeyPath => Value::text(format!("/{key}/")),
+                TreePart::Category => Value::text(items::category_at(&[number])),
             };
             self.plan.table.columns[column].ty.store(&value).into_iter().for_each(|value| row.set(column, value));
         }
@@ -73,6 +75,9 @@ impl RowBuilder<'_> {
                 TreePart::Path => Value::text(
                     line.iter().fold(above.to_owned(), |path, own| path + &step(&trees.nodes[*own as usize])),
                 ),
+                TreePart::Category => Value::text(items::category_at(&Vec::from_iter(
+                    line.iter().map(|own| trees.nodes[*own as usize].number),
+                ))),
                 TreePart::Ancestors if node.parent.is_none() && self.plan.table.columns[column].nullable => Value::Null,
                 TreePart::Ancestors => Value::text(keys(&line[..line.len() - 1])?),
                 TreePart::KeyPath => Value::text(format!("/{}/", keys(&line)?)),

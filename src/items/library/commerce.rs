@@ -51,6 +51,31 @@ pub static ITEMS: &[Item] = &[
         .category(),
 ];
 
+/// Each department, and then its shelves.
+const DEPARTMENTS: [[&str; 6]; 8] = [
+    ["Kitchen", "Cookware", "Tableware", "Knives", "Coffee Makers", "Baking Tins"],
+    ["Clothing", "Jackets", "Shirts", "Shoes", "Sweaters", "Hats"],
+    ["Furniture", "Chairs", "Tables", "Shelves", "Lamps", "Beds"],
+    ["Outdoors", "Tents", "Backpacks", "Bottles", "Boots", "Lanterns"],
+    ["Electronics", "Headphones", "Speakers", "Cameras", "Chargers", "Keyboards"],
+    ["Office", "Notebooks", "Pens", "Desks", "Folders", "Calendars"],
+    ["Garden", "Planters", "Tools", "Seeds", "Benches", "Hoses"],
+    ["Sports", "Bicycles", "Rackets", "Balls", "Yoga Mats", "Weights"],
+];
+
+/// The name of a category in a tree. `numbers` are its ancestors' and its own among their siblings, from 1.
+pub fn category_at(numbers: &[i64]) -> String {
+    let nth =
+        |level: usize, count: usize| numbers.get(level).map(|number| (number - 1).unsigned_abs() as usize % count);
+    let department = DEPARTMENTS[nth(0, DEPARTMENTS.len()).unwrap_or(0)];
+    let kinds = [
+        ["Everyday", "Premium", "Travel", "Classic", "Kids'"],
+        ["New", "Bestselling", "Discounted", "Imported", "Handmade"],
+    ];
+    let words = (0..kinds.len()).rev().filter_map(|level| Some(kinds[level][nth(level + 2, 5)?]));
+    words.chain([department[nth(1, 5).map_or(0, |shelf| shelf + 1)]]).collect::<Vec<_>>().join(" ")
+}
+
 fn product(maker: &mut Maker) -> Value {
     let locale = maker.locale();
     Value::Text(compose(

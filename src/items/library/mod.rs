@@ -1,6 +1,6 @@
 //! The items. Each is described once, here; where two fit a column equally well, the earlier one wins.
 
-mod commerce;
+pub mod commerce;
 mod companies;
 mod files;
 mod finance;
