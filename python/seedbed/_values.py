@@ -46,7 +46,7 @@ def encode(value: Any, number: int) -> Any:
     if type(value).__name__ in ("Json", "Jsonb"):
         # psycopg's wrappers.
         return encode(value.obj, number)
-    if type(value).__str__ is object.__str__:
+    if not any("__str__" in vars(own) for own in type(value).__mro__[:-1]):
         raise Error(f"a {type(value).__name__} is no value for a column. Give its key, or its text")
     return str(value)
 

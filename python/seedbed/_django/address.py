@@ -1,6 +1,5 @@
 """A project's database as a URL."""
 
-import os
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -18,7 +17,7 @@ def url_of(connection: Any) -> str:
     if connection.vendor == "sqlite":
         if connection.is_in_memory_db():
             raise Error("an SQLite database must be a file. For tests, give it a TEST NAME in DATABASES")
-        return os.fspath(settings["NAME"])
+        return str(settings["NAME"])
     scheme = {"postgresql": "postgres", "mysql": "mysql"}.get(connection.vendor)
     if not scheme:
         raise Error(f"seedbed fills PostgreSQL, MySQL, MariaDB and SQLite, not {connection.display_name}")

@@ -23,7 +23,7 @@ class Files:
     def __init__(self) -> None:
         self._saved: list[tuple[Any, str]] = []
 
-    def __enter__(self) -> "Files":
+    def __enter__(self) -> "Files":  # noqa: PYI034 (Python 3.10 has no Self)
         return self
 
     def __exit__(self, error: object, *_: object) -> None:

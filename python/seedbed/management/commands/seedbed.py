@@ -18,8 +18,8 @@ from ..._django.snapshots import add_snapshots
 from ..._django.validation import Outcome, Validation
 
 PARTLY_DONE = 3
-WITH_VALUES = "rows scale only skip from login seed now locale edge profile sample source-timeout jobs".split()
-WITHOUT_VALUES = "replace yes strict allow-commands keep-indexes keep-going dry-run json".split()
+WITH_VALUES = "rows scale only skip from login seed now locale edge profile sample source-timeout jobs"
+WITHOUT_VALUES = "replace yes strict allow-commands keep-indexes keep-going dry-run json"
 
 
 class Command(BaseCommand):  # type: ignore[misc]
@@ -30,16 +30,16 @@ class Command(BaseCommand):  # type: ignore[misc]
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--database", default=DEFAULT_DB_ALIAS, choices=tuple(connections))
         parser.add_argument("--print-profile", action="store_true", help="print what the models say, and write nothing")
-        for name in WITH_VALUES:
+        for name in WITH_VALUES.split():
             parser.add_argument(f"--{name}", action="append")
-        for name in WITHOUT_VALUES:
+        for name in WITHOUT_VALUES.split():
             parser.add_argument(f"--{name}", action="store_true")
 
     def handle(self, *_: Any, **options: Any) -> None:
         connection = connections[options["database"]]
         if options["print_profile"]:
             return self.stdout.write(profile(connection), ending="")  # type: ignore[no-any-return]
-        given = {name: options[name.replace("-", "_")] for name in WITH_VALUES + WITHOUT_VALUES}
+        given = {name: options[name.replace("-", "_")] for name in f"{WITH_VALUES} {WITHOUT_VALUES}".split()}
         with tempfile.TemporaryDirectory() as folder:
             base, statements = Path(folder, "models.toml"), Path(folder, "statements")
             base.write_text(profile(connection), "utf-8")
