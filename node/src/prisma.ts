@@ -13,6 +13,8 @@ interface Field {
   isList: boolean;
   isUpdatedAt?: boolean;
   default?: { name?: string; args?: unknown[] };
+  isId?: boolean;
+  relationName?: string;
   relationFromFields?: string[];
   relationToFields?: string[];
 }
@@ -63,6 +65,19 @@ function lines(model: Model, { models, enums }: Datamodel): string[] {
   return columns.length > 0 ? ["", `[tables.${text(table(model))}]`, ...columns] : [];
 }
 
+/** Prisma keeps a relation of two lists in a table of its own, whose column A is for the model that is first by name. */
+function junctions({ models }: Datamodel): string[] {
+  const ends = new Map<string, Model[]>();
+  for (const model of [...models].sort((left, right) => (left.name < right.name ? -1 : 1))) {
+    for (const { relationName, isList } of model.fields) {
+      if (relationName && isList) ends.set(relationName, [...(ends.get(relationName) ?? []), model]);
+    }
+  }
+  const key = (model: Model) => text(`${table(model)}.${stored(model.fields.find((own) => own.isId) as Field)}`);
+  const columns = (pair: Model[]) => pair.map((model, place) => `columns.${"AB"[place]} = { references = ${key(model)} }`);
+  return [...ends].flatMap(([name, pair]) => (pair.length === 2 ? ["", `[tables.${text(`_${name}`)}]`, ...columns(pair)] : []));
+}
+
 function schemaFiles(path: string): [string, string][] {
   if (!statSync(path).isDirectory()) return [[path, readFileSync(path, "utf8")]];
   const names = readdirSync(path, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".prisma"));
@@ -84,7 +99,7 @@ async function main([path = ["prisma", "schema.prisma"].find(existsSync), ...mor
   if (files.length === 0) throw new Error(`no Prisma schema was found. ${USAGE}`);
   const { datamodel } = await parser().getDMMF({ datamodel: files });
   const heading = ["# What the Prisma schema knows and the database does not.", "version = 1"];
-  console.log([...heading, ...datamodel.models.flatMap((model) => lines(model, datamodel))].join("\n"));
+  console.log([...heading, ...datamodel.models.flatMap((model) => lines(model, datamodel)), ...junctions(datamodel)].join("\n"));
 }
 
 main(process.argv.slice(2)).catch((error: Error) => {

@@ -24,6 +24,7 @@ model Team {
   id      String   @id @default(cuid())
   plan    Plan
   members Member[]
+  guests  Member[] @relation("Visits")
   @@map("teams")
 }
 model Member {
@@ -31,6 +32,7 @@ model Member {
   token String @default(uuid())
   owner String @map("belongs_to")
   team  Team   @relation(fields: [owner], references: [id])
+  visits Team[] @relation("Visits")
 }`;
 
 test("a Prisma schema's enums, ids and relations reach the rows", async () => {
@@ -38,10 +40,12 @@ test("a Prisma schema's enums, ids and relations reach the rows", async () => {
   writeFileSync(join(folder, "schema.prisma"), SCHEMA);
   writeFileSync(profile, printProfile(folder).stdout);
   database.exec(`CREATE TABLE teams (id TEXT NOT NULL PRIMARY KEY, plan TEXT NOT NULL);
-    CREATE TABLE "Member" (id TEXT NOT NULL PRIMARY KEY, token TEXT NOT NULL, belongs_to TEXT NOT NULL)`);
+    CREATE TABLE "Member" (id TEXT NOT NULL PRIMARY KEY, token TEXT NOT NULL, belongs_to TEXT NOT NULL);
+    CREATE TABLE _Visits (A TEXT NOT NULL, B TEXT NOT NULL)`);
   await seed(database.name, { rows: 20, profile });
   const rows = database.prepare("SELECT m.*, plan FROM Member m JOIN teams t ON t.id = belongs_to").all();
   expect(rows).toHaveLength(20);
+  expect(database.prepare("SELECT 1 FROM _Visits JOIN Member m ON m.id = A JOIN teams t ON t.id = B").all()).toHaveLength(20);
   for (const row of rows) expect(Object.values(row).join(" ")).toMatch(/^[\w-]{12} [\da-f-]{36} c\w{24} (FREE|paid)$/);
 }, 30_000);
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import pickle
 import pkgutil
 import uuid
 from collections import defaultdict
@@ -24,6 +25,10 @@ def _profile(base: Any) -> str:
                 [pair] = relationship.local_remote_pairs
                 own, theirs = pair if relationship.direction is MANYTOONE else reversed(pair)
                 tables[own.table.fullname].columns[own.name] = _reference(theirs)
+                parent = relationship.mapper
+                if relationship.direction is MANYTOONE and parent.single and parent.polymorphic_on is not None:
+                    kind = f"{sql_name(own.name)}.{sql_name(parent.polymorphic_on.name)}"
+                    tables[own.table.fullname].rules += [_is_among(kind, _identities(parent))]
         _add_inheritance(mapper, tables)
     return _toml.profile("SQLAlchemy's models", tables)
 
@@ -36,6 +41,8 @@ def _generator(column: Any) -> dict[str, Any]:
     kind, default = getattr(column.type, "impl_instance", column.type), column.default
     if keys := list(column.foreign_keys):
         return _reference(keys[0].column) if len(keys[0].constraint.columns) == 1 else {}
+    if isinstance(column.type, sqlalchemy.PickleType):
+        return {"value": "\\x" + pickle.dumps({}, 2).hex()}
     if isinstance(kind, sqlalchemy.Enum):
         return {"values": list(kind.enums)}
     if isinstance(kind, sqlalchemy.Uuid):
@@ -67,15 +74,20 @@ def _add_inheritance(mapper: Any, tables: dict[str, TableLines]) -> None:
     kind = mapper.polymorphic_on
     if not isinstance(kind, sqlalchemy.Column) or isinstance(kind.type, sqlalchemy.Enum):
         return
-    identities = [own.polymorphic_identity for own in mapper.self_and_descendants]
-    identities = [own for own in identities if own is not None]
+    identities = _identities(mapper)
     if mapper.inherits is None and identities:
         tables[kind.table.fullname].columns[kind.name] = {"values": identities}
     elif mapper.inherits is not None and not mapper.single and identities:
-        listed = ", ".join(map(sql_value, identities))
-        tables[mapper.local_table.fullname].rules += [
-            f"{sql_name(kind.table.name)}.{sql_name(kind.name)} IN ({listed})"
-        ]
+        path = f"{sql_name(kind.table.name)}.{sql_name(kind.name)}"
+        tables[mapper.local_table.fullname].rules += [_is_among(path, identities)]
+
+
+def _identities(mapper: Any) -> list[Any]:
+    return [own.polymorphic_identity for own in mapper.self_and_descendants if own.polymorphic_identity is not None]
+
+
+def _is_among(column: str, values: list[Any]) -> str:
+    return f"{column} IN ({', '.join(map(sql_value, values))})"
 
 
 def _main() -> None:

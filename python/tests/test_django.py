@@ -16,6 +16,7 @@ for model in apps.get_models():
     for row in model.objects.all():
         row.full_clean()
 assert all(isinstance(remark.about, Exhibit) for remark in Remark.objects.all())
+assert Sticker.objects.exists() and all(own.on for own in Sticker.objects.all())
 assert all(own.photo.width == own.width for own in Exhibit.objects.all())
 assert Painting.objects.exists() and not Exhibit.objects.filter(painting__isnull=False, statue__isnull=False)
 assert Room.objects.filter(code__regex="^R[0-9]{3}$").values("code").distinct().count() > 10
@@ -39,6 +40,7 @@ def project(engine, new_database, tmp_path):
 
     manage("migrate", "--run-syncdb")
     manage.count = lambda table: run(url, f"SELECT count(*) FROM {table}")
+    manage.run = lambda *statements: run(url, *statements)
     return manage
 
 
@@ -50,7 +52,9 @@ def test_the_models_accept_every_row(project):
     assert (project.count("museum_loan"), project.count("museum_remark")) == (0, 20)
     project("shell", "-c", EVERY_ROW_IS_VALID)
 
+    project.run("CREATE TABLE ledger (n int)", "INSERT INTO ledger VALUES (1)")
     text = project("seedbed", "--rows", "5", "--replace", "--yes")
+    assert project.count("ledger") == 1
     assert "museum.Loan: 5 rows removed again: they need a row of museum.Permit" in text
     assert project.count("museum_exhibit") == 5
 

@@ -57,8 +57,8 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
         if report.created.is_empty() { String::new() } else { format!(" ({} created)", report.created.len()) };
     parts.extend(objects(report));
     parts.extend(report.login.as_ref().map(|login| match &login.password {
-        Some(password) => format!("Log in as {}, with the password {password}", login.email),
-        None => format!("Log in as {}.", login.email),
+        Some(password) => format!("Log in as {} (in {}), with the password {password}", login.email, login.table),
+        None => format!("Log in as {} (in {}).", login.email, login.table),
     }));
     let outcome = if report.dry_run {
         let bytes = indicatif::DecimalBytes(report.tables.iter().filter_map(|table| table.bytes).sum());

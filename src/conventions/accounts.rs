@@ -8,6 +8,7 @@ use crate::items::{self, Hashing};
 use crate::profile::{Line, Node, quoted, quoted_key};
 use crate::schema::names::{among, subject, words};
 use crate::schema::{ColumnId, Schema, Table, TableId, Type};
+use crate::solve::static_domain;
 
 const PASSWORDS: &str = "password encrypted_password password_digest password_hash hashed_password";
 const EMAILS: &str = "email email_address mail";
@@ -35,7 +36,9 @@ pub struct Account<'a> {
 /// The one that most tables refer to comes first.
 pub fn accounts(schema: &Schema) -> Vec<Account<'_>> {
     let mut found: Vec<_> = (0..schema.tables.len()).filter_map(|id| Account::of(schema, id)).collect();
-    found.sort_by_key(|own| (own.password.is_none(), std::cmp::Reverse(schema.referrers(own.id).count())));
+    found.sort_by_key(|own| {
+        (own.password.is_none(), std::cmp::Reverse(schema.referrers(own.id).count()), own.table.name.name.len())
+    });
     found
 }
 
@@ -99,7 +102,18 @@ impl<'a> Account<'a> {
             |columns: Vec<ColumnId>, text: &str| Vec::from_iter(columns.into_iter().map(|own| (own, quoted(text))));
         let (confirmed, times): (Vec<_>, Vec<_>) =
             named(table, CONFIRMED).into_iter().partition(|own| table.columns[*own].ty == Type::Bool);
+        let lists_admin = |own: &ColumnId| {
+            static_domain(table, *own, 0)
+                .listed
+                .into_iter()
+                .flatten()
+                .find(|own| among(&own.to_string().to_lowercase(), "admin administrator"))
+        };
+        let roles = named(table, "role user_role")
+            .into_iter()
+            .filter_map(|own| Some((own, quoted(&lists_admin(&own)?.to_string()))));
         let cells = [
+            roles.collect(),
             texts(named(table, EMAILS), email),
             texts(named(table, USERNAMES), email),
             texts(self.password.into_iter().collect(), &hash),

@@ -26,11 +26,7 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
             guesser.state(id, own, settings, "few addresses have a third line");
         }
     }
-    if !is_countries(table)
-        || guesser.evidence.counted.contains(&id)
-        || guesser.evidence.existing[id] > 0
-        || guesser.lines[id].get("fixed").is_some()
-    {
+    if !is_countries(table) || guesser.evidence.counted.contains(&id) || guesser.lines[id].get("fixed").is_some() {
         return;
     }
     for (column, own) in table.columns.iter().enumerate() {

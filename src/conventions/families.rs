@@ -12,13 +12,32 @@ const POSITIONS: &str = "position sort_order display_order sort_position orderin
 const DEFAULTS: &str = "default primary main";
 /// In the order in which they happen. Other events end a row's life early.
 const STAGES: &str = "submitted confirmed approved paid published shipped delivered completed closed";
+const SHIPPING_STAGES: &str = "paid shipped delivered";
 const SETBACKS: &str = "cancelled canceled failed rejected refunded";
 
 pub fn guess(guesser: &mut Guesser, id: TableId) {
     (0..guesser.table(id).columns.len()).for_each(|column| _ = cached_count(guesser, id, column));
     within_owner(guesser, id);
     subtype(guesser, id);
+    stages_in_order(guesser, id);
+}
+
+pub fn guess_statuses(guesser: &mut Guesser, id: TableId) {
     statuses(guesser, id);
+}
+
+fn stages_in_order(guesser: &mut Guesser, id: TableId) {
+    let table = guesser.table(id);
+    let time = |stage: &str| {
+        let is_open = |own: &ColumnId| table.columns[*own].ty.is_moment() && guesser.is_open(id, *own, &[]);
+        guesser.named(id, &format!("{stage}_at {stage}_on")).filter(is_open).map(|own| guesser.sql_name(id, own))
+    };
+    let times: Vec<_> = SHIPPING_STAGES.split(' ').filter_map(time).collect();
+    for pair in times.windows(2) {
+        let rule = quoted(&format!("{} >= {}", pair[1], pair[0]));
+        let node = Node::parse("rules", &format!("[{rule}]"), &Line::guess("an order's events come in this order"));
+        node.into_iter().for_each(|node| guesser.lines[id].add(node));
+    }
 }
 
 /// `comments_count`, `comment_count`, `num_comments` or `number_of_comments`.
@@ -53,7 +72,10 @@ fn owner<'a>(guesser: &Guesser<'a>, id: TableId) -> Option<&'a ForeignKey> {
             && table.is_not_null(key)
             && !schema.is_vocabulary(key.parent)
             && !schema.tables[key.parent].is_migration_table()
-            && !table.is_unique(&key.columns)
+            && !table
+                .keys
+                .iter()
+                .any(|own| own.filter.is_none() && own.plain_columns().is_some_and(|own| own == key.columns))
     };
     let is_namesake = |key: &ForeignKey| {
         squashed(&table.name.name).starts_with(&subject(&schema.tables[key.parent].name.name).concat())
@@ -108,8 +130,9 @@ fn subtype(guesser: &mut Guesser, id: TableId) -> Option<()> {
     let of_parent = subject(&parent.name.name).concat();
     let is_own = |label: &Value| {
         let label = subject(&label.to_string()).concat();
-        [label.clone(), format!("{label}{of_parent}"), format!("{of_parent}{label}"), format!("{label}detail")]
-            .contains(&own)
+        !label.is_empty()
+            && [label.clone(), format!("{label}{of_parent}"), format!("{of_parent}{label}"), format!("{label}detail")]
+                .contains(&own)
     };
     let kind = |column: ColumnId| {
         let listed = static_domain(parent, column, guesser.evidence.clock)

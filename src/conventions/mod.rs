@@ -22,9 +22,9 @@ use crate::core::value::Value;
 use crate::model::Model;
 use crate::profile::{Line, Node, Profile, Receiver, TableLines};
 use crate::schema::names::{among, words};
-use crate::schema::{ColumnId, ForeignKey, Schema, Syntax, Table, TableId, graph};
+use crate::schema::{ColumnId, Expr, ForeignKey, Schema, Syntax, Table, TableId, graph};
 
-/// A table's own rows, if it has so many, say more than a convention does.
+/// A table's own rows, if it has so many, say more of its usual values than a convention does.
 const TELLING_ROWS: u64 = 20;
 
 pub struct Evidence<'a> {
@@ -34,10 +34,12 @@ pub struct Evidence<'a> {
     pub has_source: bool,
     /// The tables that are to get an exact number of rows.
     pub counted: &'a [TableId],
-    pub existing: &'a [u64],
+
     pub clock: i64,
     pub syntax: &'static Syntax,
     pub classes: &'a [Classes],
+    /// The tables that Django's content types name.
+    pub typed_tables: &'a [String],
 }
 
 struct Guesser<'a> {
@@ -64,15 +66,14 @@ pub fn add_lines(lines: &mut [TableLines], is_on: &[bool], evidence: &Evidence) 
     let cycles = graph::phases(schema, &Vec::from_iter(0..lines.len())).into_iter().filter(|phase| phase.len() > 1);
     cycles.flatten().for_each(|id| is_in_cycle[id] = true);
     let mut guesser = Guesser { evidence, schema, lines, is_on: is_on.into(), is_in_cycle };
-    // A few old rows, such as a root, are no model of a tree however many there are.
-    (0..is_on.len()).filter(|id| is_on[*id]).for_each(|id| trees::guess(&mut guesser, id));
-    for (is_on, table) in guesser.is_on.iter_mut().zip(&*schema.tables) {
-        *is_on &= evidence.model.table(&table.name).is_none_or(|own| own.rows < TELLING_ROWS);
+    for id in (0..is_on.len()).filter(|id| is_on[*id]) {
+        trees::guess(&mut guesser, id);
     }
-    for id in (0..is_on.len()).filter(|id| guesser.is_on[*id]).collect::<Vec<_>>() {
-        [families::guess, money::guess, countries::guess, accounts::guess, models::guess]
-            .iter()
-            .for_each(|guess| guess(&mut guesser, id));
+    for id in (0..is_on.len()).filter(|id| is_on[*id]) {
+        [families::guess, money::guess, countries::guess].iter().for_each(|guess| guess(&mut guesser, id));
+        if guesser.has_few_rows(id) {
+            [families::guess_statuses, accounts::guess, models::guess].iter().for_each(|guess| guess(&mut guesser, id));
+        }
     }
 }
 
@@ -92,6 +93,10 @@ impl<'a> Guesser<'a> {
         &self.schema.tables[id]
     }
 
+    fn has_few_rows(&self, id: TableId) -> bool {
+        self.evidence.model.table(&self.table(id).name).is_none_or(|own| own.rows < TELLING_ROWS)
+    }
+
     /// The first column that has one of these names.
     fn named(&self, id: TableId, names: &str) -> Option<ColumnId> {
         (0..self.table(id).columns.len()).find(|own| among(&plain_name(self.table(id), *own), names))
@@ -103,12 +108,23 @@ impl<'a> Guesser<'a> {
 
     /// Whether nothing else has a say in the column, and its own constraints take each of `samples`.
     fn is_open(&self, id: TableId, column: ColumnId, samples: &[Value]) -> bool {
+        let learned = self
+            .evidence
+            .model
+            .table(&self.table(id).name)
+            .and_then(|own| own.column(&self.table(id).columns[column].name));
         self.is_open_beside_keys(id, column, samples)
-            && !self.table(id).keys.iter().any(|key| key.columns().contains(&column))
+            && learned.is_none_or(|own| own.rule.is_none() || self.has_few_rows(id))
+            && !self.table(id).keys.iter().any(|key| Expr::columns_of(&key.parts).contains(&column))
     }
 
     /// As [`Self::is_open`], for values that suit any unique key which the column is likely to be in.
     fn is_open_beside_keys(&self, id: TableId, column: ColumnId, samples: &[Value]) -> bool {
+        self.is_open_among(id, column, samples, &[column])
+    }
+
+    /// As [`Self::is_open_beside_keys`], for values that suit any CHECK which reads only `partners`.
+    fn is_open_among(&self, id: TableId, column: ColumnId, samples: &[Value], partners: &[ColumnId]) -> bool {
         let (table, own) = (self.table(id), &self.table(id).columns[column]);
         let mut checks = table.checks.iter().filter(|check| check.expr.columns().contains(&column));
         let is_stated = self.lines[id].has_generator(column)
@@ -125,7 +141,8 @@ impl<'a> Guesser<'a> {
             && !(is_stated || is_ruled || is_triggered || table.is_linked(column))
             && own.generated.is_none()
             && own.sequence.is_none()
-            && checks.all(|check| check.expr.columns() == [column] && !check.expr.is_opaque())
+            && checks
+                .all(|check| check.expr.columns().iter().all(|own| partners.contains(own)) && !check.expr.is_opaque())
             && samples.iter().all(|sample| Receiver::column(table, column, self.evidence.clock).admit(sample).is_ok())
     }
 

@@ -78,6 +78,7 @@ pub(super) fn guess(guesser: &mut Guesser, id: TableId) {
             guesser.state(id, *column, &settings, "Rails reads it as the row's class");
         }
     }
+    own_content_type(guesser, id);
     for key in &table.foreign_keys {
         let (column, found) = (key.columns[0], referred_class(schema, classes, id, key.columns[0]));
         if let Some((own, name)) = found.filter(|(own, _)| own.table == key.parent) {
@@ -105,6 +106,29 @@ pub(super) fn guess(guesser: &mut Guesser, id: TableId) {
     if is_rails(schema) {
         (0..table.columns.len()).for_each(|column| leave_serialized_empty(guesser, id, column));
     }
+}
+
+/// With no object's key beside it, a content type is the row's own class.
+fn own_content_type(guesser: &mut Guesser, id: TableId) -> Option<()> {
+    let (table, (registry, _)) = (guesser.table(id), super::content_types(guesser.schema)?);
+    let column =
+        guesser.named(id, "content_type_id polymorphic_ctype_id").filter(|own| !table.columns[*own].nullable)?;
+    let has_object =
+        table.foreign_keys.iter().any(|key| key.tag.is_some()) || guesser.named(id, "object_id object_pk").is_some();
+    let is_free =
+        table.keys.iter().all(|key| !key.columns().contains(&column)) && guesser.lines[id].guesses().next().is_none();
+    table
+        .foreign_keys
+        .iter()
+        .find(|key| key.parent == registry && key.columns == [column] && is_free && !has_object)?;
+    let (via, name) = (guesser.sql_name(id, column), table.name.name.replace('\'', "''"));
+    let rule = quoted(&format!("{via}.app_label || '_' || {via}.model = '{name}'"));
+    let is_known = guesser.evidence.typed_tables.contains(&table.name.name);
+    let node = Node::parse("rules", &format!("[{rule}]"), &Line::guess("it names the row's own class"))
+        .ok()
+        .filter(|_| is_known)?;
+    guesser.lines[id].add(node);
+    Some(())
 }
 
 fn leave_serialized_empty(guesser: &mut Guesser, id: TableId, column: ColumnId) {

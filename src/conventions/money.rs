@@ -21,6 +21,7 @@ enum Sum {
     Subtotal,
     Tax,
     Shipping,
+    Fee,
     Discount,
     Total,
 }
@@ -60,6 +61,7 @@ fn classify(guesser: &Guesser, id: TableId, column: ColumnId) -> Option<Money> {
         ["shipping" | "freight" | "shipment"]
         | ["shipping" | "delivery" | "shipment", "total" | "cost" | "price" | "fee"]
         | ["total", "shipping"] => Sum::Shipping,
+        [.., "fee" | "fees" | "tip"] => Sum::Fee,
         ["discount"] | ["discount", "total"] | ["total", "discount"] => Sum::Discount,
         ["total"] | ["grand", "total"] | ["total", "price" | "cost"] => Sum::Total,
         [] if all.iter().any(|word| word == "amount") || has_tax.is_some() => Sum::Total,
@@ -85,6 +87,11 @@ fn line_columns(guesser: &Guesser, id: TableId) -> Option<LineColumns> {
 }
 
 pub fn guess(guesser: &mut Guesser, id: TableId) {
+    // The totals are worked out at one rate.
+    if let Some(own) = guesser.named(id, "tax_rate vat_rate").filter(|_| net(&money(guesser, id), Sum::Tax).is_some()) {
+        let rate = [TAX_RATE, "20"].into_iter().find(|rate| guesser.is_open(id, own, &[Value::text(*rate)]));
+        rate.into_iter().for_each(|rate| guesser.state(id, own, &format!("value = {rate}"), ORDER));
+    }
     match line_columns(guesser, id) {
         Some(line) => guess_line(guesser, id, &line),
         None => _ = guess_order(guesser, id),
@@ -243,7 +250,12 @@ fn guess_order(guesser: &mut Guesser, id: TableId) -> Option<()> {
             net.map(|(_, net)| guesser.sum(id, own.column, &with_tax(net), &[1, 500], ORDER)).or(gross_shipping);
     }
     let plus = |sql: Option<String>| sql.map(|sql| format!(" + {sql}")).unwrap_or_default();
-    let (shipping, gross_shipping) = (plus(shipping.map(|(_, sql)| sql)), plus(gross_shipping));
+    let fees: String = money
+        .iter()
+        .filter(|own| own.sum == Sum::Fee)
+        .map(|own| plus(Some(guesser.read(id, own.column, ORDER))))
+        .collect();
+    let (shipping, gross_shipping) = (plus(shipping.map(|(_, sql)| sql)) + &fees, plus(gross_shipping) + &fees);
     for own in money.iter().filter(|own| own.sum == Sum::Total) {
         let sql = match (own.has_tax, &tax) {
             (Some(false), _) | (None, None) => format!("{goods}{shipping}"),

@@ -5,6 +5,8 @@ use crate::core::value::Value;
 use crate::items;
 use crate::schema::{ColumnId, TableId};
 
+const LEFTS: &str = "lft left left_key lft_index";
+const RIGHTS: &str = "rgt rght right right_key rgt_index";
 const PATHS: &str = "path materialized_path tree_path mpath node_path";
 
 /// Its rows follow from the tree's, so it must have no other parent and no count of its own.
@@ -44,9 +46,11 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
     let is_parent_key = |columns: &[ColumnId]| columns.iter().any(|own| plain_name(table, *own).contains("parent"));
     let has_parent =
         table.foreign_keys.iter().any(|key| key.parent == id && is_parent_key(&key.columns) && !table.is_not_null(key));
+    let partners: Vec<_> = [LEFTS, RIGHTS].iter().filter_map(|names| guesser.named(id, names)).collect();
     let number = |names: &str, least: i64| {
         let is_open = |own: &ColumnId| {
-            table.columns[*own].ty.is_whole_number() && guesser.is_open_beside_keys(id, *own, &numbers(&[least, 100]))
+            table.columns[*own].ty.is_whole_number()
+                && guesser.is_open_among(id, *own, &numbers(&[least, 100]), &[&partners[..], &[*own]].concat())
         };
         guesser.named(id, names).filter(is_open)
     };
@@ -55,7 +59,7 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
             table.columns[*own].ty.is_text() && guesser.is_open_beside_keys(id, *own, &[Value::text(sample)])
         })
     };
-    let bounds = number("lft left left_key lft_index", 1).zip(number("rgt rght right right_key rgt_index", 2));
+    let bounds = number(LEFTS, 1).zip(number(RIGHTS, 2));
     let bounds = bounds.filter(|(left, _)| has_parent || plain_name(table, *left) != "left");
     let children = number("numchild num_children children_count child_count", 0);
     let ancestry = text("ancestry", "1000/1001/1002");

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{ColumnPlan, Step};
+use super::{ColumnPlan, Step, TablePlan};
 use crate::model::{self, LinkModel, Model, family_name, link_name};
 use crate::profile::{Per, TableProfile};
 use crate::schema::{ColumnId, ForeignKey, Schema, TableId};
@@ -69,4 +69,12 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
         Link { key: key.clone(), nulls, learned, per, family, reads: Vec::new(), is_scoped: false }
     };
     keys.into_iter().map(link).collect()
+}
+
+/// Learned family sizes may follow from a parent's total, which a guess has now made follow from the family.
+pub fn forget_summed_families(tables: &mut [TablePlan], profiles: &[TableProfile]) {
+    for link in tables.iter_mut().flat_map(|table| &mut table.links) {
+        let mut summaries = profiles[link.key.parent].summaries.iter();
+        link.family.take_if(|_| summaries.any(|own| own.key == link.key.id && own.line.is_guess()));
+    }
 }

@@ -97,6 +97,7 @@ impl Program {
         };
         program.source_end = timeline::source_end(&program);
         advance::check(&program)?;
+        links::forget_summed_families(&mut program.tables, &inputs.profile.tables);
         let filled = counts::decide(&mut program, inputs.sizing)?;
         program.phases = graph::phases(schema, &filled);
         tenants::plan(&mut program)?;

@@ -58,8 +58,11 @@ impl<'a> ScriptSink<'a> {
         };
         let stated: Vec<_> = plan.written_columns().into_iter().filter(is_stated).collect();
         let is_counted_on = plan.hierarchy.is_some() || !plan.profile.per.is_empty() || !plan.requests.extra.is_empty();
-        json!({
-            "table": plan.table.name.name,
+        let read = plan.computed().flat_map(|id| plan.columns[id].reads.clone());
+        let summed: Vec<_> = read
+            .chain(plan.aggregates.iter().flat_map(|own| own.expr.columns().into_iter().chain(own.key.columns.clone())))
+            .collect();
+        json!({ "summed": plan.table.column_names(&summed), "table": plan.table.name.name,
             "stated": plan.table.column_names(&stated),
             "is_exact": plan.count.is_exact || is_counted_on,
         })

@@ -18,8 +18,7 @@ fn has_none(database: &Database, faults: &[&str]) {
 #[test]
 fn a_nested_set_encloses_its_descendants_also_after_a_second_run() {
     for engine in ENGINES {
-        let sql =
-            "CREATE TABLE menus (id int PRIMARY KEY, parent_id int, lft int NOT NULL, rgt int NOT NULL, depth int)";
+        let sql = "CREATE TABLE menus (id int PRIMARY KEY, parent_id int, lft int NOT NULL, rgt int NOT NULL UNIQUE, depth int, CHECK (lft < rgt))";
         let database = seeded(engine, sql, "--rows 40");
         database.seed("--rows 25").succeeds();
         assert!(database.count("menus WHERE depth > 1") > 0);
@@ -90,8 +89,10 @@ const INVOICES: &str = "CREATE TABLE products (id int PRIMARY KEY, title varchar
 #[test]
 fn an_invoice_adds_up() {
     for engine in ENGINES {
+        let database = seeded(engine, INVOICES, "--seed 1 --rows 25 --rows invoice_items=60");
+        database.seed("--seed 2 --rows 25 --rows invoice_items=60").succeeds();
         has_none(
-            &seeded(engine, INVOICES, "--seed 1"),
+            &database,
             &[
                 "invoice_items i JOIN products p ON p.id = product_id WHERE i.title <> p.title OR abs(amount - qty * unit_price) > 0.001",
                 "invoices i WHERE invoice_items_count = 0 OR invoice_items_count <> (SELECT max(position) FROM invoice_items WHERE invoice_id = i.id)",
@@ -223,4 +224,21 @@ fn a_factorys_row_is_a_tree_of_its_own() {
     let database = Database::new(Engine::Sqlite, sql);
     seedbed(&["make", "nodes", "--count", "9", "--database", &database.url]).succeeds();
     assert_eq!(database.count("nodes WHERE length(path) = 4 AND depth = 1 AND numchild = 0"), 9);
+}
+
+#[test]
+fn each_owner_has_one_default_and_an_order_is_paid_before_it_is_shipped() {
+    let database = seeded(
+        Engine::Postgres,
+        "CREATE TABLE orders (id serial PRIMARY KEY, created_at timestamp NOT NULL, paid_at timestamp, shipped_at timestamp);
+         CREATE TABLE labels (id serial PRIMARY KEY, order_id int NOT NULL REFERENCES orders, is_default boolean NOT NULL);
+         CREATE UNIQUE INDEX ON labels (order_id) WHERE is_default",
+        "",
+    );
+    assert_eq!(
+        database.count("labels WHERE is_default") as f64,
+        database.number("SELECT count(DISTINCT order_id) FROM labels")
+    );
+    assert!(database.count("orders WHERE shipped_at >= paid_at") > 20);
+    has_none(&database, &["orders WHERE shipped_at < paid_at OR paid_at < created_at"]);
 }

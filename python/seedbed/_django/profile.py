@@ -22,7 +22,11 @@ ITEMS = [(models.EmailField, "email"), (models.URLField, "url"), (models.Generic
 
 def stored_models(connection: Any) -> list[Any]:
     found = apps.get_models(include_auto_created=True)
-    return [own for own in found if not own._meta.proxy and router.allow_migrate_model(connection.alias, own)]
+    return [
+        own
+        for own in found
+        if own._meta.managed and not own._meta.proxy and router.allow_migrate_model(connection.alias, own)
+    ]
 
 
 def profile(connection: Any) -> str:
@@ -43,7 +47,7 @@ def _table(model: Any, connection: Any) -> TableLines:
             table.rules += [] if line else _validator_rules(field)
             line = line | _nulls(field)
         table.columns[field.column] = line
-    for key in _generic_keys(model):
+    for key in generic_keys(model):
         kind, own = (model._meta.get_field(name) for name in (key.ct_field, key.fk_field))
         parents = {_label(parent): _primary_key(parent) for parent in _generic_parents(model, kind, own)}
         if parents and own.column in table.columns:
@@ -75,7 +79,11 @@ def _generator(field: Any, connection: Any) -> Line:
             {} if connection.features.has_native_duration_field else {"values": [n * 60_000_000 for n in (5, 30, 90)]}
         )
     if isinstance(field, models.JSONField):
-        return {"value": json.dumps({} if default is None else default, cls=field.encoder)}
+        # Django takes an empty document for a blank.
+        document = default if default or field.blank else {"name": "example"}
+        return {"value": json.dumps({} if document is None else document, cls=field.encoder)}
+    if getattr(getattr(field, "base_field", None), "choices", None):
+        return {"array": {"of": _generator(field.base_field, connection), "length": [1, field.size or 2]}}
     if isinstance(field, models.BooleanField):
         # Conventions know better which rows are administrators, or their owner's default.
         is_conventional = field.model._meta.label == settings.AUTH_USER_MODEL or "default" in field.name
@@ -123,6 +131,8 @@ def _validator_rules(field: Any) -> Iterator[str]:
                 yield f"{name} >= {limit}"
             case validators.MaxValueValidator():
                 yield f"{name} <= {limit}"
+            case validators.StepValueValidator() if isinstance(field, models.IntegerField):
+                yield f"({name} - {validator.offset or 0}) % {limit} = 0"
             case validators.MinLengthValidator():
                 yield f"length({name}) >= {limit}"
             case validators.MaxLengthValidator():
@@ -166,7 +176,7 @@ def _heirs(model: Any) -> list[Any]:
 def _class_key(model: Any) -> Any:
     """The key to the content types that says which subclass a row is of, where no column beside it names an object."""
     fields = model._meta.concrete_fields
-    if _generic_keys(model) or any(own.column.endswith(("object_id", "object_pk")) for own in fields):
+    if generic_keys(model) or any(own.column.endswith(("object_id", "object_pk")) for own in fields):
         return None
     keys = (own for own in fields if own.is_relation and own.related_model._meta.label == "contenttypes.ContentType")
     return next((own for own in keys if own.name in ("content_type", "polymorphic_ctype") and _is_plain(own)), None)
@@ -177,19 +187,33 @@ def _is_plain(key: Any) -> bool:
     return not key.unique and not key.null and not any(key.name in names for names in together)
 
 
-def _generic_keys(model: Any) -> list[Any]:
+def generic_keys(model: Any) -> list[Any]:
     return [own for own in model._meta.private_fields if hasattr(own, "ct_field")]
 
 
 def _generic_parents(model: Any, kind: Any, key: Any) -> list[Any]:
-    """The models that declare the reverse relation. Without any, conventions choose."""
+    """The models that declare the reverse relation. Without any, those that most others refer to."""
 
     def declares(parent: Any) -> bool:
         relations = (own for own in parent._meta.private_fields if hasattr(own, "object_id_field_name"))
         return any(own.related_model is model and own.object_id_field_name == key.name for own in relations)
 
-    found = [own for own in apps.get_models() if not own._meta.proxy and not own._meta.parents and declares(own)]
-    return found[:GENERIC_PARENTS]
+    def suits(parent: Any) -> bool:
+        is_ours = parent._meta.managed and parent._meta.app_label not in ("auth", "contenttypes", "sites")
+        is_alike = key.empty_strings_allowed or isinstance(parent._meta.pk, models.IntegerField) == isinstance(
+            key, models.IntegerField
+        )
+        return is_ours and is_alike and parent._meta.related_objects and not _needs(parent, model, set())
+
+    found = [own for own in apps.get_models() if not own._meta.proxy and not own._meta.parents]
+    popular = sorted(filter(suits, found), key=lambda own: -len(own._meta.related_objects))
+    return (list(filter(declares, found)) or popular)[:GENERIC_PARENTS]
+
+
+def _needs(model: Any, other: Any, seen: set[Any]) -> bool:
+    seen.add(model)
+    parents = [own.related_model for own in model._meta.concrete_fields if own.is_relation]
+    return model is other or any(own not in seen and _needs(own, other, seen) for own in parents)
 
 
 def _label(model: Any) -> str:

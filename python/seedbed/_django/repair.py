@@ -31,6 +31,7 @@ class Repairer:
         self.known_changes: list[Change] = []
         self.failures: Counter[tuple[str, ...]] = Counter()
         self.trials = 0
+        self.changed_columns: set[str] = set()
 
     def repair(self, key: Any) -> tuple[bool, Faults]:
         """Returns whether the row was changed, and what is still wrong with it."""
@@ -50,6 +51,7 @@ class Repairer:
             return False, faults
         change = self._smallest(row, change)
         self.known_changes = [change, *(own for own in self.known_changes[:10] if own != change)]
+        self.changed_columns |= {self.fields[name].column for name in change}
         return (True, {}) if self._write(key, change) else (False, faults)
 
     def reset_a_column(self, keys: list[Any]) -> bool:

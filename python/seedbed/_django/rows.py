@@ -17,6 +17,8 @@ class NewRows:
     stated: list[str]
     # Likewise the number of rows.
     is_exact: bool
+    # Those that totals were worked out from.
+    summed: list[str]
 
     def all(self) -> Any:
         return self.model._base_manager.using(self.database)
@@ -38,7 +40,7 @@ def load(connection: Any, lines: Iterable[str]) -> list[NewRows]:
             if "sql" in line:
                 cursor.execute(line["sql"])
             elif model := tables.get(line["table"]):
-                new = NewRows(model, connection.alias, [], line["stated"], line["is_exact"])
+                new = NewRows(model, connection.alias, [], line["stated"], line["is_exact"], line["summed"])
                 found.append((new, set(new.all().values_list("pk", flat=True))))
     for new, old in found:
         new.keys = [key for key in new.all().order_by("pk").values_list("pk", flat=True) if key not in old]

@@ -1,10 +1,12 @@
 """Letting the application judge every new row. A row that it refuses is repaired, or else removed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import DatabaseError, transaction
 
+from .profile import generic_keys
 from .repair import Faults, Repairer
 from .rows import NewRows
 
@@ -18,6 +20,7 @@ class Outcome:
     removed: int = 0
     invalid: int = 0
     reason: str = ""
+    spoils_totals: bool = False
 
 
 class Validation:
@@ -36,6 +39,9 @@ class Validation:
                 self.outcomes[model].invalid = len(kept)
             if self._work_done() == before and (turn > 0 or not any(refused.values())):
                 break
+        for model, own in self.outcomes.items():
+            summed = set(self.tables[model].summed)
+            own.spoils_totals = bool(summed and own.removed) or bool(summed & self.repairers[model].changed_columns)
         return self.outcomes
 
     def _work_done(self) -> int:
@@ -78,6 +84,8 @@ class Validation:
             raise _MustStay
         doomed.append((new, key))
         for child in self.tables.values():
+            for own in _generic_referrers(child, new.model, key):
+                self._delete(child, own, doomed)
             for field in child.model._meta.local_concrete_fields:
                 if field.is_relation and field.related_model._meta.concrete_model is new.model:
                     value = new.row(key).values_list(field.target_field.attname, flat=True).get()
@@ -88,6 +96,13 @@ class Validation:
                         self._delete(child, own, doomed)
         # delete() would send signals, on which the application may act as if the row had been real.
         new.row(key)._raw_delete(new.database)
+
+
+def _generic_referrers(child: NewRows, model: Any, key: Any) -> Iterator[Any]:
+    for own in generic_keys(child.model):
+        kind = {f"{own.ct_field}__app_label": model._meta.app_label, f"{own.ct_field}__model": model._meta.model_name}
+        rows = child.all().filter(**kind).values_list("pk", own.fk_field)
+        yield from [row for row, target in rows if str(target) == str(key)]
 
 
 class _MustStay(Exception):

@@ -12,16 +12,16 @@ use crate::schema::{Schema, TableId};
 
 impl RunInputs {
     fn evidence<'a>(&'a self, schema: &'a Schema, counted: &'a [TableId]) -> Evidence<'a> {
-        let (model, has_source, existing) = (&self.model, self.sizing.has_source, &self.existing);
+        let (model, has_source) = (&self.model, self.sizing.has_source);
         Evidence {
             schema,
             model,
             has_source,
             counted,
-            existing,
             clock: self.moments.clock,
             syntax: self.engine.syntax(),
             classes: &self.classes,
+            typed_tables: &self.typed_tables,
         }
     }
 
@@ -54,6 +54,7 @@ impl RunInputs {
         let registry = conventions::content_types(&self.schema).filter(|(id, _)| self.readable().any(|own| own == *id));
         let Some((id, columns)) = registry else { return Ok(()) };
         let types = db::read_columns(target, &self.schema.tables[id], &columns, Some(10_000))?;
+        self.typed_tables = types.iter().map(|row| format!("{}_{}", row[1], row[2])).collect();
         self.schema = conventions::generic_references(&self.schema, &types, &self.conventional_tables()?);
         Ok(())
     }

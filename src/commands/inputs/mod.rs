@@ -51,6 +51,7 @@ pub struct RunInputs {
     pub edge: f64,
     pub moments: Moments,
     classes: Vec<crate::conventions::Classes>,
+    typed_tables: Vec<String>,
     /// The table that gets the account of `--login`, and whether it keeps a password.
     pub login: Option<(TableId, bool)>,
 
@@ -93,6 +94,7 @@ impl RunInputs {
             moments: Moments { now, clock: now },
             login: None,
             classes: Vec::new(),
+            typed_tables: Vec::new(),
             framework_advice,
             warnings: Vec::new(),
             schema,

@@ -13,7 +13,7 @@ from ..._command import Error, environment, find_binary, flags
 from ..._django import rows
 from ..._django.address import url_of
 from ..._django.files import Files
-from ..._django.profile import profile
+from ..._django.profile import profile, stored_models
 from ..._django.snapshots import add_snapshots
 from ..._django.validation import Outcome, Validation
 
@@ -40,6 +40,9 @@ class Command(BaseCommand):  # type: ignore[misc]
         if options["print_profile"]:
             return self.stdout.write(profile(connection), ending="")  # type: ignore[no-any-return]
         given = {name: options[name.replace("-", "_")] for name in f"{WITH_VALUES} {WITHOUT_VALUES}".split()}
+        if not given["only"]:
+            ours = {own._meta.db_table for own in stored_models(connection)}
+            given["skip"] = [*(given["skip"] or []), *sorted(set(connection.introspection.table_names()) - ours)]
         with tempfile.TemporaryDirectory() as folder:
             base, statements = Path(folder, "models.toml"), Path(folder, "statements")
             base.write_text(profile(connection), "utf-8")
@@ -83,7 +86,10 @@ def _as_text(summary: str, outcomes: dict[Any, Outcome]) -> str:
         lines += ["", f"{changed} rows were changed until the models accepted them."]
     for model, own in outcomes.items():
         counts = {"removed again": own.removed, "left in, and invalid": own.invalid}
-        lines += [f"{model._meta.label}: {n} rows {what}: {own.reason:.200}" for what, n in counts.items() if n]
+        lines += [f"{model._meta.label}: {n} rows {what}: {own.reason:.500}" for what, n in counts.items() if n]
+    if removed := sum(own.removed for own in outcomes.values()):
+        lines += [f"So {removed} of the rows above are not in the database. A line in seedbed.toml may keep them."]
+    lines += [f"warning: {own}" for own in _stale_totals(outcomes)]
     return "\n".join(lines)
 
 
@@ -94,4 +100,10 @@ def _as_json(summary: str, outcomes: dict[Any, Outcome]) -> str:
         table |= {"rows": table["rows"] - own.removed, "changed": own.changed}
         if own.removed or own.invalid:
             table |= {"removed": own.removed, "invalid": own.invalid, "note": own.reason}
+    report["warnings"] += _stale_totals(outcomes)
     return json.dumps(report, indent=2)
+
+
+def _stale_totals(outcomes: dict[Any, Outcome]) -> list[str]:
+    advice = "changed after totals were worked out from them. State the model's rule in seedbed.toml"
+    return [f"rows of {model._meta.label} {advice}" for model, own in outcomes.items() if own.spoils_totals]

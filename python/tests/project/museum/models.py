@@ -13,6 +13,8 @@ class Room(models.Model):
     humidity = models.IntegerField(validators=[validators.MinValueValidator(40), validators.MaxValueValidator(55)])
     is_open = models.BooleanField(default=True)
     tour = models.DurationField()
+    seats = models.IntegerField(validators=[validators.StepValueValidator(7)])
+    layout = models.JSONField()
 
 
 class Remark(models.Model):
@@ -53,3 +55,9 @@ class Permit(models.Model):
 
 class Loan(models.Model):
     permit = models.ForeignKey(Permit, models.CASCADE)
+
+
+class Sticker(models.Model):
+    sort = models.ForeignKey("contenttypes.ContentType", models.CASCADE)
+    target = models.CharField(max_length=40)
+    on = GenericForeignKey("sort", "target")
