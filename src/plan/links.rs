@@ -71,10 +71,19 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
     keys.into_iter().map(link).collect()
 }
 
-/// Learned family sizes may follow from a parent's total, which a guess has now made follow from the family.
+/// What was learned of some children may follow from their parent's total, which a guess has now made follow from them.
 pub fn forget_summed_families(tables: &mut [TablePlan], profiles: &[TableProfile]) {
-    for link in tables.iter_mut().flat_map(|table| &mut table.links) {
-        let mut summaries = profiles[link.key.parent].summaries.iter();
-        link.family.take_if(|_| summaries.any(|own| own.key == link.key.id && own.line.is_guess()));
+    let is_summed = |link: &Link| {
+        profiles[link.key.parent].summaries.iter().any(|own| own.key == link.key.id && own.line.is_guess())
+    };
+    for table in tables.iter_mut().filter(|table| table.links.iter().any(is_summed)) {
+        for link in &mut table.links {
+            link.family = None;
+            link.learned.iter_mut().for_each(|own| (own.affinity, own.conditions) = (None, Vec::new()));
+        }
+        let numbers = table.columns.iter_mut().zip(&table.table.columns).filter(|(_, column)| column.ty.is_number());
+        for learned in numbers.filter_map(|(planned, _)| planned.learned.as_mut()) {
+            (learned.tree, learned.offset, learned.bounds) = (None, None, Vec::new());
+        }
     }
 }
