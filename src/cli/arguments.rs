@@ -147,6 +147,10 @@ pub struct SeedArguments {
     /// Also make one administrator with this email. Its password is SEEDBED_PASSWORD, or a fresh one that is printed
     #[arg(long, value_name = "EMAIL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     login: Option<String>,
+    /// Load only the Ith of N slices, while the others are loaded too. Each part commits table by table
+    #[arg(long, value_name = "I/N", value_parser = parse_part, requires_all = ["from", "seed"],
+        conflicts_with_all = ["create", "create_all", "advance", "replace", "login", "statements", "keep_going"])]
+    part: Option<Part>,
     /// Write the statements to this file as lines of JSON, for another program to run
     #[arg(long, value_name = "FILE", hide = true, conflicts_with_all = ["create", "create_all", "advance"])]
     statements: Option<PathBuf>,
@@ -398,8 +402,20 @@ impl Making {
 
 impl SeedArguments {
     pub fn into_options(self) -> (SeedOptions, bool) {
-        let Self { target, from, create, create_all, advance, replace, yes, login, statements, keep_indexes, making } =
-            self;
+        let Self {
+            target,
+            from,
+            create,
+            create_all,
+            advance,
+            replace,
+            yes,
+            login,
+            part,
+            statements,
+            keep_indexes,
+            making,
+        } = self;
         let (create, login) = (create || create_all, login.map(Login::new));
         let (read, rows, as_json) = making.into_options();
         let target = TargetOptions {
@@ -412,6 +428,8 @@ impl SeedArguments {
             keep_indexes,
             login,
             statements,
+            part,
+            is_covering: false,
         };
         (SeedOptions { target, read, rows: RowOptions { advance, ..rows } }, as_json)
     }
@@ -421,7 +439,7 @@ impl CoverArguments {
     pub fn into_options(self) -> (CoverOptions, bool) {
         let Self { target, strength, query, replace, yes, running } = self;
         let (read, rows, as_json) = running.into_options();
-        let target = TargetOptions { address: target, replace, yes, ..TargetOptions::default() };
+        let target = TargetOptions { address: target, replace, yes, is_covering: true, ..TargetOptions::default() };
         (CoverOptions { target, read, rows, strength: strength.into(), queries: query }, as_json)
     }
 }

@@ -82,6 +82,10 @@ pub struct TargetOptions {
     pub yes: bool,
     pub keep_indexes: bool,
     pub login: Option<Login>,
+    /// The rows are those of `cover`, which names their parents.
+    pub is_covering: bool,
+    /// Only this slice is written, phase by phase.
+    pub part: Option<crate::generate::Part>,
     /// Where the statements are written, in place of being run.
     pub statements: Option<PathBuf>,
 }

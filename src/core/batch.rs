@@ -111,6 +111,21 @@ impl ColumnBuffer {
         }
     }
 
+    /// Sets the flag of each row that has no value.
+    pub fn mark_unset(&self, flags: &mut [bool]) {
+        match self {
+            Self::Packed(_, numbers) if numbers.len() >= flags.len() => {
+                flags.iter_mut().zip(numbers).for_each(|(flag, number)| *flag |= *number == UNSET)
+            }
+            _ => flags.iter_mut().enumerate().for_each(|(index, flag)| *flag |= self.is_unset(index)),
+        }
+    }
+
+    /// One for each row, equal only where the values are. None unless the values are packed.
+    pub fn codes(&self) -> Option<&[i64]> {
+        if let Self::Packed(_, numbers) = self { Some(numbers) } else { None }
+    }
+
     /// Its values at the given places, and unset where there is none.
     pub fn gather(&self, places: impl Iterator<Item = Option<usize>>) -> Self {
         match self {
@@ -190,6 +205,13 @@ impl RowRef<'_> {
     #[inline(always)]
     pub fn read<T>(self, column: usize, read: impl FnOnce(&Value) -> T) -> T {
         self.0.columns[column].read(self.1, read)
+    }
+
+    /// None for a value that is not packed, or not there.
+    #[inline(always)]
+    pub fn packed(self, column: usize) -> Option<(Kind, i64)> {
+        let ColumnBuffer::Packed(Some(kind), numbers) = &self.0.columns[column] else { return None };
+        numbers.get(self.1).filter(|number| **number > NULL).map(|number| (*kind, *number))
     }
 
     pub fn to_row(self) -> Row {

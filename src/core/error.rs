@@ -24,6 +24,8 @@ pub(crate) enum Kind {
     Conflict,
     /// The schema changed after the snapshot began, and a new one will see the change whole.
     SchemaChanged,
+    /// A bulk load failed and took the transaction with it. Row by row, the same run may succeed.
+    BulkLoad,
     /// The run failed, and some of what it wrote cannot be taken back.
     Partial,
 }

@@ -3,9 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, Hash, Hasher};
 
-use rand::{RngExt, SeedableRng};
+use rand::{RngExt, TryRng};
 use rand_distr::StandardNormal;
-use rand_xoshiro::SplitMix64;
 
 /// A path such as (seed, table, column, row, attempt), folded into 64 bits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,21 +41,27 @@ impl Address {
 
     #[inline]
     pub fn stream(self) -> Stream {
-        Stream(SplitMix64::seed_from_u64(self.0))
+        Stream(Counter(self, 0))
     }
 
     /// Where `index` lands in this address's shuffle of `0..size`: a Feistel network, walked until it is in range.
+    #[inline]
     pub fn shuffle(self, index: u64, size: u64) -> u64 {
-        if size <= 1 {
-            return 0;
-        }
-        // A square that is barely larger than `size`, so that few steps land outside.
-        let side = ((size as f64).sqrt() as u64 + 1).min(1 << 32);
-        let start = if index < size { index } else { index % size };
-        let (mut left, mut right) = (start / side, start % side);
+        if size <= 1 { 0 } else { self.shuffle_in_square(index % size, size, side_of(size)) }
+    }
+
+    /// As [`Self::shuffle`], for indexes below `size`.
+    pub fn shuffle_all(self, indexes: impl Iterator<Item = u64>, size: u64) -> impl Iterator<Item = u64> {
+        let side = side_of(size);
+        indexes.map(move |index| self.shuffle_in_square(index, size, side))
+    }
+
+    #[inline(always)]
+    fn shuffle_in_square(self, index: u64, size: u64, side: u64) -> u64 {
+        let (mut left, mut right) = (index / side, index % side);
         loop {
             for round in 0..4 {
-                let sum = left + (((self.at(right << 2 | round).0 >> 32) * side) >> 32);
+                let sum = left + (((scramble(self.0.rotate_left(16 * round) ^ right) >> 32) * side) >> 32);
                 (left, right) = (right, sum.min(sum.wrapping_sub(side)));
             }
             let place = left * side + right;
@@ -65,6 +70,18 @@ impl Address {
             }
         }
     }
+}
+
+/// Of a square that is barely larger than `size`, so that few steps land outside.
+fn side_of(size: u64) -> u64 {
+    ((size as f64).sqrt() as u64 + 1).min(1 << 32)
+}
+
+/// Its upper half depends on every bit of `bits`, at the cost of one multiplication.
+#[inline(always)]
+fn scramble(bits: u64) -> u64 {
+    let product = u128::from(bits) * u128::from(bits.rotate_left(32) ^ 0x9E37_79B9_7F4A_7C15);
+    (product >> 64) as u64 ^ product as u64
 }
 
 impl Hasher for Address {
@@ -117,7 +134,29 @@ pub fn fingerprint<T: Hash>(items: impl IntoIterator<Item = T>) -> u64 {
 }
 
 #[derive(Debug, Clone)]
-pub struct Stream(SplitMix64);
+pub struct Stream(Counter);
+
+/// SplitMix64, as an address and a count. A library's would take a call to seed, and every cell seeds one.
+#[derive(Debug, Clone)]
+struct Counter(Address, u64);
+
+impl TryRng for Counter {
+    type Error = std::convert::Infallible;
+
+    #[inline(always)]
+    fn try_next_u64(&mut self) -> Result<u64, Self::Error> {
+        self.1 += 1;
+        Ok(self.0.at(self.1 - 1).0)
+    }
+
+    fn try_next_u32(&mut self) -> Result<u32, Self::Error> {
+        self.try_next_u64().map(|bits| (bits >> 32) as u32)
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Self::Error> {
+        bytes.iter_mut().try_for_each(|byte| self.try_next_u64().map(|bits| *byte = bits as u8))
+    }
+}
 
 impl Stream {
     #[inline]

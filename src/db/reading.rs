@@ -10,6 +10,17 @@ pub fn count(session: &mut dyn Reader, table: &Table) -> Result<u64> {
     Ok(number(session, table, &sql)?.unwrap_or(0) as u64)
 }
 
+/// Exact up to `most`, and beyond that the server's estimate, if it has one. So it reads few rows of a large table.
+pub fn count_roughly(session: &mut dyn Reader, table: &Table, most: u64) -> Result<u64> {
+    let first = session.engine().select(table, "1 AS one", &[], Some(most + 1));
+    let seen = number(session, table, &count_query(&first))?.unwrap_or(0) as u64;
+    match table.storage.estimated_rows {
+        _ if seen <= most => Ok(seen),
+        estimate if estimate > most => Ok(estimate),
+        _ => count(session, table),
+    }
+}
+
 pub fn has_rows(session: &mut dyn Reader, table: &Table) -> Result<bool> {
     let sql = session.engine().select(table, "1", &[], Some(1));
     Ok(!query(session, table, &sql)?.is_empty())

@@ -170,6 +170,24 @@ impl<'a> Sampler<'a> {
         Ok(rows)
     }
 
+    /// Whole values of about as many rows as a sample has, read in runs from a table of about `total`.
+    pub fn scattered(&mut self, table: &Table, columns: &[ColumnId], total: u64) -> Result<Vec<Row>> {
+        let query = self.session.scattered_query(
+            table,
+            &terms(self.session, table, columns, None),
+            self.limit as f64 / total as f64,
+        )?;
+        let mut rows = query.map_or(Ok(Vec::new()), |(sql, _)| {
+            decoded(self.session, table, columns, &format!("{sql} LIMIT {}", 3 * self.limit))
+        })?;
+        rows.sort_by_cached_key(|row| fingerprint(row));
+        if (rows.len() as u64) < self.limit / 4 {
+            read_columns(self.session, table, columns, Some(self.limit))
+        } else {
+            Ok(rows)
+        }
+    }
+
     /// `read` of the rows whose `columns` hold one of `keys`, but no more than `limit` of them.
     pub fn look_up(
         &mut self,

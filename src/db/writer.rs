@@ -43,7 +43,13 @@ pub trait Writer: Catalog {
     fn begin_phase(&mut self, schema: &Schema, tables: &[TableId], rows: u64) -> Result<()>;
     /// Takes away, until [`Self::end_phase`], those of an empty table's indexes and keys that are quicker to rebuild than to
     /// keep up, and that a rollback brings back. Only the `vacant` tables may be locked.
-    fn set_aside(&mut self, schema: &Schema, table: TableId, vacant: &[TableId]) -> Result<SetAside>;
+    fn set_aside(
+        &mut self,
+        schema: &Schema,
+        table: TableId,
+        written: &[ColumnId],
+        vacant: &[TableId],
+    ) -> Result<SetAside>;
     /// Keys that the column's counter will give to no one else, in order. There may be more than were asked for.
     fn reserve_keys(&mut self, request: &KeyRequest) -> Result<Vec<KeyRun>>;
     /// Makes rows ready for [`Self::send`], on any thread. None for a table that only [`Self::insert`] can write.

@@ -22,7 +22,12 @@ impl Engine {
         (if self == Self::Postgres { ["false", "true"] } else { ["0", "1"] })[usize::from(flag)]
     }
 
-    /// As the engine's loader reads it from a file. MySQL's takes no offset, so its instants are in UTC.
+    /// MySQL's loader takes no offset, so its instants are in UTC.
+    pub fn spells_offsets(self) -> bool {
+        self == Self::Postgres
+    }
+
+    /// As the engine's loader reads it from a file.
     #[inline]
     pub fn spelt<'v>(self, column: &Column, value: &'v Value) -> Cow<'v, Value> {
         if self == Self::Postgres { postgres::text::spelt(column, value) } else { Cow::Borrowed(value) }

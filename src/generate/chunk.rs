@@ -1,9 +1,13 @@
 //! The rows that one thread makes together.
 
+use std::ops::Range;
+
 use super::Shortfall;
 use super::feedback::Tactic;
 use crate::core::batch::{Batch, RowRef};
 use crate::core::random::Stream;
+
+const MOST_COMPARED: usize = 24;
 
 pub(super) struct Chunk {
     pub batch: Batch,
@@ -51,6 +55,18 @@ impl Chunks {
 }
 
 impl Chunk {
+    /// A quick test of a few rows, which says no wherever it is in doubt.
+    pub fn is_plainly_unique(&self, keys: &[Vec<usize>], rows: Range<usize>) -> bool {
+        let differs = |key: &Vec<usize>, left: usize, right: usize| {
+            key.iter()
+                .rev()
+                .filter_map(|id| self.batch.column(*id).codes())
+                .any(|codes| codes.get(left) != codes.get(right))
+        };
+        let is_new = |row: usize| keys.iter().all(|key| (rows.start..row).all(|earlier| differs(key, earlier, row)));
+        rows.len() <= MOST_COMPARED && rows.clone().all(|row| self.states[row].shortfall.is_none() && is_new(row))
+    }
+
     fn rows(&self) -> impl Iterator<Item = Made<'_>> {
         let made = self.states.iter().zip(self.first..).enumerate().filter(|(_, (state, _))| state.shortfall.is_none());
         made.map(|(index, (state, position))| Made { row: self.batch.row(index), position, tactic: state.tactic })

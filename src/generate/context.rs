@@ -34,6 +34,8 @@ pub struct TableContext<'a> {
     pub slice: Range<u64>,
     /// For each column, whether it matters in a row that is not written.
     pub is_needed: Vec<bool>,
+    /// For each column.
+    pub value_tables: Vec<Option<crate::core::batch::ColumnBuffer>>,
 }
 
 pub struct Addresses {
@@ -78,6 +80,7 @@ impl<'a> TableContext<'a> {
             requested: prepare_requests(plan, pass, run.program.moments.clock),
             slice: 0..0,
             is_needed: independence::needed_columns(plan),
+            value_tables: Vec::new(),
         };
         context.slice =
             if context.is_final() { run.part } else { Part::NOTHING }.of(wanted.max(extra + context.layout.slots));
@@ -86,6 +89,7 @@ impl<'a> TableContext<'a> {
         context.order_by_time(parents);
         plan.hierarchy.iter().for_each(|trees| context.layout.lay_out_hierarchy(trees, existing));
         context.calibrate(parents);
+        context.value_tables = (0..plan.columns.len()).map(|column| context.value_table(column, parents)).collect();
         context
     }
 

@@ -59,6 +59,15 @@ impl Counter {
         self.key(self.keys_before(position)).map_or(Value::Null, Value::Int)
     }
 
+    /// The first key and the step, if the keys of these positions are evenly spaced.
+    pub fn run(&self, positions: std::ops::Range<u64>) -> Option<(i64, i64)> {
+        let (first, last) = (self.key(positions.start)?, self.key(positions.end.checked_sub(1)?)?);
+        let span = i128::from(self.step) * i128::from(positions.end - 1 - positions.start);
+        let is_even =
+            self.skipped.is_empty() && self.reserved.runs.len() <= 1 && i128::from(last) - i128::from(first) == span;
+        is_even.then_some((first, self.step))
+    }
+
     pub fn key(&self, index: u64) -> Option<i64> {
         let runs = &self.reserved.runs;
         if let Some((start, first)) = runs[..runs.partition_point(|(start, _)| *start <= index)].last() {

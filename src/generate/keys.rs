@@ -10,9 +10,9 @@ use crate::core::random::ByFingerprint;
 use crate::core::random::{Address, Fingerprints, fingerprint};
 use crate::core::value::{Record, Row, Value};
 use crate::model::position;
-use crate::plan::TablePlan;
+use crate::plan::{Operation, TablePlan};
 use crate::schema::ForeignKey;
-use crate::schema::{ColumnId, Expr, UniqueKey};
+use crate::schema::{ColumnId, Expr, Function, UniqueKey};
 use crate::solve::Context;
 
 /// What a table holds before its new rows are made.
@@ -37,7 +37,18 @@ impl Existing {
         let counters: Vec<_> = (0..plan.columns.len()).map(counter).collect();
         let is_fresh =
             |part: &Expr| part.as_column().and_then(|id| counters[id].as_ref()).is_some_and(|counter| counter.is_fresh);
-        let watched = plan.keys.iter().enumerate().filter(|(_, key)| !key.parts.iter().any(is_fresh));
+        let is_numbered = |part: &Expr| {
+            let is_whole = part.as_column().is_some()
+                || matches!(part, Expr::Call(Function::Lower, inner) if inner.iter().all(|own| own.as_column().is_some()));
+            rows == 0
+                && is_whole
+                && part.columns().iter().all(|id| plan.operations.contains(&Operation::NumberText(*id)))
+        };
+        let watched = plan
+            .keys
+            .iter()
+            .enumerate()
+            .filter(|(_, key)| !key.parts.iter().any(|part| is_fresh(part) || is_numbered(part)));
         Self {
             rows,
             earliest_period: HashMap::new(),

@@ -22,6 +22,7 @@ mod row;
 mod table;
 mod totals;
 mod unique;
+mod value_tables;
 mod values;
 
 use std::sync::Arc;

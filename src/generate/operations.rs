@@ -6,8 +6,8 @@ use super::chunk::{Chunk, RowState};
 use super::context::TableContext;
 use super::feedback::{Feedback, Tactic};
 use super::row::RowBuilder;
-use super::{ParentColumns, Pass, Shortfall};
-use crate::core::batch::{Batch, RowMut};
+use super::{ParentColumns, Pass, Shortfall, value_tables};
+use crate::core::batch::{Batch, ColumnBuffer, RowMut};
 use crate::core::value::{Record, RecordMut, Row, Value};
 use crate::plan::{Generator, Operation, RowRequest, Step};
 use crate::schema::ColumnId;
@@ -56,14 +56,16 @@ impl<'a> Pipeline<'a> {
     /// Rows with the keys that a cycle's first pass gave them, and the cells that are requested.
     pub fn start(self, positions: Range<u64>, attempt: u64) -> Chunk {
         let (plan, own) = (self.context.plan, &self.parents[self.context.plan.id]);
+        let address = self.context.addresses.rows.at(attempt);
         let state = |position| {
-            let mut stream = self.context.addresses.rows.at(position).at(attempt).stream();
+            let mut stream = address.at(position).stream();
             let (tactic, turn) = (self.feedback.tactic(&mut stream), stream.bits());
             RowState { stream, tactic, turn, number: None, orphaned: None, shortfall: None }
         };
         let states: Vec<_> = positions.clone().map(state).collect();
         let mut batch = Batch::new(plan.columns.len(), states.len());
-        for (index, position) in positions.clone().enumerate() {
+        let is_blank = plan.requests.is_empty() && !matches!(self.context.pass, Pass::Rows { .. });
+        for (index, position) in positions.clone().enumerate().take_while(|_| !is_blank) {
             if let Pass::Rows { first } = self.context.pass
                 && first + (position as usize) < own.len()
             {
@@ -81,9 +83,7 @@ impl<'a> Pipeline<'a> {
     pub fn run(self, operation: &Operation, chunk: &mut Chunk) {
         let attempt = chunk.attempt;
         match *operation {
-            Operation::Count(column) => {
-                self.fill(chunk, column, |builder, _| builder.count(column).unwrap_or_default())
-            }
+            Operation::Count(column) => self.count(chunk, column),
             Operation::CopyParentKey(link) => self.copy_parent_key(chunk, link),
             Operation::ChooseParent(link) => {
                 self.each(chunk, |builder, row, state| builder.choose_parent(link, attempt, row, state))
@@ -129,6 +129,7 @@ impl<'a> Pipeline<'a> {
             Operation::AppendNumber(column) => {
                 self.each(chunk, |builder, row, state| _ = builder.append_number(column, row, &mut state.stream))
             }
+            Operation::NumberText(column) => self.each(chunk, |builder, row, _| _ = builder.number_text(column, row)),
             Operation::Edge { column, share } => {
                 self.each(chunk, |builder, row, _| builder.add_edge_value(column, share, row))
             }
@@ -151,6 +152,19 @@ impl<'a> Pipeline<'a> {
                 let value = value(self.row(chunk.first + index as u64), &chunk.batch.row(index));
                 chunk.batch.set(column, index, value);
             }
+        }
+    }
+
+    fn count(self, chunk: &mut Chunk, column: ColumnId) {
+        let (rows, is_blank) =
+            (chunk.states.len(), self.context.plan.requests.is_empty() && self.context.pass == Pass::Only);
+        let counter = self.context.counters[column].as_ref().filter(|_| is_blank);
+        match counter.and_then(|counter| counter.run(chunk.first..chunk.first + rows as u64)) {
+            Some((first, step)) => chunk.batch.set_column(
+                column,
+                ColumnBuffer::of_integers((0..rows as i64).map(|index| Some(first + index * step))),
+            ),
+            None => self.fill(chunk, column, |builder, _| builder.count(column).unwrap_or_default()),
         }
     }
 
@@ -205,6 +219,13 @@ impl<'a> Pipeline<'a> {
         if let Generator::Stated = context.plan.columns[column].generator {
             return self.fill(chunk, column, |builder, row| builder.first_stated(column, attempt, row));
         }
+        let is_blank = chunk.batch.column(column).codes().is_some_and(<[i64]>::is_empty);
+        if let Some(table) = context.value_tables.get(column).and_then(Option::as_ref).filter(|_| is_blank) {
+            let address = context.addresses.columns[column].at(attempt);
+            let entry =
+                |index: usize| Some(address.at(chunk.first + index as u64).bits() as usize % value_tables::ENTRIES);
+            return chunk.batch.set_column(column, table.gather((0..chunk.states.len()).map(entry)));
+        }
         let (mut cell, is_needed) = (self.row(chunk.first).cell(column), context.is_needed[column]);
         self.fill(chunk, column, |builder, row| {
             if !is_needed && !context.slice.contains(&builder.position) {
@@ -225,7 +246,7 @@ impl<'a> Pipeline<'a> {
         };
         let mut needs_solver: Vec<_> = states.iter().zip(chunk.first..).map(is_unusual).collect();
         for column in plan.written_columns().into_iter().map(|id| batch.column(id)) {
-            needs_solver.iter_mut().enumerate().for_each(|(index, needs)| *needs |= column.is_unset(index));
+            column.mark_unset(&mut needs_solver);
         }
         plan.checks.iter().for_each(|group| group.mark_broken(batch, &mut needs_solver));
         for (index, state) in chunk.states.iter_mut().enumerate().filter(|(index, _)| needs_solver[*index]) {

@@ -17,6 +17,8 @@ pub struct ParentColumns {
     indexes: Vec<Index>,
     /// For each family in the table's model, the size that each row's is to have.
     pub sizes: Vec<Vec<f32>>,
+    /// How many old rows it has, in a large table, of which the plan has only an estimate and this perhaps only a sample.
+    pub sampled: Option<usize>,
 }
 
 /// Places by the hash of a key. It stays empty while the key is evenly spaced.
@@ -33,6 +35,17 @@ impl ParentColumns {
         let index = |key: &Vec<_>| Index { key: key.clone(), places: ByFingerprint::default(), filled: 0 };
         let indexes = plan.indexed.iter().map(index).collect();
         Self { columns, indexes, ..Self::default() }
+    }
+
+    /// Each column is given by its first value and its step.
+    pub fn of_runs(plan: &TablePlan, runs: &[(ColumnId, (i64, i64))], len: usize) -> Self {
+        let columns = runs.iter().map(|&(id, (first, step))| (id, Cells::Run { first, step })).collect();
+        Self { columns, len, ..Self::new(plan) }
+    }
+
+    /// The place of the first new row.
+    pub fn old_rows(&self, plan: &TablePlan) -> usize {
+        self.sampled.unwrap_or(plan.existing as usize)
     }
 
     pub fn len(&self) -> usize {

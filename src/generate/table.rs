@@ -10,7 +10,7 @@ use super::feedback::{Feedback, Tactic};
 use super::numbering::GroupSizes;
 use super::operations::Pipeline;
 use super::unique::UniqueEnforcer;
-use super::{Counter, Existing, ParentColumns, Pass, RunContext, Shortfall};
+use super::{Counter, Existing, ParentColumns, Part, Pass, RunContext, Shortfall};
 use crate::core::error::{Error, Result};
 use crate::core::value::{Row, Value};
 use crate::model::Rule;
@@ -45,6 +45,8 @@ pub struct TableGenerator<'a> {
     pub(super) next_position: u64,
     accepted: u64,
     failures: u64,
+    /// Its children have been told its keys, so other parts' rows need not be counted up.
+    has_known_keys: bool,
     /// Why rows are missing, if they are.
     shortfall: Option<Shortfall>,
     /// The slots of lost rows that no spare has taken yet, where a parent's number of children is set.
@@ -77,6 +79,7 @@ impl<'a> TableGenerator<'a> {
             next_position: 0,
             accepted: 0,
             failures: 0,
+            has_known_keys: false,
             vacant: Vec::new(),
             loss: None,
             unmet: Vec::new(),
@@ -138,14 +141,19 @@ impl<'a> TableGenerator<'a> {
             if skips_others && (run.end <= slice.start || slice.end <= run.start) {
                 return Ok(pipeline.make_keys(run));
             }
-            let (mut chunk, mut enforcer, mut family_end) = (pipeline.make(run.clone()), self.enforcer.clone(), 0);
-            for (index, position) in run.enumerate() {
-                if position >= family_end {
-                    enforcer.clear();
-                    family_end = self.context.layout.boundary(position + 1);
+            let (mut chunk, mut enforcer, mut start) = (pipeline.make(run.clone()), self.enforcer.clone(), 0);
+            let keys = self.enforcer.plain_keys(self.context.plan);
+            while start < chunk.states.len() {
+                let end = self.context.layout.boundary(run.start + start as u64 + 1).min(run.end) - run.start;
+                let family = std::mem::replace(&mut start, end as usize)..end as usize;
+                if keys.as_ref().is_some_and(|keys| chunk.is_plainly_unique(keys, family.clone())) {
+                    continue;
                 }
-                if let Some(shortfall) = enforcer.enforce(&mut chunk, index, pipeline) {
-                    return Err((position, shortfall));
+                enforcer.clear();
+                for index in family {
+                    if let Some(shortfall) = enforcer.enforce(&mut chunk, index, pipeline) {
+                        return Err((run.start + index as u64, shortfall));
+                    }
                 }
             }
             Ok(chunk)
@@ -214,6 +222,25 @@ impl<'a> TableGenerator<'a> {
         (0..picker.count()).filter_map(update).collect()
     }
 
+    /// What children read of all its rows, if that is only evenly spaced keys. Its rows then add nothing to it.
+    pub fn foresee_keys(&mut self) -> Option<ParentColumns> {
+        let (context, plan) = (&self.context, self.context.plan);
+        let is_due = context.skips_other_parts() && context.run.part != Part::WHOLE && context.existing_rows == 0;
+        let run = |id: ColumnId| Some((id, context.counters[id].as_ref().filter(|_| is_due)?.run(0..self.wanted)?));
+        let runs: Vec<_> = plan.kept_columns().into_iter().map(run).collect::<Option<_>>()?;
+        self.has_known_keys = is_due && plan.indexed.iter().all(|key| key.len() == 1);
+        self.has_known_keys.then(|| ParentColumns::of_runs(plan, &runs, self.wanted as usize))
+    }
+
+    /// The places in the plan of the keys that could collide.
+    pub fn watched_keys(&self) -> Vec<usize> {
+        self.enforcer.keys().collect()
+    }
+
+    pub fn has_known_keys(&self) -> bool {
+        self.has_known_keys
+    }
+
     /// The positions of the rows that are this part's to write.
     pub fn slice(&self) -> Range<u64> {
         self.context.slice.clone()
@@ -221,7 +248,7 @@ impl<'a> TableGenerator<'a> {
 
     fn next_positions(&mut self, parents: &[ParentColumns]) -> Option<Range<u64>> {
         let (plan, extra) = (self.context.plan, self.context.plan.requests.extra.len() as u64);
-        if plan.referenced.is_empty() && self.context.skips_other_parts() {
+        if (plan.referenced.is_empty() || self.has_known_keys) && self.context.skips_other_parts() {
             let Range { start, end } = self.context.slice;
             let next = if self.next_position < end { self.next_position.max(start) } else { u64::MAX };
             (self.next_position, self.accepted) = (next.min(self.wanted), next.min(self.wanted));

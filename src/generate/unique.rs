@@ -147,6 +147,11 @@ impl UniqueEnforcer {
         }
     }
 
+    /// The columns of each key that could collide, if none is an expression and the table had no entries.
+    pub fn plain_keys(&self, plan: &TablePlan) -> Option<Vec<Vec<ColumnId>>> {
+        self.keys.iter().map(|key| plan.keys[key.index].plain_columns().filter(|_| key.old.is_empty())).collect()
+    }
+
     /// The places in the plan of the keys that could collide.
     pub fn keys(&self) -> impl Iterator<Item = usize> {
         self.keys.iter().map(|key| key.index)

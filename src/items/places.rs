@@ -49,9 +49,11 @@ pub fn named(name: &str) -> Option<&'static Country> {
 /// Whether two texts name one country or region, as `USA` and `United States` do.
 pub fn is_same_place(one: &str, other: &str) -> bool {
     let names_region = |city: &City| [[one, other], [other, one]].contains(&[&city.region, &city.region_code]);
+    // Two different names of one place are a name and a code, or a country's several.
+    let has_code = one.len().min(other.len()) <= 3;
     one.eq_ignore_ascii_case(other)
         || named(one).is_some_and(|country| country.names.iter().any(|name| other.eq_ignore_ascii_case(name)))
-        || COUNTRIES.iter().flat_map(Country::cities).any(names_region)
+        || (has_code && COUNTRIES.iter().flat_map(Country::cities).any(names_region))
 }
 
 /// In the locale's country if nothing is known. A country or a region that has no cities here gets invented towns of

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
-use super::grow::{self, LEFT_OUT, Target};
+use super::grow::{self, LEFT_OUT, Target, WIDE};
 use super::offsets;
 use super::rules::periods::Periods;
 use super::rules::{arithmetic, bounds, copies, determination, documents, presence};
@@ -11,6 +11,8 @@ use super::timeline::Creation;
 use crate::items;
 use crate::model::{ColumnModel, Content, Level, LinkModel, LinkRule, Node, Offset, Rule, Shape, TermId, Tree};
 use crate::schema::{ColumnId, Table};
+
+const SCREENED_INPUTS: usize = 16;
 
 /// Which of a table's columns must be drawn before which.
 pub struct Needs(Vec<Vec<ColumnId>>);
@@ -87,13 +89,31 @@ pub fn learn(evidence: &Evidence, known: &Known, mut rules: Vec<Option<Rule>>) -
         evidence.relatives[series.relative].table != evidence.id || series.column.is_none_or(|column| !is_late[column])
     };
     let learn_column = |(place, id): (usize, &ColumnId)| {
-        let earlier: Vec<_> = order[..place].iter().copied().chain(evidence.inherited().filter(is_ready)).collect();
+        let earlier: Vec<_> = likely_inputs(evidence, *id, &order[..place], rules[*id].as_ref(), creation)
+            .into_iter()
+            .chain(evidence.inherited().filter(is_ready))
+            .collect();
         let name = table.columns[*id].name.clone();
         let (rule, presence) = (rules[*id].clone(), presences[*id].clone());
         let model = ColumnModel { name, rule, presence, is_late: is_late[*id], ..ColumnModel::default() };
         (*id, given(evidence, known, &rules, *id, &earlier, model))
     };
     order.par_iter().enumerate().map(learn_column).collect()
+}
+
+/// In a wide table, trying every earlier column in full would take time with the square of their number.
+fn likely_inputs(
+    evidence: &Evidence,
+    id: ColumnId,
+    earlier: &[ColumnId],
+    rule: Option<&Rule>,
+    creation: Option<ColumnId>,
+) -> Vec<TermId> {
+    let is_wide = evidence.table.columns.len() > WIDE && earlier.len() > SCREENED_INPUTS;
+    let Some(observed) = evidence.observed[id].as_ref().filter(|_| is_wide) else { return earlier.into() };
+    let mut kept = grow::screen(evidence, &observed.target(), earlier, SCREENED_INPUTS);
+    kept.extend(rule.into_iter().flat_map(Rule::terms).chain(creation));
+    earlier.iter().copied().filter(|own| kept.contains(own)).collect()
 }
 
 /// A name and an email come back together or not at all, so that the email always follows the name.

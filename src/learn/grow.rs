@@ -15,6 +15,9 @@ const LEAST_EXPECTED: f32 = 5.0;
 const LATER_SPLITS: f32 = 0.6;
 const DEEPEST: usize = 12;
 const MOST_ROWS: usize = 30_000;
+const SCREENED_ROWS: usize = 600;
+/// In a table of more columns, each column's inputs are screened first.
+pub const WIDE: usize = 64;
 /// Each node sorts its rows' outcomes into this many kinds, of which half are for the ordered ones if there are any.
 const KINDS: usize = 16;
 
@@ -34,6 +37,8 @@ struct Grower<'a> {
     inputs: Vec<(TermId, &'a Input, f32)>,
     filter: PrivacyFilter<'a>,
     nodes: Vec<Node>,
+    /// How many columns the inputs were picked from, in a wide table.
+    screened: usize,
 }
 
 struct Split {
@@ -51,10 +56,17 @@ pub fn tree(evidence: &Evidence, target: &Target, terms: impl Iterator<Item = Te
     (grower.nodes.len() > 1).then_some(Tree(grower.nodes))
 }
 
+/// The `count` terms that the outcome seems to depend on most, going by a few rows.
+pub fn screen(evidence: &Evidence, target: &Target, terms: &[TermId], count: usize) -> Vec<TermId> {
+    let few = Target { outcomes: &target.outcomes[..target.outcomes.len().min(SCREENED_ROWS)], ..*target };
+    let grower = Grower::new(evidence, &few, terms.iter().copied());
+    grower.splits(&grower.rows(), 0.0).iter().take(count).map(|split| grower.inputs[split.input].0).collect()
+}
+
 /// How strongly the outcome depends on the best of `terms`; above 1 when it is beyond chance.
 pub fn strength(evidence: &Evidence, target: &Target, terms: impl Iterator<Item = TermId>) -> f32 {
     let grower = Grower::new(evidence, target, terms);
-    grower.splits(&grower.rows()).first().map_or(0.0, |split| split.strength)
+    grower.splits(&grower.rows(), 1.0).first().map_or(0.0, |split| split.strength)
 }
 
 impl<'a> Grower<'a> {
@@ -69,7 +81,13 @@ impl<'a> Grower<'a> {
             Some((term, evidence.series[term].input.as_ref()?, discounts[evidence.series[term].relative]))
         });
         let inputs = inputs.filter(|(_, input, _)| input.codes.len() >= target.outcomes.len()).collect();
-        Self { target, inputs, filter: evidence.parties.people(), nodes: Vec::new() }
+        Self {
+            target,
+            inputs,
+            filter: evidence.parties.people(),
+            nodes: Vec::new(),
+            screened: Some(evidence.table.columns.len()).filter(|own| *own > WIDE).unwrap_or(0),
+        }
     }
 
     /// Sorted by outcome, and so is every part of them.
@@ -91,7 +109,9 @@ impl<'a> Grower<'a> {
                 .all(|rows| self.filter.allows(rows.iter().copied()))
                 .then_some((term, test, sides))
         };
-        let splits = if depth < DEEPEST { self.splits(&rows) } else { Vec::new() };
+        // Below the root a dependence is already proved, and a split that chance made costs less than a missed one.
+        let bar = if self.nodes.is_empty() { 1.0 } else { LATER_SPLITS };
+        let splits = if depth < DEEPEST { self.splits(&rows, bar) } else { Vec::new() };
         let Some((term, test, (yes, no))) = splits.into_iter().find_map(divide) else {
             return self.nodes.push(Node::Leaf(rows.iter().map(|row| self.target.outcomes[*row as usize]).collect()));
         };
@@ -105,17 +125,16 @@ impl<'a> Grower<'a> {
         self.grow(no, depth + 1);
     }
 
-    /// The best split of each input that has one, the strongest first.
-    fn splits(&self, rows: &[u32]) -> Vec<Split> {
+    /// The best split of each input that has one stronger than `bar`, the strongest first.
+    fn splits(&self, rows: &[u32], bar: f32) -> Vec<Split> {
         let (kinds, labels) = self.kinds(rows);
         if rows.len() < 2 * SMALLEST_LEAF || kinds.iter().all(|kind| *kind == kinds[0]) {
             return Vec::new();
         }
         let mut whole = Tally::default();
         kinds.iter().for_each(|kind| whole[*kind as usize] += 1.0);
-        // Below the root a dependence is already proved, and a split that chance made costs less than a missed one.
-        let bar = if self.nodes.is_empty() { 1.0 } else { LATER_SPLITS };
-        let judge = Judge { whole, labels, luck: (self.inputs.len() as f32).ln() };
+
+        let judge = Judge { whole, labels, luck: (self.inputs.len().max(self.screened) as f32).ln() };
         let mut tallies = [Tally::default(); MOST_CLASSES];
         let best_of = |(place, (_, input, discount)): (usize, &(TermId, &Input, f32))| {
             let mut seen = 0_u128;

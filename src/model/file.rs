@@ -60,9 +60,13 @@ pub fn write(saved: &Saved, path: &Path) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let mut content = serde_json::to_value(saved)?;
         drop_absent(&mut content);
-        let envelope = Envelope { format: FORMAT.into(), version: VERSION, checksum: checksum(&content), content };
+        // The content is moved in afterwards, since serialising it again would copy it.
+        let envelope =
+            Envelope { format: FORMAT.into(), version: VERSION, checksum: checksum(&content), content: ().into() };
+        let mut envelope = serde_json::to_value(envelope)?;
+        envelope["content"] = content;
         let mut text = String::new();
-        lay_out(&serde_json::to_value(envelope)?, 0, &mut text);
+        lay_out(&envelope, 0, &mut text);
         let mut file = tempfile::Builder::new().make_in(folder(path), |path| File::create_new(path))?;
         writeln!(file, "{text}")?;
         file.as_file().sync_all()?;

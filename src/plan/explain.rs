@@ -67,6 +67,7 @@ impl Program {
             }
             Operation::KeyPath { column, key, .. } => ("KeyPath", format!("{} of {}", names(&[column]), names(&[key]))),
             Operation::Period(index) => ("Period", names(&plan.table.exclusions[index].period.columns())),
+            Operation::NumberText(column) => ("NumberText", names(&[column])),
             Operation::AppendNumber(column) => ("AppendNumber", names(&[column])),
             Operation::Hierarchy => (
                 "Hierarchy",

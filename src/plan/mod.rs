@@ -1,6 +1,7 @@
 //! A schema, a model, a profile and row requests to a [`Program`]: phases, counts, and how each table's rows are made.
 
 mod advance;
+mod appending;
 mod balance;
 mod capacity;
 mod closure;
@@ -23,7 +24,9 @@ mod table;
 mod tenants;
 mod terms;
 mod timeline;
+mod unique_texts;
 
+pub use appending::LARGE;
 pub use balance::{AmountColumns, BalancePlan};
 pub use capacity::{Room, counter_ticks};
 pub use closure::ClosurePlan;

@@ -72,6 +72,8 @@ pub enum Operation {
     Period(usize),
     /// Puts a random number into a unique text, since the table's other rows are not known.
     AppendNumber(ColumnId),
+    /// Puts a number that no other row has into a text.
+    NumberText(ColumnId),
     /// Makes this share of the cells unusual.
     Edge {
         column: ColumnId,
@@ -124,9 +126,11 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
     operations.extend(balance::compile(plan).map(Operation::Balance));
     operations.extend((0..plan.columns.len()).filter_map(|column| key_path(plan, column)));
     let period_end = plan.timeline.as_ref().and_then(|timeline| timeline.period_end);
+    let numbered = super::unique_texts::numbered_columns(plan, edge);
     for id in plan.draw_order.iter().copied() {
         operations.extend(copying(plan, id).or(period_end.filter(|end| *end == id).map(Operation::EndPeriod)));
         operations.push(Operation::Draw(id));
+        operations.extend(numbered.contains(&id).then_some(Operation::NumberText(id)));
     }
     operations.extend((0..plan.embedded_keys.len()).map(Operation::EmbedKey));
     operations.extend(has_totals.then_some(Operation::Recompute));

@@ -7,7 +7,7 @@ mod preview;
 mod rows;
 mod script;
 
-pub use self::database::{DatabaseSink, Reservations, TrialSink, locks};
+pub use self::database::{DatabaseSink, PartSink, Reservations, TrialSink, locks};
 pub use self::loader::{LoadOptions, Loaded, Loader, TableOutcome};
 pub use self::preview::PreviewSink;
 use self::rows::{LastKeys, TableRows};

@@ -77,7 +77,7 @@ impl TableRows<'_> {
             rows.iter().for_each(|made| accepted.changed.add(aggregate, &made.row));
         }
         accepted.recorded.iter_mut().for_each(|own| own.extend(rows, |made, column| made.row.cell(column)));
-        if self.pass == Pass::Only {
+        if self.pass == Pass::Only && !self.generator.has_known_keys() {
             self.parents[plan.id].extend(rows, |made, column| made.row.cell(column));
         }
         for (column, last) in &mut accepted.last_keys {

@@ -90,6 +90,18 @@ impl CheckGroup {
             {
                 continue;
             }
+            // So does one range of several, such as a partition's.
+            if let (Expr::Or(branches), Some(ends)) = (part, column.and_then(ColumnBuffer::extremes)) {
+                let holds = |branch, index| {
+                    Context { row: &batch.row(index), clock: self.clock }.judge(branch) == Verdict::Passes
+                };
+                let is_range = |branch: &Expr| {
+                    if let Expr::And(parts) = branch { parts.iter().all(is_limit) } else { is_limit(branch) }
+                };
+                if branches.iter().any(|branch| is_range(branch) && ends.into_iter().all(|end| holds(branch, end))) {
+                    continue;
+                }
+            }
             let mut passed = Vec::new();
             for (index, is_broken) in is_broken.iter_mut().enumerate().filter(|(_, is_broken)| !**is_broken) {
                 let text = if let Some(ColumnBuffer::Values(values)) = column {

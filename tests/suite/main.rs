@@ -21,6 +21,7 @@ mod floors;
 mod formats;
 mod goals;
 mod histories;
+mod large_runs;
 mod large_sources;
 mod learned_rules;
 mod learned_shapes;

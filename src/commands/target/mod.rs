@@ -11,13 +11,13 @@ mod transaction;
 use super::inputs::RunInputs;
 use super::summary::LoginReport;
 use super::{ReadOptions, Report, RowOptions, TargetOptions, locate, warnings, with_new_snapshots};
-use crate::core::error::Result;
+use crate::core::error::{Error, Kind, Result};
 use crate::core::progress::Watcher;
 use crate::db::{self, Access, Location, Transaction, Writer};
 
 use crate::plan::{Program, Watched};
 
-use crate::sink::{self, Loader, PreviewSink, ScriptSink};
+use crate::sink::{self, Loader, PartSink, PreviewSink, ScriptSink};
 
 /// Sees what a load made, and may give another program to load in its place.
 pub type Revise<'a> = &'a mut dyn FnMut(&Program, &Watched) -> Result<Option<Program>>;
@@ -99,6 +99,16 @@ impl<'a> Target<'a> {
             let loaded = Loader::run(program, &mut sink, &load)?;
             report.add(program, &loaded);
             report.add_previews(program, sink);
+            return Ok((report, loaded.watched));
+        }
+        if let Some(part) = self.options.part {
+            watcher.caution("each part commits table by table, so a failure leaves the rows so far. Empty the tables before trying again");
+            self.session.commit()?;
+            let mut sink = PartSink::new(&mut *self.session, program, part, watcher)?;
+            let loaded = Loader::run(program, &mut sink, &load).map_err(|error| {
+                if sink.has_committed { Error::new(Kind::Partial, error.to_string()) } else { error }
+            })?;
+            report.add(program, &loaded);
             return Ok((report, loaded.watched));
         }
         self.confirm(program, inputs, watcher)?;

@@ -11,6 +11,7 @@ use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
 use crate::db::{self, Intent, Location, Reader, Side, Transaction};
 use crate::model::column_of;
+use crate::plan::LARGE;
 use crate::profile::{Node, Profile, TableLines};
 use crate::schema::graph::with_parents;
 use crate::schema::{Schema, TableId};
@@ -44,6 +45,10 @@ impl Target<'_> {
         (inputs.definitions, inputs.objects, inputs.unreadable) = (definitions, objects, unreadable);
         self.settings = make_settings(&mut *self.session, &inputs.schema, &inputs.profile, &inputs.lines)?;
         inputs.emptied = self.check_chosen(&inputs, rows.dry_run)?;
+        if self.options.part.is_some() {
+            // The rows that are there are other parts', and must not change the plan.
+            inputs.emptied = inputs.sizing.selection.replaceable(&inputs.schema);
+        }
 
         let session = &mut *self.session;
         let (relevant, kept) = (inputs.relevant(), inputs.readable().filter(|id| inputs.keeps_rows(*id)));
@@ -57,12 +62,17 @@ impl Target<'_> {
         }
         inputs.add_conventional_references(session)?;
         let relevant = inputs.relevant();
+        // Where a new parent is found by its place among the old ones, their number must be exact.
+        let is_placing = rows.advance.is_some() || !inputs.profile.keys.is_empty() || self.options.is_covering;
+        let count = |session: &mut dyn Reader, table| {
+            if is_placing { db::count(session, table) } else { db::count_roughly(session, table, LARGE) }
+        };
         for id in with_parents(&inputs.schema, &relevant, 1).into_iter().filter(|id| kept.contains(id)) {
             let table = &inputs.schema.tables[id];
             let is_known_empty = source.is_none()
                 && inputs.model.table(&table.name).is_some_and(|own| own.rows == 0)
                 && !table.is_migration_table();
-            inputs.existing[id] = if is_known_empty { 0 } else { db::count(session, table)? };
+            inputs.existing[id] = if is_known_empty { 0 } else { count(session, table)? };
         }
         inputs.warnings.extend(warnings);
         inputs.moments.clock = session.clock()?;

@@ -61,13 +61,14 @@ impl Target<'_> {
             Ok(watched) => watched,
             Err(error) => return Err(self.undo(inputs, touched, is_committed, error)),
         };
-        let filled: Vec<_> = program
-            .filled()
-            .filter(|id| program.tables[*id].count.rows > 0)
-            .map(|id| &program.tables[id].table)
-            .collect();
+        let plans = || program.filled().map(|id| &program.tables[id]).filter(|plan| plan.count.rows > 0);
+        let filled: Vec<_> = plans().map(|plan| &plan.table).collect();
+        // A few more rows leave the statistics as good as they were.
+        let grown: Vec<_> =
+            plans().filter(|plan| plan.count.rows * 100 > plan.existing).map(|plan| &plan.table).collect();
         if !filled.is_empty() {
-            let analyzed = self.session.analyze(&filled).map_err(|error| format!("ANALYZE failed: {error}"));
+            let analyzed = if grown.is_empty() { Ok(()) } else { self.session.analyze(&grown) }
+                .map_err(|error| format!("ANALYZE failed: {error}"));
             let unfilled = |error| format!("a materialized view is not filled: {error}");
             let failure = analyzed.and_then(|()| self.session.fill_empty_views(&filled).map_err(unfilled)).err();
             report.warnings.extend(failure.map(|failure| format!("the rows are committed, but {failure}")));

@@ -18,9 +18,10 @@ const REFERRERS_ELSEWHERE: &str = "
     WHERE REFERENCED_TABLE_SCHEMA = DATABASE() AND TABLE_SCHEMA <> DATABASE()";
 
 /// Prepared statements spare the server from parsing. They take neither a notation of its own nor a large packet.
-pub fn encoder<'a>(table: &'a Table, columns: &'a [ColumnId]) -> Encoder<'a> {
+pub fn encoder<'a>(table: &'a Table, destination: Table, columns: &'a [ColumnId]) -> Encoder<'a> {
     let is_plain = columns.iter().all(|id| !matches!(table.columns[*id].ty, Type::Written(_)));
-    let (prepared, sort) = (Prepared::new(&head(table, columns), columns).filter(|_| is_plain), key_order(table));
+    let (prepared, sort) =
+        (Prepared::new(&head(&destination, columns), columns).filter(|_| is_plain), key_order(table));
     Box::new(move |rows| {
         sort(rows);
         let (mut text, mut bytes) = (Vec::new(), 0);
@@ -43,7 +44,7 @@ pub fn encoder<'a>(table: &'a Table, columns: &'a [ColumnId]) -> Encoder<'a> {
         };
         Ok(match prepared.as_ref().map(|prepared| prepared.bind(rows, bind)).transpose()? {
             Some(bound) if bytes < 2 * STATEMENT_BYTES => Packet::MySql(bound),
-            _ => Packet::Statements(inserts(table, columns, rows)),
+            _ => Packet::Statements(inserts(&destination, columns, rows)),
         })
     })
 }

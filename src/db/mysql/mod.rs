@@ -7,6 +7,7 @@ mod ddl;
 mod load;
 mod objects;
 mod sequences;
+mod staging;
 
 use std::time::Duration;
 
@@ -46,6 +47,11 @@ pub struct MySql {
     is_mariadb: bool,
     /// Taken while foreign keys are suspended, for a cycle or for speed.
     census: Option<OrphanCensus>,
+    staging: Option<staging::Staging>,
+    /// The rows of the phase.
+    phase_rows: u64,
+    /// Their pages stay until the commit, so InnoDB does not take them for empty.
+    emptied: Vec<TableId>,
     /// Quoted. A rollback does not remove them.
     created_sequences: Vec<String>,
     /// Each as its kind and its quoted name.
@@ -61,6 +67,9 @@ impl MySql {
             wire,
             is_mariadb: false,
             census: None,
+            staging: None,
+            phase_rows: 0,
+            emptied: Vec::new(),
             created_sequences: Vec::new(),
             created_objects: Vec::new(),
         };
@@ -208,10 +217,12 @@ impl Writer for MySql {
     }
 
     fn empty(&mut self, schema: &Schema, tables: &[TableId]) -> Result<()> {
+        self.emptied = tables.into();
         load::empty(self, schema, tables)
     }
 
-    fn begin_phase(&mut self, schema: &Schema, tables: &[TableId], _: u64) -> Result<()> {
+    fn begin_phase(&mut self, schema: &Schema, tables: &[TableId], rows: u64) -> Result<()> {
+        self.phase_rows = rows;
         if tables.len() > 1 {
             self.census = Some(OrphanCensus::take(self, schema, tables)?);
             self.execute("SET foreign_key_checks = 0")?;
@@ -224,7 +235,8 @@ impl Writer for MySql {
     }
 
     fn encoder<'a>(&self, table: &'a Table, columns: &'a [ColumnId]) -> Option<Encoder<'a>> {
-        Some(load::encoder(table, columns))
+        let staged = self.staging.as_ref().filter(|own| own.target == table.name);
+        Some(load::encoder(table, staged.map_or(table, |own| &own.table).clone(), columns))
     }
 
     fn send(&mut self, packets: Vec<Packet>) -> Result<()> {
@@ -237,10 +249,15 @@ impl Writer for MySql {
         })
     }
 
-    /// DDL would commit, so the indexes stay, and only the checking of foreign keys waits.
-    fn set_aside(&mut self, schema: &Schema, table: TableId, _: &[TableId]) -> Result<SetAside> {
+    /// DDL would commit, so the indexes stay. The checking of foreign keys waits, and MariaDB can take the rows in one go.
+    fn set_aside(&mut self, schema: &Schema, table: TableId, columns: &[ColumnId], _: &[TableId]) -> Result<SetAside> {
         if self.census.is_none() {
             self.census = Some(OrphanCensus::take(self, schema, &[table])?);
+            let own = &schema.tables[table];
+            let is_large = self.phase_rows >= staging::FEWEST_ROWS && !self.emptied.contains(&table);
+            if self.is_mariadb && is_large && own.keys.iter().all(|key| key.plain_columns().is_some()) {
+                self.staging = staging::Staging::open(self, own, columns)?;
+            }
         }
         self.execute("SET foreign_key_checks = 0").map(|()| SetAside::Done)
     }
@@ -268,13 +285,16 @@ impl Writer for MySql {
     }
 
     fn end_phase(&mut self, schema: &Schema, tables: &[TableId]) -> Result<()> {
+        if let Some(staging) = self.staging.take() {
+            staging.publish(self, &schema.tables[tables[0]])?;
+        }
         let Some(census) = self.census.take() else { return Ok(()) };
         self.abandon_phase()?;
         census.verify(self, schema, tables)
     }
 
     fn abandon_phase(&mut self) -> Result<()> {
-        self.census = None;
+        (self.census, self.staging) = (None, None);
         self.execute("SET foreign_key_checks = 1")
     }
 

@@ -208,7 +208,7 @@ impl Writer for Postgres {
         load::send(self, &packets)
     }
 
-    fn set_aside(&mut self, schema: &Schema, table: TableId, vacant: &[TableId]) -> Result<SetAside> {
+    fn set_aside(&mut self, schema: &Schema, table: TableId, _: &[ColumnId], vacant: &[TableId]) -> Result<SetAside> {
         aside::set_aside(self, schema, table, vacant)
     }
 

@@ -224,7 +224,7 @@ impl Writer for Sqlite {
         Ok(())
     }
 
-    fn set_aside(&mut self, schema: &Schema, table: TableId, _: &[TableId]) -> Result<SetAside> {
+    fn set_aside(&mut self, schema: &Schema, table: TableId, _: &[ColumnId], _: &[TableId]) -> Result<SetAside> {
         let name = ENGINE.string(&schema.tables[table].name.name);
         for index in self.query(&format!("SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND tbl_name = {name} COLLATE NOCASE AND sql IS NOT NULL"))? {
         self.execute(&format!("DROP INDEX {}", ENGINE.quote(&index.text(0))))?;

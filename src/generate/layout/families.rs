@@ -3,6 +3,8 @@
 use rayon::prelude::*;
 
 const BLOCK: usize = 1 << 14;
+/// A prime, so that the repeats do not line up with anything else.
+const PATTERN: usize = 16_381;
 /// The weight of a parent that should get children only when the others are full.
 pub const RELUCTANT: f32 = 1e-6;
 
@@ -14,6 +16,16 @@ pub struct Families {
     signposts: Vec<u32>,
     /// The logarithm of the distance between signposts.
     spacing: u32,
+    /// Where there are very many, most are one pattern again and again. `ends` are then of those after the repeats.
+    repeated: Option<Box<Repeated>>,
+}
+
+#[derive(Debug)]
+struct Repeated {
+    pattern: Families,
+    /// Of all the repeats together.
+    parents: usize,
+    slots: u64,
 }
 
 impl Families {
@@ -21,6 +33,30 @@ impl Families {
     /// Slots that do not fit are left out.
     pub fn apportion(weights: &[f32], slots: u64, least: u64, most: u64) -> Self {
         Self::apportion_within(weights, slots, least, |_| most)
+    }
+
+    /// As [`Self::apportion`], in time and memory that do not grow with the parents. None if there are too few to gain.
+    pub fn apportion_repeating(
+        parents: usize,
+        weight: impl Fn(usize) -> f32,
+        slots: u64,
+        least: u64,
+        most: u64,
+    ) -> Option<Self> {
+        let repeats = (parents / PATTERN).checked_sub(1).filter(|repeats| *repeats >= 3)?;
+        let each = (u128::from(slots) * PATTERN as u128 / parents as u128) as u64;
+        let weights: Vec<_> = (0..parents - repeats * PATTERN).map(weight).collect();
+        let pattern = Self::apportion(&weights[..PATTERN], each, least, most);
+        let repeated = Repeated { parents: repeats * PATTERN, slots: repeats as u64 * pattern.slots(), pattern };
+        let rest = Self::apportion(&weights, slots - repeated.slots, least, most);
+        (repeated.slots > 0 && repeated.slots + rest.slots() == slots)
+            .then(|| Self { repeated: Some(Box::new(repeated)), ..rest })
+    }
+
+    /// The parents and the slots that come before `ends`.
+    #[inline(always)]
+    fn before(&self) -> (usize, u64) {
+        self.repeated.as_ref().map_or((0, 0), |own| (own.parents, own.slots))
     }
 
     /// With a limit of its own for each parent.
@@ -80,13 +116,17 @@ impl Families {
             parent += ends[parent..].iter().take_while(|end| u64::from(**end) <= post << spacing).count();
             parent as u32
         };
-        Self { signposts: (0..(slots >> spacing) + 2).map(signpost).collect(), spacing, ends }
+        Self { signposts: (0..(slots >> spacing) + 2).map(signpost).collect(), spacing, ends, repeated: None }
     }
 
     /// The slots of one parent; none if it came after they were laid out.
     pub fn slots_of(&self, parent: usize) -> std::ops::Range<u64> {
-        let start = || parent.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        self.ends.get(parent).map_or(0..0, |end| start().into()..(*end).into())
+        let (parents, slots) = self.before();
+        if let Some(Repeated { pattern, .. }) = self.repeated.as_deref().filter(|_| parent < parents) {
+            return shifted(pattern.slots_of(parent % PATTERN), (parent / PATTERN) as u64 * pattern.slots());
+        }
+        let start = || (parent - parents).checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        self.ends.get(parent - parents).map_or(0..0, |end| shifted(start().into()..(*end).into(), slots))
     }
 
     pub fn size(&self, parent: usize) -> u32 {
@@ -95,20 +135,21 @@ impl Families {
     }
 
     pub fn parents(&self) -> usize {
-        self.ends.len()
+        self.before().0 + self.ends.len()
     }
 
     pub fn largest(&self) -> u32 {
-        (0..self.ends.len()).map(|parent| self.size(parent)).max().unwrap_or(0)
+        let own = (self.before().0..self.parents()).map(|parent| self.size(parent));
+        own.chain(self.repeated.iter().map(|own| own.pattern.largest())).max().unwrap_or(0)
     }
 
     /// The first slot from this one on that starts a family, or that is past them all.
     pub fn boundary(&self, slot: u64) -> u64 {
-        self.locate(slot).filter(|(_, number)| *number > 0).map_or(slot, |(parent, _)| self.ends[parent].into())
+        self.family_of(slot).filter(|(_, slots)| slots.start < slot).map_or(slot, |(_, slots)| slots.end)
     }
 
     pub fn slots(&self) -> u64 {
-        self.ends.last().map_or(0, |end| u64::from(*end))
+        self.before().1 + self.ends.last().map_or(0, |end| u64::from(*end))
     }
 
     /// The parent that a slot belongs to, and the slot's number within the family, from 0.
@@ -118,6 +159,19 @@ impl Families {
 
     #[inline(always)]
     pub fn family_of(&self, slot: u64) -> Option<(usize, std::ops::Range<u64>)> {
+        let (families, parents, slots) = match self.repeated.as_deref() {
+            None => return self.own_family_of(slot),
+            Some(Repeated { pattern, slots, .. }) if slot < *slots => {
+                let repeat = slot as u32 / pattern.ends[PATTERN - 1];
+                (pattern, repeat as usize * PATTERN, u64::from(repeat * pattern.ends[PATTERN - 1]))
+            }
+            Some(repeated) => (self, repeated.parents, repeated.slots),
+        };
+        families.own_family_of(slot - slots).map(|(parent, own)| (parents + parent, shifted(own, slots)))
+    }
+
+    #[inline(always)]
+    fn own_family_of(&self, slot: u64) -> Option<(usize, std::ops::Range<u64>)> {
         let post = (slot >> self.spacing) as usize;
         let (last, first) = (*self.signposts.get(post.checked_add(1)?)? as usize, self.signposts[post] as usize);
         let is_before = |end: &u32| u64::from(*end) <= slot;
@@ -128,6 +182,25 @@ impl Families {
         let start = parent.checked_sub(1).map_or(0, |previous| u64::from(self.ends[previous]));
         Some((parent, start..(*self.ends.get(parent)?).into()))
     }
+}
+
+fn shifted(slots: std::ops::Range<u64>, by: u64) -> std::ops::Range<u64> {
+    slots.start + by..slots.end + by
+}
+
+#[cfg(test)]
+#[test]
+fn repeated_families_cover_every_slot_once() {
+    let (parents, slots) = (5 * PATTERN + 77, 230_001);
+    let families = Families::apportion_repeating(parents, |parent| (parent % 7 + 1) as f32, slots, 1, 9).unwrap();
+    let mut next = 0;
+    for parent in 0..parents {
+        let own = families.slots_of(parent);
+        assert!(own.start == next && (1..=9).contains(&own.clone().count()));
+        assert!(own.clone().all(|slot| families.family_of(slot) == Some((parent, own.clone()))));
+        next = own.end;
+    }
+    assert_eq!((next, families.slots(), families.parents(), families.family_of(slots)), (slots, slots, parents, None));
 }
 
 #[cfg(test)]

@@ -70,6 +70,8 @@ pub struct TableLayout<'a> {
     pub times: Vec<f64>,
     /// The slots by time, which is the order that their rows are made in. Empty if they stay as they are.
     order: Vec<u32>,
+    /// In place of `times` and `order`, in a large table whose times depend on no parent: their quantiles.
+    calendar: Vec<f64>,
     /// For each row in the order of time, its parent's slot in that order; a root is its own.
     thread_parents: Vec<u32>,
     pub hierarchy: Hierarchy,
@@ -136,6 +138,7 @@ impl<'a> TableLayout<'a> {
             first_new: old_rows + plan.requests.extra.len(),
             times: Vec::new(),
             order: Vec::new(),
+            calendar: Vec::new(),
             thread_parents: Vec::new(),
             hierarchy: Hierarchy::default(),
             referents: Vec::new(),
@@ -150,8 +153,9 @@ impl<'a> TableLayout<'a> {
         if let Layout::Closure(own) = &plan.layout
             && self.slots > 0
         {
-            let first_new = if existing.rows > 0 { self.program.tables[own.tree].existing } else { 0 };
-            pairs = closure::pairs(own, &parents[own.tree], first_new as usize, self.address);
+            let first_new =
+                if existing.rows > 0 { parents[own.tree].old_rows(&self.program.tables[own.tree]) } else { 0 };
+            pairs = closure::pairs(own, &parents[own.tree], first_new, self.address);
             (self.slots, self.limit) = (pairs.len() as u64, Some("as many as its tree has".into()));
         }
         let rows = |parent: TableId| if pass.is_ahead(parent) { u64::MAX } else { parents[parent].len() as u64 };
@@ -244,18 +248,30 @@ impl<'a> TableLayout<'a> {
     /// What the slot was called before the slots were put in the order of time.
     #[inline]
     pub fn unordered(&self, slot: u64) -> u64 {
+        if !self.calendar.is_empty() && slot < self.slots {
+            return self.address.shuffle(slot, self.slots);
+        }
         self.order.get(slot as usize).map_or(slot, |own| (*own).into())
     }
 
     /// The first few spares come last in time too, so that keys still rise with it.
     pub fn time_of(&self, slot: u64) -> Option<f64> {
+        if let Some(last) = self.calendar.len().checked_sub(1) {
+            let place = slot.min(self.slots - 1) as f64 / self.slots as f64 * last as f64;
+            let (before, after) = (self.calendar[place as usize], self.calendar[place as usize + 1]);
+            let step = self.plan.timeline.as_ref()?.scale.step;
+            return Some(before + ((after - before) * place.fract() / step).floor() * step);
+        }
         let is_early_spare = (self.slots..self.slots + self.slots / 50).contains(&slot) && !self.order.is_empty();
         self.times.get(self.unordered(if is_early_spare { self.slots - 1 } else { slot }) as usize).copied()
     }
 
     /// Whether each family of the first link is made in one run of rows.
     pub fn has_whole_families(&self) -> bool {
-        self.order.is_empty() && self.pickers[0].assignment.is_none() && self.pickers[0].turn.is_none()
+        self.calendar.is_empty()
+            && self.order.is_empty()
+            && self.pickers[0].assignment.is_none()
+            && self.pickers[0].turn.is_none()
     }
 
     /// The tenant column, if the layout decides it.
@@ -286,7 +302,10 @@ impl<'a> TableLayout<'a> {
 
     /// In two passes, so that the second waits for many reads from memory at once.
     pub fn planned_all(&self, link: usize, slots: Range<u64>) -> Vec<Option<(usize, u64)>> {
-        let slots: Vec<_> = slots.map(|slot| self.slot_of(link, slot)).collect();
+        let is_unmoved = self.order.is_empty() && self.calendar.is_empty() && slots.end <= self.slots;
+        let plain = is_unmoved
+            .then(|| self.pickers[link].slots_of(slots.clone(), link == 0 && self.plan.links[0].nulls == 0.0));
+        let slots = plain.flatten().unwrap_or_else(|| slots.map(|slot| self.slot_of(link, slot)).collect());
         self.pickers[link].locate_all(&slots)
     }
 
@@ -343,6 +362,6 @@ fn sharing<'s>(
         None => is_summed || link.per.is_some() || family.is_some_and(|family| family.sizes.at(0.0) > 0),
     };
     let copied = parent.requests.extra.iter().filter(|request| request.is_verbatim() && is_summed).count();
-    let first_new = if wants_new { parent.existing as usize + copied } else { 0 };
+    let first_new = if wants_new { parents[link.key.parent].old_rows(parent) + copied } else { 0 };
     Sharing { family, parents: &parents[link.key.parent], first_new, rows, most, is_summed }
 }

@@ -249,6 +249,21 @@ impl<'a> ParentPicker<'a> {
         Some(self.assignment.as_ref().map_or(slot, |assignment| assignment.slot_of_rank[slot as usize].into()))
     }
 
+    /// As [`Self::slot_of`] for a run of rows. None unless all rows share one shuffle.
+    pub fn slots_of(&self, positions: Range<u64>, is_owner: bool) -> Option<Vec<Option<u64>>> {
+        let is_plain = self.assignment.is_none() && self.turn.is_none() && self.by_tenant.is_none();
+        let (rows, slots) = (
+            Some(&self.positions).filter(|own| is_plain && own.start == 0 && own.end >= positions.end)?.end,
+            self.slots(),
+        );
+        let own = |slot: u64| (slot < slots).then_some(slot);
+        Some(if is_owner {
+            positions.map(own).collect()
+        } else {
+            self.address.shuffle_all(positions, rows).map(own).collect()
+        })
+    }
+
     /// The first slot of the segment that `slot` is in.
     pub fn first_slot_beside(&self, slot: u64) -> u64 {
         self.by_tenant.as_ref().and_then(|(_, slots)| slots.family_of(slot)).map_or(0, |(_, slots)| slots.start)

@@ -77,7 +77,17 @@ impl ParentPicker<'_> {
         }
 
         self.prefer(sharing);
-        let (slots, count, demand) = (self.slots_in(0, 0..rows), self.count(), self.demand(sharing));
+        let (slots, count) = (self.slots_in(0, 0..rows), self.count());
+        if sharing.family.is_none() && self.link.learned.is_none() && self.forecast.is_none() && !self.link.is_scoped {
+            let least = (sharing.is_summed || slots >= 2 * count as u64).into();
+            if let Some(families) =
+                Families::apportion_repeating(count, |index| self.usual_weight(index), slots, least, most)
+            {
+                (self.families, self.positions) = (families, 0..rows);
+                return;
+            }
+        }
+        let demand = self.demand(sharing);
         let (least, most) = (demand.least(slots, count), sharing.most_of(most, slots, count));
         (self.families, self.positions) = (Families::apportion(&demand.weights, slots, least, most), 0..rows);
     }
@@ -156,6 +166,10 @@ impl ParentPicker<'_> {
         }
     }
 
+    fn usual_weight(&self, index: usize) -> f32 {
+        self.address.at(index as u64).stream().log_normal(1.0, 0.7) as f32
+    }
+
     pub fn demand(&self, sharing: &Sharing) -> Demand {
         let sizes = self.sizes(sharing);
         let by_key = self.link.learned.as_ref().and_then(|learned| self.lookup_weights(learned, sharing.parents));
@@ -168,7 +182,7 @@ impl ParentPicker<'_> {
         let weight = |index: usize| match sizes {
             _ if has_new && self.nth(index) < sharing.first_new => RELUCTANT,
             Some(sizes) => sizes[self.nth(index)].max(RELUCTANT),
-            None => self.address.at(index as u64).stream().log_normal(1.0, 0.7) as f32,
+            None => self.usual_weight(index),
         };
         let weights = by_key.unwrap_or_else(|| (0..self.count()).into_par_iter().map(weight).collect());
         Demand { weights, has_none_childless }

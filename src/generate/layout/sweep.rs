@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use rayon::prelude::*;
+
 use crate::core::random::Stream;
 use crate::model::Span;
 
@@ -26,9 +28,9 @@ pub struct Opening {
 /// children than planned, and another fewer.
 pub fn sweep(times: &[f64], openings: &[Opening], stream: &mut Stream) -> Vec<u32> {
     let by = |key: &dyn Fn(usize) -> f64| {
-        let mut order: Vec<_> = (0..openings.len()).collect();
-        order.sort_by(|left, right| key(*left).total_cmp(&key(*right)));
-        order
+        let mut order: Vec<_> = (0..openings.len()).map(|own| (key(own), own)).collect();
+        order.par_sort_unstable_by(|left, right| left.0.total_cmp(&right.0).then(left.1.cmp(&right.1)));
+        Vec::from_iter(order.into_iter().map(|(_, own)| own))
     };
     let (coming, mut arrived) = (by(&|own| openings[own].window.0), 0);
     let mut open: BTreeMap<u32, BinaryHeap<Reverse<(i64, usize)>>> = BTreeMap::new();

@@ -11,11 +11,13 @@ use crate::core::value::{Row, Value};
 use crate::generate::context::TableContext;
 use crate::generate::{Existing, ParentColumns, Pass};
 use crate::model::{Span, position};
-use crate::plan::Lifetime;
+use crate::plan::{Lifetime, Operation};
 
 /// In seconds, between two events of a history where the source does not tell.
 const USUAL_GAP: f64 = 8.0 * 3600.0;
 const SERIES_TRIES: usize = 3;
+/// Enough to keep the hours of the day over some years.
+const CALENDAR_POINTS: u64 = 1 << 16;
 
 struct Scheduler<'a> {
     context: &'a TableContext<'a>,
@@ -28,8 +30,10 @@ struct Scheduler<'a> {
 impl TableContext<'_> {
     /// Draws each slot's time after its leading parent. Comes before the other parents are dealt.
     pub fn draw_times(&mut self, existing: &Existing, parents: &[ParentColumns]) {
-        if let Some(times) = Scheduler::new(self, parents).map(|scheduler| scheduler.draw(existing)) {
-            self.layout.times = times;
+        let Some(scheduler) = Scheduler::new(self, parents) else { return };
+        match scheduler.calendar() {
+            Some(calendar) => self.layout.calendar = calendar,
+            None => self.layout.times = scheduler.draw(existing),
         }
     }
 
@@ -60,6 +64,28 @@ impl<'a> Scheduler<'a> {
         };
         let address = context.addresses.columns[delays.timeline.column].named("layout");
         Some(Self { context, delays, address, windows: (0..plan.links.len()).map(windows).collect() })
+    }
+
+    /// A sorted sample of the times, from which any row can find its own. None where rows' times depend on other rows.
+    fn calendar(&self) -> Option<Vec<f64>> {
+        let (plan, timeline) = (self.context.plan, self.delays.timeline);
+        let is_numbering = |own: &Operation| matches!(own, Operation::Number { .. } | Operation::MarkFirst { .. });
+        let is_free = timeline.is_ordered
+            && timeline.lifetimes.is_empty()
+            && timeline.threads.is_none()
+            && plan.learned.iter().all(|own| own.rows == 0)
+            && !plan.is_series()
+            && !plan.operations.iter().any(is_numbering)
+            && self.context.run.program.advance.is_none();
+        let time = |slot: u64| {
+            let stream = &mut self.address.at(slot).stream();
+            self.delays.settled(self.unled(&self.blank_row(), slot, stream), timeline.period, stream)
+        };
+        let is_large = self.context.layout.slots > 8 * CALENDAR_POINTS && self.context.layout.quotas.is_none();
+        let mut times: Vec<_> =
+            (is_free && is_large).then(|| (0..CALENDAR_POINTS).into_par_iter().map(time).collect())?;
+        times.par_sort_unstable_by(f64::total_cmp);
+        times.iter().all(|own| own.is_finite()).then_some(times)
     }
 
     fn draw(&self, existing: &Existing) -> Vec<f64> {

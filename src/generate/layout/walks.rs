@@ -36,7 +36,7 @@ impl<'a> TableLayout<'a> {
             return WalkStates::default();
         }
         if history.line.is_some() || !requested.is_empty() {
-            picker.narrow(1, |parent| parent as u64 >= owner.existing);
+            picker.narrow(1, |parent| parent >= parents[owner.id].old_rows(owner));
         }
         let (count, address) = (picker.count(), picker.address.named("walks"));
         let mut sizes: Vec<usize> = if !requested.is_empty() {

@@ -5,7 +5,7 @@ use compact_str::{CompactString, format_compact};
 use crate::core::value::Value;
 use crate::items::Cue::{City, Country, Family, FullName, Gender, Given, Region};
 use crate::items::Suits::{Code, Number, Structured, Text};
-use crate::items::locale::compose;
+
 use crate::items::{Item, Maker, Privacy};
 use crate::schema::Type;
 
@@ -78,10 +78,10 @@ fn full_name(maker: &mut Maker) -> Value {
 fn handle(maker: &Maker, joint: &str) -> CompactString {
     let ((given, family), mut stream) = (maker.person().in_ascii(), maker.row.named("handle").stream());
     match stream.below(8) {
-        0 => format_compact!("{given:.1}{family}"),
-        1..=3 => format_compact!("{given}{joint}{family}{}", stream.between(1, 99)),
-        4 => format_compact!("{given}{family}"),
-        _ => compose("{given}{joint}{family}", &[("given", &given), ("joint", joint), ("family", &family)]),
+        0 => [&given[..given.floor_char_boundary(1)], &family].into_iter().collect(),
+        1..=3 => [&given, joint, &family, itoa::Buffer::new().format(stream.between(1, 99))].into_iter().collect(),
+        4 => [&*given, &family].into_iter().collect(),
+        _ => [&given, joint, &family].into_iter().collect(),
     }
 }
 

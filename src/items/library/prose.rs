@@ -71,8 +71,9 @@ pub fn sentences(maker: &mut Maker) -> CompactString {
         } else {
             [space, maker.word(&locale.subjects), &locale.space, maker.word(&locale.outcomes), &locale.full_stop]
         };
-        let more: usize =
-            parts.iter().map(|part| if part.is_ascii() { part.len() } else { part.chars().count() }).sum();
+        // English has one byte to a character.
+        let is_wide = !locale.name.starts_with("en");
+        let more: usize = parts.iter().map(|part| if is_wide { part.chars().count() } else { part.len() }).sum();
         if turn > 0 && (length + more / 2 > wanted || length + more > limit) {
             break;
         }

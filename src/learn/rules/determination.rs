@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Trial;
-use crate::core::random::fingerprint;
+use crate::core::random::{ByFingerprint, fingerprint};
+use crate::core::value::Row;
 use crate::privacy::{PrivacyFilter, Public};
 
 use crate::items;
@@ -14,6 +15,7 @@ use crate::model::{Level, Rule, Shape};
 use crate::schema::ColumnId;
 
 const FEWEST_TWINS: usize = 20;
+const SCREENED_TWINS: usize = 60;
 /// Far beyond what the rows that share a code give by chance.
 const STRONG: f32 = 10.0;
 
@@ -68,6 +70,9 @@ pub fn find_name(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<R
 }
 
 pub fn determines(evidence: &Evidence, given: &[ColumnId], dependent: &[ColumnId]) -> bool {
+    if is_soon_refuted(evidence, given, dependent) {
+        return false;
+    }
     let (rows, mut last) = (evidence.rows(), HashMap::new());
     let twins: Vec<_> = rows
         .iter()
@@ -80,6 +85,24 @@ pub fn determines(evidence: &Evidence, given: &[ColumnId], dependent: &[ColumnId
         ours.or(theirs).map(|_| ours == theirs)
     };
     Trial::passed(twins.len(), agree).is_some_and(|trial| trial.rows >= FEWEST_TWINS)
+}
+
+/// Whether too many of the first few rows that repeat a value of `given` disagree.
+fn is_soon_refuted(evidence: &Evidence, given: &[ColumnId], dependent: &[ColumnId]) -> bool {
+    let mut last = ByFingerprint::default();
+    let disagrees = |row: &Row| {
+        let own = key_hash(row, dependent);
+        let earlier = last.insert(key_hash(row, given)?, own)?;
+        own.or(earlier).map(|_| own != earlier)
+    };
+    evidence
+        .rows()
+        .iter()
+        .filter_map(disagrees)
+        .take(SCREENED_TWINS)
+        .filter(|own| *own)
+        .nth(SCREENED_TWINS / 6)
+        .is_some()
 }
 
 /// The named values of `first` with those of `second` that enough rows have beside them; only the commonest if `is_single`.

@@ -14,13 +14,14 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs) -> Option<Presence
     let nulls = evidence.observed[id].as_ref()?.content.share(|level| *level == Level::Null);
     let doubt = |rows: f64, nulls: f64| rows * nulls * (1.0 - nulls);
     let whole = Some(doubt(evidence.rows().len() as f64, nulls)).filter(|doubt| *doubt >= LEAST_EVIDENCE as f64)?;
+    let is_null: Vec<_> = (0..evidence.rows().len()).map(|row| evidence.value(id, row).is_null()).collect();
     let weigh = |term: ColumnId| {
         let status =
             evidence.observed[term].as_ref().filter(|own| own.distinct <= MOST_STATES && needs.allows(id, term))?;
         let mut counts = vec![(0, 0); status.content.levels.len()];
         for (row, level) in status.levels.iter().enumerate() {
             let Some((rows, nulls)) = counts.get_mut(*level as usize) else { continue };
-            (*rows, *nulls) = (*rows + 1, *nulls + usize::from(evidence.value(id, row).is_null()));
+            (*rows, *nulls) = (*rows + 1, *nulls + usize::from(is_null[row]));
         }
         let states =
             || status.content.levels.iter().zip(&counts).filter_map(|(level, counts)| Some((level.public()?, *counts)));

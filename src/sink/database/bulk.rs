@@ -23,7 +23,9 @@ impl DatabaseSink<'_> {
             return Ok(());
         }
         self.took_shortcut = true;
-        if self.writer.set_aside(&self.program.schema, start.id, &vacant(self.program))? == SetAside::Busy {
+        if self.writer.set_aside(&self.program.schema, start.id, &plan.written_columns(), &vacant(self.program))?
+            == SetAside::Busy
+        {
             self.keeps_indexes = true;
             self.warnings
                 .push(format!("{} is in use, so indexes were kept up row by row from there on", plan.table.name));

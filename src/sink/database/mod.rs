@@ -3,12 +3,14 @@
 mod batches;
 mod bulk;
 mod keys;
+mod part;
 mod recount;
 mod trial;
 mod triggers;
 
 pub use self::bulk::locks;
 pub use self::keys::Reservations;
+pub use self::part::PartSink;
 pub use self::recount::ChangedFamilies;
 pub use self::trial::TrialSink;
 use super::{LastKeys, Loaded, Sink, TableRows, TableStart};

@@ -2,7 +2,7 @@
 //!
 //! The `csv` crate cannot tell those two apart.
 
-use crate::core::batch::RowRef;
+use crate::core::batch::{Kind, RowRef};
 use crate::core::value::Value;
 use crate::dialect::{Engine, Written};
 
@@ -23,20 +23,44 @@ pub fn rows((table, columns): &Written, rows: &[RowRef], engine: Engine, escapes
             if place > 0 {
                 out.push(b',');
             }
-            row.read(*id, |value| match &*engine.spelt(&table.columns[*id], value) {
-                Value::Int(number) => out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes()),
-                Value::Null => {}
-                Value::Text(own) => text(own, escapes_formulas, &mut out),
-                Value::Bool(flag) => out.extend_from_slice(engine.boolean(*flag).as_bytes()),
-                other @ (Value::Array(_) | Value::Range(_) | Value::Json(_)) => {
-                    text(&other.to_string(), escapes_formulas, &mut out)
+            match row.packed(*id) {
+                Some((Kind::Int, number @ 0..100_000_000)) => digits(number as u32, &mut out),
+                Some((Kind::Decimal { scale: 2 }, number @ 0..100_000_000)) => {
+                    digits(number as u32 / 100, &mut out);
+                    out.extend_from_slice(&[b'.', b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8]);
                 }
-                other => other.write_text(&mut out),
-            });
+                Some((Kind::Timestamp, micros)) if engine.spells_offsets() && table.columns[*id].is_zoned => {
+                    Value::Timestamp(micros).write_text(&mut out);
+                    out.extend_from_slice(b"+00:00");
+                }
+                _ => row.read(*id, |value| match &*engine.spelt(&table.columns[*id], value) {
+                    Value::Int(number) => out.extend_from_slice(itoa::Buffer::new().format(*number).as_bytes()),
+                    Value::Null => {}
+                    Value::Text(own) => text(own, escapes_formulas, &mut out),
+                    Value::Bool(flag) => out.extend_from_slice(engine.boolean(*flag).as_bytes()),
+                    other @ (Value::Array(_) | Value::Range(_) | Value::Json(_)) => {
+                        text(&other.to_string(), escapes_formulas, &mut out)
+                    }
+                    other => other.write_text(&mut out),
+                }),
+            }
         }
         out.push(b'\n');
     }
     out
+}
+
+/// Works out all eight digits in one word, and copies them at once.
+#[inline(always)]
+fn digits(number: u32, out: &mut Vec<u8>) {
+    let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = ((halves * 10_486) >> 20) & 0x7F_0000_007F;
+    let pairs = hundreds | (halves - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+    let all = tens | (pairs - 10 * tens) << 8;
+    let zeros = (all.trailing_zeros() / 8).min(7);
+    out.extend_from_slice(&((all | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+    out.truncate(out.len() - zeros as usize);
 }
 
 fn text(text: &str, escapes_formulas: bool, out: &mut Vec<u8>) {
@@ -48,6 +72,19 @@ fn text(text: &str, escapes_formulas: bool, out: &mut Vec<u8>) {
         return out.extend_from_slice(text.as_bytes());
     }
     out.extend_from_slice(if is_formula { b"\"'" } else { b"\"" });
-    out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+    for (place, piece) in text.as_bytes().split(|byte| *byte == b'"').enumerate() {
+        out.extend_from_slice(&b"\"\""[..place.min(1) * 2]);
+        out.extend_from_slice(piece);
+    }
     out.push(b'"');
+}
+
+#[cfg(test)]
+#[test]
+fn digits_are_those_of_the_number() {
+    for number in (0..100_000_000).step_by(997).chain(0..20_000).chain([99_999_999, 10_000_000]) {
+        let mut out = Vec::new();
+        digits(number, &mut out);
+        assert_eq!(out, number.to_string().as_bytes());
+    }
 }

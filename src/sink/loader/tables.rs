@@ -17,6 +17,7 @@ impl<'a> Loader<'a> {
         if starts.iter().all(|start| start.wanted == 0) {
             return Ok(());
         }
+        starts.iter_mut().try_for_each(|start| self.probe_keys(start))?;
         for (place, start) in starts.iter_mut().enumerate().filter(|_| is_cycle) {
             let (made, note) = self.find_keys(start, &phase[place + 1..])?;
             let outcome = &mut self.loaded.tables[start.id];
@@ -70,7 +71,8 @@ impl<'a> Loader<'a> {
     fn make_table(&mut self, start: &TableStart, phase: &[TableId]) -> Result<(LastKeys, Option<ParentColumns>)> {
         let (plan, is_real) = (&self.program.tables[start.id], self.context.purpose == Purpose::Write);
         let pass = if phase.len() > 1 { Pass::Rows { first: start.first } } else { Pass::Only };
-        let generator = self.generator(start, pass)?;
+        let mut generator = self.generator(start, pass)?;
+        generator.foresee_keys().into_iter().for_each(|keys| self.parents[start.id] = keys);
         self.totals.forget(plan);
         self.took_shortcut |= generator.is_independent();
         self.has_sent |= is_real;
@@ -109,7 +111,7 @@ impl<'a> Loader<'a> {
         Ok((accepted.last_keys, accepted.recorded))
     }
 
-    fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> Result<TableGenerator<'g>>
+    pub(super) fn generator<'g>(&mut self, start: &TableStart, pass: Pass<'g>) -> Result<TableGenerator<'g>>
     where
         'a: 'g,
     {
