@@ -51,6 +51,7 @@ mod routines;
 mod schema;
 
 mod sink;
+mod slice;
 mod solve;
 
 pub use self::api::{Factory, FactoryBuilder, Record, Seeder};

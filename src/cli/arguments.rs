@@ -45,6 +45,13 @@ Exit status: 0 done, 1 failed and nothing written, 2 bad usage, 3 partly done.")
         after_help = "Examples:\n  seedbed export out --from app.json --format parquet --scale 10\n  seedbed export out/3 --from app.json --part 3/8 --seed 1 --now 2026-01-31"
     )]
     Export(Box<ExportArguments>),
+    /// Copy some real rows with all that hangs off them, with the people replaced
+    #[command(after_help = "Examples:
+  seedbed slice postgres://localhost/dev --from postgres://reader@replica/app --create --start \"customers: id = 42\"
+  seedbed slice dev.db --from app.db --create --start \"tenants: 2%\" --dry-run
+
+With the same secret in SEEDBED_MASK_KEY, a value gets the same stand-in in every run.")]
+    Slice(Box<super::slice::SliceArguments>),
     /// Insert a few valid rows that cover every combination of the schema's cases
     #[command(
         after_help = "Examples:\n  seedbed cover app.db\n  seedbed cover postgres://localhost/test --query reports.sql --query open_orders"
@@ -263,6 +270,10 @@ pub struct ReportArguments {
     /// Exit with status 3 below this score from 0 to 1, or on any leak or invalid row
     #[arg(long, value_name = "X", value_parser = parse_share)]
     pub min_score: Option<f64>,
+    /// TARGET is a slice: check validity and leaks, and not likeness
+    #[arg(long)]
+    slice: bool,
+
     #[command(flatten)]
     reading: Reading,
     /// Print every figure as JSON
@@ -316,7 +327,8 @@ struct Running {
 }
 
 #[derive(Args)]
-struct Reading {
+
+pub(super) struct Reading {
     /// Take only these tables, and the parents that they need. Takes names and globs
     #[arg(long, value_name = "TABLES", value_delimiter = ',')]
     only: Vec<String>,
@@ -344,7 +356,7 @@ struct Reading {
 }
 
 impl Reading {
-    fn options(&self) -> ReadOptions {
+    pub(super) fn options(&self) -> ReadOptions {
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         ReadOptions {
             base_profile: self.base_profile.clone(),
@@ -369,7 +381,7 @@ impl LearnArguments {
 impl ReportArguments {
     pub fn options(&self) -> ReportOptions {
         let (source, target) = (self.source.clone(), self.target.clone());
-        ReportOptions { source, target, read: self.reading.options() }
+        ReportOptions { source, target, read: self.reading.options(), is_slice: self.slice }
     }
 }
 

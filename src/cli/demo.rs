@@ -42,7 +42,8 @@ pub fn run() -> Result<String> {
         ..SeedOptions::default()
     };
     let report = commands::seed::run(&options, &Unwatched)?;
-    let comparison = ReportOptions { source: source.clone(), target: target.clone(), read: options.read };
+    let comparison =
+        ReportOptions { source: source.clone(), target: target.clone(), read: options.read, is_slice: false };
 
     let rows = counted(report.tables.iter().map(|table| table.rows).sum(), "row");
     let mut parts = vec![format!(

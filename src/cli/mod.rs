@@ -9,6 +9,7 @@ mod items;
 mod manual;
 mod render;
 mod report;
+mod slice;
 mod terminal;
 mod values;
 
@@ -41,6 +42,14 @@ pub fn main() -> ExitCode {
         Ok(Command::Cover(arguments)) => {
             let (options, as_json) = arguments.into_options();
             fill(|terminal| commands::cover::run(&options, terminal), None, as_json)
+        }
+        Ok(Command::Slice(arguments)) => {
+            let (as_json, options) = (arguments.json, arguments.into_options());
+            fill(
+                |terminal| commands::slice::run(&options, terminal),
+                options.files.as_ref().map(|own| &*own.folder),
+                as_json,
+            )
         }
         Ok(Command::Learn(arguments)) => learn(&arguments),
         Ok(Command::Report(arguments)) => report::run(&arguments),

@@ -9,6 +9,7 @@ use crate::commands::{Report, TableReport};
 use crate::model::Disclosure;
 
 const WIDEST_CELL: usize = 34;
+const KEPT: &str = "Kept word for word in a lookalike";
 const SHOWN_VALUES: usize = 4;
 
 /// Names and values come from a database, and must not be able to steer the terminal.
@@ -39,7 +40,14 @@ pub fn counted(count: u64, noun: &str) -> String {
 /// `folder` is that of an export, and `shown` are the warnings that the user has already seen.
 pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String]) -> String {
     let mut parts: Vec<_> = report.tables.iter().filter(|table| !table.sample.is_empty()).map(sample).collect();
-    parts.extend(kept(&report.kept, SHOWN_VALUES));
+    let actions = |table: &TableReport| {
+        let action = |(name, action): (&String, &serde_json::Value)| {
+            vec![name.clone(), action.as_str().unwrap_or_default().into()]
+        };
+        grid(vec![table.name.clone(), String::new()], table.columns.iter().map(action), &[])
+    };
+    parts.extend(report.tables.iter().filter(|table| !table.columns.is_empty()).map(actions));
+    parts.extend(kept(&report.kept, SHOWN_VALUES, if report.is_slice { "Common values that pass" } else { KEPT }));
     let line = |table: &TableReport| {
         let note = table.error.as_ref().map(|_| "failed".into()).or_else(|| table.note.clone());
         vec![table.name.clone(), HumanCount(table.rows).to_string(), note.unwrap_or_default()]
@@ -60,7 +68,9 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
         Some(password) => format!("Log in as {} (in {}), with the password {password}", login.email, login.table),
         None => format!("Log in as {} (in {}).", login.email, login.table),
     }));
-    let outcome = if report.dry_run {
+    let outcome = if report.dry_run && report.is_slice {
+        format!("Dry run: nothing was written. A run would add {rows} to {tables}.")
+    } else if report.dry_run {
         let bytes = indicatif::DecimalBytes(report.tables.iter().filter_map(|table| table.bytes).sum());
         let locks = if report.locks.is_empty() {
             String::new()
@@ -75,11 +85,8 @@ pub fn report(report: &Report, folder: Option<&std::path::Path>, shown: &[String
     } else {
         format!("Added {rows} to {tables}{created} in {:.1} s.", report.seconds)
     };
-    parts.push(format!(
-        "{outcome}\nFor the same rows again: --seed {} --now {}",
-        report.seed,
-        report.now.replace(' ', "T")
-    ));
+    let again = format!("\nFor the same rows again: --seed {} --now {}", report.seed, report.now.replace(' ', "T"));
+    parts.push(outcome + if report.is_slice { "" } else { &again });
     parts.join("\n\n")
 }
 
@@ -97,7 +104,7 @@ fn sample(table: &TableReport) -> String {
     format!("{}\n{}", table.name, grid(table.sample[0].keys().cloned().collect(), rows, &[]))
 }
 
-fn kept(disclosures: &[Disclosure], most: usize) -> Option<String> {
+fn kept(disclosures: &[Disclosure], most: usize, heading: &str) -> Option<String> {
     let line = |Disclosure { table, column, values, .. }: &Disclosure| match column {
         None => format!("{table}: every row's {}", values.join(", ")),
         Some(column) => {
@@ -122,7 +129,7 @@ fn kept(disclosures: &[Disclosure], most: usize) -> Option<String> {
     let lines: Vec<_> = disclosures.chunk_by(|left, right| left.table == right.table).flat_map(of_table).collect();
     let is_cut = disclosures.iter().any(|disclosure| disclosure.values.len() > most);
     let hint = if is_cut { " (--json lists all)" } else { "" };
-    (!lines.is_empty()).then(|| format!("Kept word for word in a lookalike{hint}:\n  {}", lines.join("\n  ")))
+    (!lines.is_empty()).then(|| format!("{heading}{hint}:\n  {}", lines.join("\n  ")))
 }
 
 pub fn learned(learned: &Learned, path: &std::path::Path, has_objects: bool, shown: &[String]) -> String {
@@ -135,7 +142,12 @@ pub fn learned(learned: &Learned, path: &std::path::Path, has_objects: bool, sho
         counted(learned.tables.len() as u64, "table"),
         learned.seconds
     );
-    kept(&learned.kept, SHOWN_VALUES).into_iter().chain(warnings).chain([outcome]).collect::<Vec<_>>().join("\n\n")
+    kept(&learned.kept, SHOWN_VALUES, KEPT)
+        .into_iter()
+        .chain(warnings)
+        .chain([outcome])
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 pub fn inspection(inspection: &Inspection) -> String {
@@ -171,7 +183,7 @@ pub fn inspection(inspection: &Inspection) -> String {
         }
         owners => format!("Owners: {owners}. A value of their rows is kept only if 5 of them share it"),
     });
-    parts.extend(kept(&inspection.kept, usize::MAX));
+    parts.extend(kept(&inspection.kept, usize::MAX, KEPT));
     parts.extend(inspection.not_understood.is_empty().then(|| "Every type and constraint is understood.".into()));
     parts.join("\n\n")
 }

@@ -26,7 +26,7 @@ pub fn run(options: &ExportOptions, watcher: &dyn Watcher) -> Result<Report> {
     on_own_threads(options.read.jobs, || {
         let (started, location) =
             (Instant::now(), locate(&options.source, watcher).map_err(|error| error.during("--from"))?);
-        let inputs = with_new_snapshots(watcher, || read(&location, options, watcher))?;
+        let inputs = with_new_snapshots(watcher, || read(&location, options, watcher))?.0;
         let program = inputs.program()?;
         let mut report = Report::new(&program, &inputs, &options.rows)?;
         report.warnings.extend(unchecked(&program).into_iter().chain(warnings::unpursued_goals(&program)));
@@ -47,7 +47,7 @@ pub fn run(options: &ExportOptions, watcher: &dyn Watcher) -> Result<Report> {
     })
 }
 
-fn read(location: &Location, options: &ExportOptions, watcher: &dyn Watcher) -> Result<RunInputs> {
+pub(super) fn read(location: &Location, options: &ExportOptions, watcher: &dyn Watcher) -> Result<(RunInputs, Source)> {
     let profile = options.read.load_profile()?;
     let mut source = Source::with_tables(location, None, &options.read)?;
     let missing = drift::missing_tables(&source.schema, &Schema::default());
@@ -70,7 +70,7 @@ fn read(location: &Location, options: &ExportOptions, watcher: &dyn Watcher) -> 
     let no_database = &mut || Err(Error::usage("an export from a model has no database to ask"));
     inputs.compile_profile(Some(&mut source), no_database, &options.rows)?;
     inputs.gather_requests(None, Some(&mut source))?;
-    Ok(inputs)
+    Ok((inputs, source))
 }
 
 /// Warnings of what only a database would run or check.

@@ -14,6 +14,7 @@ pub mod plan;
 pub mod report;
 pub mod seed;
 pub mod serve;
+pub mod slice;
 mod summary;
 mod target;
 mod warnings;

@@ -29,10 +29,12 @@ pub struct ReportOptions {
     pub source: String,
     pub target: String,
     pub read: ReadOptions,
+    /// The target is a slice, and not a lookalike.
+    pub is_slice: bool,
 }
 
 pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment> {
-    let ReportOptions { source, target, read: options } = options;
+    let ReportOptions { source, target, read: options, is_slice } = options;
     let (source_location, target_location) = (locate(source, watcher)?, locate(target, watcher)?);
     let compare = || {
         let profile = Profile::load(options.profile.as_deref())?;
@@ -134,7 +136,7 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
             watcher.advance(&name.to_string(), 1);
         }
         contacts.add_to(&mut tables);
-        Ok(Assessment {
+        let figures = Assessment {
             missing_tables,
             source: source_location.to_string(),
             target: target_location.to_string(),
@@ -143,8 +145,8 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
             kept,
             tables,
             ..Assessment::default()
-        }
-        .judged())
+        };
+        Ok(if *is_slice { figures.judged_as_slice() } else { figures.judged() })
     };
     on_own_threads(options.jobs, || with_new_snapshots(watcher, compare))
 }

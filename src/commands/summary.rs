@@ -36,6 +36,9 @@ pub struct Report {
     pub seed: u64,
     pub now: String,
     pub dry_run: bool,
+    /// Its rows follow from a secret, and not from the seed.
+    #[serde(skip)]
+    pub is_slice: bool,
     pub seconds: f64,
     /// In the order of loading.
     pub tables: Vec<TableReport>,
@@ -74,6 +77,9 @@ pub struct TableReport {
     /// A few rows, in a dry run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sample: Vec<serde_json::Map<String, serde_json::Value>>,
+    /// What a slice does to each column, in a dry run.
+    #[serde(skip_serializing_if = "serde_json::Map::is_empty")]
+    pub columns: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Debug, Clone, Serialize)]

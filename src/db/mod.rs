@@ -22,7 +22,7 @@ use std::time::Duration;
 pub use bulk::{Encoder, Packet, SetAside};
 pub use location::Location;
 use location::Place;
-pub use reading::{count, count_roughly, has_rows, last_key, read_columns, read_matching, view_definition};
+pub use reading::{count, count_roughly, has_rows, is_indexed, last_key, read_columns, read_matching, view_definition};
 pub use reservation::{KeyRequest, KeyRun};
 pub use sampler::{RowSource, Sample, Sampler};
 pub use transaction::Transaction;
@@ -69,7 +69,7 @@ pub enum Identity {
 }
 
 /// One connection. It keeps no state outside a transaction, so that it works through a pooler.
-pub trait Reader {
+pub trait Reader: Send {
     fn engine(&self) -> Engine;
     /// Opens a snapshot, in which one query may take `timeout`.
     fn begin_reading(&mut self, side: Side, timeout: Duration) -> Result<()>;

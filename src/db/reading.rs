@@ -119,7 +119,7 @@ pub fn view_definition(session: &mut dyn Reader, name: &str) -> Result<Option<St
 }
 
 /// Whether an index finds the rows with given values of `columns`.
-pub(super) fn is_indexed(session: &mut dyn Reader, table: &Table, columns: &[ColumnId]) -> Result<bool> {
+pub fn is_indexed(session: &mut dyn Reader, table: &Table, columns: &[ColumnId]) -> Result<bool> {
     let sql = session.engine().index_starts(table);
     Ok(session.query(&sql)?.iter().any(|row| table.column(&row.text(0)) == columns.first().copied()))
 }

@@ -22,6 +22,18 @@ impl Engine {
         format!("{} > {}", self.quote_columns(table, &[column]), self.literal(value))
     }
 
+    pub fn has_label(self, table: &Table, column: ColumnId, label: &str) -> String {
+        format!("{} = {}", self.quote_columns(table, &[column]), self.string(label))
+    }
+
+    /// The condition that a row comes after `row` in the order of `key`.
+    pub fn is_after(self, table: &Table, key: &[ColumnId], row: &Row) -> String {
+        let values: Vec<_> = key.iter().map(|id| self.literal(&row[*id])).collect();
+        // The first column is also named alone, which every planner takes to an index.
+        let first = format!("{} >= {}", self.quote_columns(table, &key[..1]), values[0]);
+        format!("{first} AND ({}) > ({})", self.quote_columns(table, key), values.join(", "))
+    }
+
     pub fn quote(self, name: &str) -> String {
         let mark = if self == Self::MySql { "`" } else { "\"" };
         format!("{mark}{}{mark}", name.replace(mark, &mark.repeat(2)))

@@ -51,6 +51,17 @@ impl Assessment {
         self.score = self.validity * self.likeness.unwrap_or(1.0) * self.privacy.unwrap_or(1.0);
         self
     }
+
+    /// A slice has real numbers and times on purpose, and is too small a piece to be like the whole.
+    pub fn judged_as_slice(mut self) -> Self {
+        for table in &mut self.tables {
+            (table.copied_rows, table.closest_row) = (None, None);
+            table.rules.retain(|rule| rule.origin != Origin::Learned);
+        }
+        let mut judged = self.judged();
+        judged.findings.retain(|finding| finding.aspect != Aspect::Likeness);
+        Self { likeness: None, score: judged.validity * judged.privacy.unwrap_or(1.0), ..judged }
+    }
 }
 
 /// The weighted mean of five parts, times how well the rows keep to time and to tenants.

@@ -12,10 +12,14 @@ pub use self::loader::{LoadOptions, Loaded, Loader, TableOutcome};
 pub use self::preview::PreviewSink;
 use self::rows::{LastKeys, TableRows};
 pub use self::script::ScriptSink;
+use crate::core::batch::Batch;
 use crate::core::error::Result;
 use crate::db::Reader;
 use crate::generate::{Existing, ParentColumns, Part, TableGenerator};
 use crate::schema::TableId;
+
+/// Hands over a table's ready-made rows, batch by batch, and the same ones each time.
+pub type Feed<'a, 'f> = &'a mut (dyn FnMut(TableId, &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> + Send + 'f);
 
 /// Only [`Self::load`] must be written. The other methods are in the order in which the loader calls them.
 ///

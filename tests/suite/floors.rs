@@ -15,7 +15,7 @@ const FLOORS: [&[&str]; 13] = [
     &["routines", "conventions"],
     &["plan"],
     &["generate"],
-    &["sink", "design", "report", "factory"],
+    &["sink", "design", "report", "factory", "slice"],
     &["commands"],
     &["cli", "api"],
 ];

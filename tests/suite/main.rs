@@ -38,6 +38,7 @@ mod random_schemas;
 mod references;
 mod replace;
 mod report;
+mod slices;
 mod structures;
 mod support;
 mod tenants;

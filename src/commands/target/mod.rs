@@ -9,6 +9,7 @@ mod reading;
 mod transaction;
 
 use super::inputs::RunInputs;
+use super::inputs::source::Source;
 use super::summary::LoginReport;
 use super::{ReadOptions, Report, RowOptions, TargetOptions, locate, warnings, with_new_snapshots};
 use crate::core::error::{Error, Kind, Result};
@@ -17,7 +18,7 @@ use crate::db::{self, Access, Location, Transaction, Writer};
 
 use crate::plan::{Program, Watched};
 
-use crate::sink::{self, Loader, PartSink, PreviewSink, ScriptSink};
+use crate::sink::{self, DatabaseSink, Feed, Loader, PartSink, PreviewSink, Reservations, ScriptSink};
 
 /// Sees what a load made, and may give another program to load in its place.
 pub type Revise<'a> = &'a mut dyn FnMut(&Program, &Watched) -> Result<Option<Program>>;
@@ -42,6 +43,16 @@ impl<'a> Target<'a> {
         rows: &RowOptions,
         watcher: &dyn Watcher,
     ) -> Result<(Self, RunInputs)> {
+        Self::open_with_source(options, read, rows, watcher).map(|(target, inputs, _)| (target, inputs))
+    }
+
+    /// The source stays in its snapshot too.
+    pub fn open_with_source(
+        options: &'a TargetOptions,
+        read: &ReadOptions,
+        rows: &RowOptions,
+        watcher: &dyn Watcher,
+    ) -> Result<(Self, RunInputs, Option<Source>)> {
         let source = options.source.as_deref().map(|source| locate(source, watcher)).transpose();
         let source = source.map_err(|error| error.during("--from"))?;
         let location = locate(&options.address, watcher)?;
@@ -57,9 +68,9 @@ impl<'a> Target<'a> {
             let session = db::open_writer(&location, access)?;
             let mut target =
                 Self { session, options, location: location.clone(), is_unmade, cautions: None, settings: Vec::new() };
-            let mut inputs = target.read(source.as_ref(), profile, read, rows, watcher)?;
+            let (mut inputs, opened) = target.read(source.as_ref(), profile, read, rows, watcher)?;
             inputs.warnings.splice(0..0, [&location].into_iter().chain(&source).flat_map(|own| own.warnings.clone()));
-            Ok((target, inputs))
+            Ok((target, inputs, opened))
         })
     }
 
@@ -76,6 +87,28 @@ impl<'a> Target<'a> {
             )?);
         }
         Ok(())
+    }
+
+    /// Writes ready-made rows in one transaction.
+    pub fn copy(
+        mut self,
+        program: &Program,
+        inputs: &RunInputs,
+        feed: Feed,
+        report: &mut Report,
+        watcher: &dyn Watcher,
+    ) -> Result<()> {
+        self.confirm(program, inputs, watcher)?;
+        report.warnings.extend(self.cautions.take().unwrap_or_default());
+        let load = |target: &mut Self, program: &mut &Program, touched: &mut Vec<_>| {
+            let mut reservations = Reservations::new();
+            let mut sink =
+                DatabaseSink::new(&mut *target.session, program, target.options.keep_indexes, &mut reservations);
+            let loaded = sink.copy(feed, watcher);
+            touched.extend(sink.touched);
+            loaded
+        };
+        self.all_or_nothing(&mut { program }, inputs, watcher, load, report).map(drop)
     }
 
     /// Leaves in `program` the one that was loaded last.
@@ -125,11 +158,13 @@ impl<'a> Target<'a> {
             report.add(program, &loaded);
             report.check_any_filled().map(|()| loaded.watched)?
         } else {
-            self.session.commit()?;
-            if self.is_unmade {
-                self.session = db::open_writer(&self.location, Access::Create)?;
-            }
-            self.all_or_nothing(program, revise, inputs, &load, &mut report)?
+            self.all_or_nothing(
+                &mut { program },
+                inputs,
+                watcher,
+                |target, program, touched| target.load(program, revise, &load, touched),
+                &mut report,
+            )?
         };
         report.login = login.filter(|own| report.failures().all(|failed| failed.name != own.table));
         Ok((report, watched))

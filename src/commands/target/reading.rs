@@ -24,7 +24,7 @@ impl Target<'_> {
         read: &ReadOptions,
         rows: &RowOptions,
         watcher: &dyn Watcher,
-    ) -> Result<RunInputs> {
+    ) -> Result<(RunInputs, Option<Source>)> {
         self.session.begin_reading(Side::Target, read.source_timeout)?;
         let mut schema = self.session.read_schema()?;
         let itself = self.options.replace.then_some(&mut *self.session as _);
@@ -90,7 +90,7 @@ impl Target<'_> {
             inputs.finish_login(id)?;
             inputs.login = Some((id, has_password));
         }
-        Ok(inputs)
+        Ok((inputs, source))
     }
 
     fn check_has_tables(&self, schema: &Schema) -> Result<()> {

@@ -1,47 +1,53 @@
 //! The transaction: create, empty, fill and commit, or leave the target as it was.
 
+use std::ops::Deref;
 use std::time::{Duration, Instant};
 
-use super::{Revise, Target, guards, objects};
+use super::{Target, guards, objects};
 use crate::commands::Report;
 use crate::commands::inputs::RunInputs;
 use crate::core::error::{Error, Kind, Result};
 use crate::core::progress::{Stage, Watcher};
-use crate::db::{Isolation, Transaction, Writer};
+use crate::db::{self, Access, Isolation, Transaction, Writer};
 
 use crate::plan::{Program, Watched};
 use crate::schema::{TableId, graph};
-use crate::sink::LoadOptions;
+use crate::sink::Loaded;
 
 /// How long to wait for another run that is filling one of the same tables.
 const RUN_WAIT: Duration = Duration::from_secs(60);
 
 impl Target<'_> {
-    pub(super) fn all_or_nothing(
+    /// `load` may put another program in place of a mutable one.
+    pub(super) fn all_or_nothing<P: Deref<Target = Program>>(
         mut self,
-        program: &mut Program,
-        revise: Revise,
+        program: &mut P,
         inputs: &RunInputs,
-        load: &LoadOptions,
+        watcher: &dyn Watcher,
+        mut load: impl FnMut(&mut Self, &mut P, &mut Vec<TableId>) -> Result<Loaded>,
         report: &mut Report,
     ) -> Result<Watched> {
+        self.session.commit()?;
+        if self.is_unmade {
+            self.session = db::open_writer(&self.location, Access::Create)?;
+        }
         let (mut touched, mut is_committed) = (Vec::new(), false);
         let mut write = || {
-            load.watcher.begin(Stage::Writing, program.rows());
-            self.begin(program, inputs, load.watcher)?;
+            watcher.begin(Stage::Writing, program.rows());
+            self.begin(program, inputs, watcher)?;
             if !inputs.created.is_empty() {
                 self.session.create(&inputs.definitions).map_err(|error| error.during("--create"))?;
             }
             let commits_early = !inputs.objects.list.is_empty() && !inputs.engine.has_transactional_ddl();
             if commits_early && !inputs.changed(program).is_empty() {
-                objects::rehearse(&mut *self.session, &inputs.objects, load.watcher)
+                objects::rehearse(&mut *self.session, &inputs.objects, watcher)
                     .map_err(|error| error.during("--create-all"))?;
-                self.begin(program, inputs, load.watcher)?;
+                self.begin(program, inputs, watcher)?;
             }
             if !inputs.emptied.is_empty() {
                 empty(&mut *self.session, inputs, &mut touched)?;
             }
-            let loaded = self.load(program, revise, load, &mut touched)?;
+            let loaded = load(&mut self, program, &mut touched)?;
             report.add(program, &loaded);
             report.check_any_filled()?;
             let commit = |session: &mut dyn Writer| session.commit().map_err(|error| error.during("the commit failed"));
@@ -52,8 +58,7 @@ impl Target<'_> {
                 is_committed = true;
                 session.begin_writing(Isolation::Append)?;
             }
-            objects::create(session, &inputs.objects, report, load.watcher)
-                .map_err(|error| error.during("--create-all"))?;
+            objects::create(session, &inputs.objects, report, watcher).map_err(|error| error.during("--create-all"))?;
             commit(session)?;
             Ok(loaded.watched)
         };

@@ -7,15 +7,15 @@ use crate::db::SetAside;
 use crate::dialect::Engine;
 use crate::plan::{Program, TablePlan};
 use crate::schema::{ColumnId, TableId};
-use crate::sink::{TableRows, TableStart};
+use crate::sink::TableRows;
 
 /// With fewer rows, rebuilding an index saves less than it costs.
 const FEWEST_BULK_ROWS: u64 = 5000;
 
 impl DatabaseSink<'_> {
-    pub(super) fn set_aside(&mut self, start: &TableStart) -> Result<()> {
-        let plan = &self.program.tables[start.id];
-        if self.is_careful || self.keeps_indexes || start.existing.rows > 0 || !is_bulk(plan) {
+    pub(super) fn set_aside(&mut self, id: TableId, old_rows: u64) -> Result<()> {
+        let plan = &self.program.tables[id];
+        if self.is_careful || self.keeps_indexes || old_rows > 0 || !is_bulk(plan) {
             return Ok(());
         }
         // No key can be dropped or added while its parent has triggers pending.
@@ -23,7 +23,7 @@ impl DatabaseSink<'_> {
             return Ok(());
         }
         self.took_shortcut = true;
-        if self.writer.set_aside(&self.program.schema, start.id, &plan.written_columns(), &vacant(self.program))?
+        if self.writer.set_aside(&self.program.schema, id, &plan.written_columns(), &vacant(self.program))?
             == SetAside::Busy
         {
             self.keeps_indexes = true;

@@ -2,6 +2,7 @@
 
 mod batches;
 mod bulk;
+mod copy;
 mod keys;
 mod part;
 mod recount;
@@ -88,7 +89,7 @@ impl Sink for DatabaseSink<'_> {
     fn begin_phase(&mut self, starts: &[TableStart]) -> Result<()> {
         let phase: Vec<_> = starts.iter().map(|start| start.id).collect();
         self.writer.begin_phase(&self.program.schema, &phase, starts.iter().map(|start| start.wanted).sum())?;
-        starts.iter().try_for_each(|start| self.set_aside(start))
+        starts.iter().try_for_each(|start| self.set_aside(start.id, start.existing.rows))
     }
 
     fn load(&mut self, rows: &mut TableRows, phase: &[TableId]) -> Result<()> {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::{Loaded, Sink, TableRows};
+use super::{Feed, Loaded, Sink, TableRows};
 use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result, some_of};
 use crate::core::value::{Record, Value};
@@ -154,6 +154,17 @@ impl<'a> FileSink<'a> {
         self.invalid.remove(&id);
         self.warnings.remove(&id);
         self.order.retain(|listed| *listed != id);
+    }
+
+    /// Writes ready-made rows.
+    pub fn copy(&mut self, feed: Feed) -> Result<Loaded> {
+        let program = self.program;
+        for (id, phase) in program.phases.iter().flat_map(|phase| phase.iter().map(move |id| (*id, phase))) {
+            let mut file = self.open(id, phase)?;
+            feed(id, &mut |batch| file.writer.write(vec![file.encoding.encode(&batch.rows())]))?;
+            file.writer.finish()?;
+        }
+        Ok(Loaded::as_planned(program))
     }
 
     /// Gives every file its name. Each of `tables` that got no rows gets a file without any.

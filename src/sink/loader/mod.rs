@@ -36,6 +36,14 @@ pub struct Loaded {
     pub(super) changed: ChangedFamilies,
 }
 
+impl Loaded {
+    pub fn as_planned(program: &Program) -> Self {
+        let tables =
+            program.tables.iter().map(|plan| TableOutcome { rows: plan.count.rows, ..TableOutcome::default() });
+        Self { tables: tables.collect(), ..Self::default() }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct TableOutcome {
     pub rows: u64,
