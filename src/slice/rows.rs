@@ -48,6 +48,7 @@ struct TableMasker<'a> {
     /// Those that may be masked again, since no other table's rows must agree with them.
     free: Vec<ColumnId>,
     stated: StatedValues<'a>,
+    is_migration_table: bool,
     clock: i64,
 }
 
@@ -94,7 +95,7 @@ impl<'a> MaskedRows<'a> {
         let Some(table) = self.masker.table(program, id) else { return Vec::new() };
         let describe = |column: ColumnId| match &table.columns[column] {
             _ if table.is_stated(column) => "from the profile".into(),
-            Some(_) if table.source.is_migration_table() => "kept".into(),
+            Some(_) if table.is_migration_table => "kept".into(),
             Some((_, mask)) => mask.describe(),
             None => "NULL".into(),
         };
@@ -200,6 +201,7 @@ impl Masker<'_> {
             columns,
             free,
             stated: StatedValues::new(program, id),
+            is_migration_table: source.is_migration_table(),
             clock: program.moments.clock,
         })
     }
@@ -256,9 +258,7 @@ impl TableMasker<'_> {
                 .any(|key| key.tag.as_ref().is_some_and(|(tag, _)| tag == own) && key.applies_to(real))
         };
         let value = match parents.as_ref().unwrap_or(mask) {
-            _ if self.source.is_migration_table() => {
-                PrivacyFilter::keep_migration(self.source, *own, &real[*own]).get()
-            }
+            _ if self.is_migration_table => PrivacyFilter::keep_migration(self.source, *own, &real[*own]).get(),
             _ if is_tag() => real[*own].clone(),
             mask => mask.apply(&self.masker.stand_ins, &real[*own], attempt),
         };

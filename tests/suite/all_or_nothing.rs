@@ -7,7 +7,8 @@ use crate::support::{Database, ENGINES, Engine, SHOP, command};
 
 /// Starts a run far too large to finish, and returns once it has written rows.
 fn start_loading(target: &Database, options: &[&str]) -> Child {
-    let mut child = command(&[&["seed", &target.url, "--rows", "5000000"], options].concat())
+    let rows = ["--rows", "5000000", "--rows", "customers=50000", "--rows", "products=50000"];
+    let mut child = command(&[&["seed", &target.url], &rows[..], options].concat())
         .stdin(Stdio::null())
         .stderr(Stdio::piped())
         .spawn()
@@ -22,7 +23,9 @@ fn start_loading(target: &Database, options: &[&str]) -> Child {
         Engine::MySql => {
             let writers =
                 "information_schema.INNODB_TRX JOIN information_schema.PROCESSLIST ON ID = trx_mysql_thread_id";
-            target.count(&format!("{writers} WHERE DB = DATABASE() AND trx_rows_modified > 1000")) > 0
+            // A bulk insert counts as one row, however many it writes.
+            let has_rows = "trx_rows_modified > 1000 OR trx_rows_modified > 0 AND INFO LIKE '%seedbed staging%'";
+            target.count(&format!("{writers} WHERE DB = DATABASE() AND ({has_rows})")) > 0
         }
         Engine::Sqlite => file_size() > 1 << 20,
     };

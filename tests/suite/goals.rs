@@ -63,7 +63,7 @@ fn few_rows_change_and_none_if_the_goal_holds_anyway() {
     let changed = |query, at_least| rows(&goal(query, at_least)).iter().filter(|row| !plain.contains(row)).count();
     assert_eq!(changed("SELECT 1 FROM orders WHERE status = 'paid'", 5), 0);
     assert_eq!(changed("SELECT 1 FROM products WHERE name = 'Kite'", 3), 3);
-    assert!(changed("SELECT 1 FROM orders o JOIN customers c ON c.id = customer_id WHERE city = 'Nelson'", 3) <= 2);
+    assert_eq!(changed("SELECT 1 FROM orders o JOIN customers c ON c.id = customer_id WHERE city = 'Nelson'", 3), 1);
 }
 
 #[test]

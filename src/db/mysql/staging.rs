@@ -58,9 +58,10 @@ impl Staging {
             let present = columns.iter().map(|id| ENGINE.quote_columns(target, &[*id]) + " IS NOT NULL");
             let (present, columns) =
                 (present.collect::<Vec<_>>().join(" AND "), ENGINE.quote_columns(target, &columns));
+            // Reading the new index would look up each row in turn, to see whether it is this transaction's.
             let repeated =
-                format!("SELECT 1 FROM {name} WHERE {present} GROUP BY {columns} HAVING count(*) > 1 LIMIT 1");
-            if !session.query(&repeated)?.is_empty() {
+                format!("SELECT count(*) > count(DISTINCT {columns}) FROM {name} USE INDEX () WHERE {present}");
+            if first_row(session, &repeated)?.flag(0) {
                 return Err(Error::table(format!("the unique key {} would be broken", key.name)));
             }
         }

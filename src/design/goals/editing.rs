@@ -39,10 +39,11 @@ impl Pursuit<'_, '_> {
         for _ in 0..CANDIDATES {
             let candidate = self.candidate(block, outer, &conditions)?;
             if is_new(&self.scene, &candidate) && !self.scene.is_exhausted() {
-                candidates.push((self.cost(block, &candidate, &conditions), candidate));
+                let rank = (self.cost(block, &candidate, &conditions), self.gain(block, &candidate, &conditions));
+                candidates.push((rank, candidate));
             }
         }
-        candidates.sort_by(|left, right| left.0.total_cmp(&right.0));
+        candidates.sort_by(|(left, _), (right, _)| left.0.total_cmp(&right.0).then(right.1.cmp(&left.1)));
         candidates.dedup_by(|left, right| left.1.places == right.1.places);
         // The nearest rows tend to fail for one reason, so the later attempts are spread over the rest.
         let picks = (0..ATTEMPTS).map(|attempt| attempt.max(attempt.pow(3) * candidates.len() / ATTEMPTS.pow(3)));
@@ -138,6 +139,18 @@ impl Pursuit<'_, '_> {
             .filter(|condition| matches!(context.truth(&condition.expr), Ok(None | Some(false))))
             .map(cost)
             .sum()
+    }
+
+    /// How many of the missing rows a change would bring in: a changed parent brings all its children.
+    fn gain(&self, block: usize, binding: &Binding, conditions: &[Check]) -> usize {
+        let query = self.scene.query;
+        let Some(unmet) = self.first_unmet(binding, conditions).filter(|_| block == 0) else { return 0 };
+        let changed: Vec<_> = unmet.expr.columns().into_iter().filter_map(|cell| Some(query.origin(cell)?.0)).collect();
+        let (others, mut alone) =
+            (query.blocks[block].aliases.iter().filter(|alias| !changed.contains(alias)), binding.clone());
+        others.clone().for_each(|alias| self.scene.unbind(&mut alone, *alias));
+        let joined = others.filter_map(|alias| Some(self.scene.matching(block, *alias, &alone)?.len()));
+        joined.max().unwrap_or(1).min(self.missing)
     }
 
     pub(super) fn first_unmet<'c>(&self, binding: &Binding, conditions: &'c [Check]) -> Option<&'c Check> {

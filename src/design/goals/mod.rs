@@ -18,6 +18,8 @@ use crate::design::query::Query;
 struct Pursuit<'p, 'w> {
     scene: Scene<'p, 'w>,
     stream: Stream,
+    /// How many more rows the query must return.
+    missing: usize,
     /// The condition that last stood in the way.
     obstacle: Option<String>,
 }
@@ -34,12 +36,13 @@ pub fn count(world: &mut World, query: &Query, most: u64) -> u64 {
 
 /// Makes the query return `missing` more rows, and holds on to up to `wanted` in all. The error is what stands in the way.
 pub fn pursue(world: &mut World, query: &Query, wanted: u64, missing: u64, address: Address) -> Result<(), String> {
-    let mut pursuit = Pursuit { scene: Scene::new(world, query), stream: address.stream(), obstacle: None };
+    let mut pursuit = Pursuit { scene: Scene::new(world, query), stream: address.stream(), missing: 0, obstacle: None };
     let (mut known, blank) = (HashSet::new(), pursuit.scene.blank());
     pursuit.recount(&blank, &mut known, wanted);
     let enough = known.len() + missing as usize;
     let mut made = 0_usize;
     while known.len() < enough {
+        pursuit.missing = enough - known.len();
         let found = pursuit.witness(0, &blank, &[], &|scene, binding| !known.contains(&scene.identity(binding)));
         let Some(binding) = found else {
             let obstacle = pursuit.obstacle.filter(|_| !pursuit.scene.is_exhausted());
