@@ -367,6 +367,7 @@ impl Reading {
             jobs: self.jobs.map(usize::from),
             profile: self.profile.clone().or_else(usual_profile),
             allows_commands: self.allow_commands,
+            ..ReadOptions::default()
         }
     }
 }

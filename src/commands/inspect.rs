@@ -118,7 +118,7 @@ fn read(location: &Location, profile: &Profile, watcher: &dyn Watcher) -> Result
     let schema = profile::mark(&schema, &lines, true)?;
     let purpose = learning::Purpose::Lookalike(owner);
     let learning::Learned { schema, model, warnings } =
-        learning::learn_from(&mut *session, &schema, &readable, &lines, purpose, options.sample, watcher)?;
+        learning::learn_from(&mut *session, &schema, &readable, &lines, purpose, &options, watcher)?;
     warnings.iter().for_each(|warning| watcher.caution(warning));
     Ok((location.engine, schema, model, Vec::new()))
 }

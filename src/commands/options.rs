@@ -7,6 +7,7 @@ use rand::distr::{Alphanumeric, SampleString};
 
 use crate::core::error::Result;
 use crate::items::Locales;
+use crate::learn::Detail;
 use crate::profile::Profile;
 
 /// Which tables are read, and how.
@@ -20,6 +21,7 @@ pub struct ReadOptions {
     pub only: Vec<String>,
     pub skip: Vec<String>,
     pub sample: u64,
+    pub detail: Detail,
     pub source_timeout: Duration,
     pub jobs: Option<usize>,
 }
@@ -34,6 +36,7 @@ impl Default for ReadOptions {
             only,
             skip,
             sample: 50_000,
+            detail: Detail::Full,
             source_timeout: Duration::from_secs(300),
             jobs: None,
         }

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::core::error::{Error, Kind, Result};
 use crate::core::progress::Watcher;
+use crate::learn::Detail;
 use crate::plan::{Program, Sizing, find_tables};
 use crate::profile::Node;
 use crate::schema::{Schema, TableId};
@@ -91,7 +92,7 @@ fn open<'a>(
     target: &'a TargetOptions,
     watcher: &dyn Watcher,
 ) -> Result<(Option<Target<'a>>, RunInputs, Option<Source>)> {
-    let SliceOptions { read, rows, .. } = options;
+    let (read, rows) = (&ReadOptions { detail: Detail::Categories, ..options.read.clone() }, &options.rows);
     let Some((files, source)) = options.files.clone().zip(target.source.clone()) else {
         return Target::open_with_source(target, read, rows, watcher)
             .map(|(target, inputs, source)| (Some(target), inputs, source));

@@ -48,7 +48,8 @@ pub struct Relative<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    pub fn gather(
+    /// Without the series.
+    pub fn observe(
         schema: &'a Schema,
         id: TableId,
         sample: Sample,
@@ -89,10 +90,7 @@ impl<'a> Evidence<'a> {
                 .then(|| content::observe(&Subject::of(table, column), &cells, &parties))
         };
         let observed = (0..table.columns.len()).into_par_iter().map(observe).collect();
-        let mut evidence =
-            Self { schema, id, table, total, is_lookup, relatives, parties, observed, series: Vec::new() };
-        evidence.series = Series::all(&evidence, learned);
-        Ok(evidence)
+        Ok(Self { schema, id, table, total, is_lookup, relatives, parties, observed, series: Vec::new() })
     }
 
     pub fn rows(&self) -> &[Row] {

@@ -1,5 +1,6 @@
 //! Samples to a [`Model`].
 
+mod categories;
 mod columns;
 mod content;
 mod evidence;
@@ -73,6 +74,15 @@ pub struct Scope<'a> {
     pub owner: OwnerChoice,
     /// The model is for another database, which needs copies of the lookups and migration tables.
     pub is_for_copy: bool,
+    pub detail: Detail,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    /// All that rows are made from.
+    Full,
+    /// Only the lookups, and the values that a group shares.
+    Categories,
 }
 
 /// `on_table` is told of each table as its turn comes. Also returns warnings.
@@ -82,7 +92,7 @@ pub fn learn(
     reader: &mut dyn RowSource,
     on_table: &dyn Fn(&Table),
 ) -> Result<(Model, Vec<String>)> {
-    let Scope { tables, readable, owner, is_for_copy } = *scope;
+    let Scope { tables, readable, owner, is_for_copy, detail } = *scope;
     let tenant = tenants::find(schema, tables, readable, reader)?;
     let tenants = tenant.as_ref().and_then(|tenant| schema.find(&tenant.table));
     let lookups = if is_for_copy { lookups::find(schema, scope, tenants, reader)? } else { HashMap::new() };
@@ -108,6 +118,7 @@ pub fn learn(
         let model = match (table.is_migration_table(), is_for_copy) {
             (true, true) => migration_table(table, &learner.reader.whole(table)?),
             (true, false) => TableModel::empty(&table.name),
+            (false, _) if detail == Detail::Categories => learner.categories(id)?,
             (false, _) => learner.table(id)?,
         };
         learner.learned.insert(id, model);
@@ -136,7 +147,8 @@ impl<'a> Learner<'a> {
         if sample.rows.is_empty() {
             return Ok(TableModel::empty(&table.name));
         }
-        let mut evidence = Evidence::gather(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
+        let mut evidence = Evidence::observe(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
+        evidence.series = Series::all(&evidence, &self.learned);
         self.note_owners(&evidence);
         self.add_other_families(&mut evidence);
         let OfFamilies { mut rules, counted, generations } = self.families(&evidence)?;

@@ -21,6 +21,7 @@ impl Type {
             (Self::Int { min, max }, _) => {
                 let number = match value {
                     Value::Int(number) => *number,
+                    Value::Text(text) if let Ok(number) = text.parse() => number,
                     other => other.to_decimal()?.round_dp_with_strategy(0, MidpointAwayFromZero).to_i64()?,
                 };
                 (*min..=*max).contains(&number).then_some(Value::Int(number))?

@@ -67,7 +67,15 @@ fn fetch(session: &mut dyn Reader, table: &Table, read: &[ColumnId], sql: &str) 
         session.engine(),
         session.query(sql).map_err(|error| error.during(format_args!("cannot read {}", table.name)))?,
     );
+    let is_whole = read.iter().copied().eq(0..table.columns.len());
     let widen = |cells: Row| {
+        if is_whole {
+            return cells
+                .into_iter()
+                .zip(&table.columns)
+                .map(|(raw, column)| exact(engine, table, column, raw))
+                .collect();
+        }
         let mut row = vec![Value::Unset; table.columns.len()];
         cells.into_iter().zip(read).for_each(|(raw, id)| row[*id] = exact(engine, table, &table.columns[*id], raw));
         row

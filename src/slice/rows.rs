@@ -45,6 +45,8 @@ struct TableMasker<'a> {
     source: &'a Table,
     /// For each of the target's columns, the source's and its mask.
     columns: Vec<Option<(ColumnId, Arc<Mask>)>>,
+    /// For each of the target's columns, whether the source's value is copied as it is, whatever the rest of the row holds.
+    is_copied: Vec<bool>,
     /// Those that may be masked again, since no other table's rows must agree with them.
     free: Vec<ColumnId>,
     stated: StatedValues<'a>,
@@ -194,10 +196,20 @@ impl Masker<'_> {
             plan.columns[*column].recipe.is_some() || columns[*column].as_ref().is_some_and(is_masked)
         };
         let free = (0..columns.len()).filter(is_free).collect();
+        let is_copied = |(column, own): (ColumnId, &Option<(ColumnId, Arc<Mask>)>)| {
+            own.as_ref().is_some_and(|(own, mask)| {
+                let is_polymorphic = source.foreign_keys.iter().any(|key| key.tag.is_some() && key.columns == [*own]);
+                mask.treatment == Treatment::Keep
+                    && !is_polymorphic
+                    && !source.is_migration_table()
+                    && is_alike((&plan.table, column), (source, *own))
+            })
+        };
         Some(TableMasker {
             masker: self,
             plan,
             source,
+            is_copied: columns.iter().enumerate().map(is_copied).collect(),
             columns,
             free,
             stated: StatedValues::new(program, id),
@@ -245,6 +257,9 @@ impl TableMasker<'_> {
 
     fn cell(&self, real: &Row, column: ColumnId, attempt: u64) -> Value {
         let Some((own, mask)) = &self.columns[column] else { return Value::Unset };
+        if self.is_copied[column] {
+            return real[*own].clone();
+        }
         let mut tagged = self
             .source
             .foreign_keys
@@ -262,11 +277,11 @@ impl TableMasker<'_> {
             _ if is_tag() => real[*own].clone(),
             mask => mask.apply(&self.masker.stand_ins, &real[*own], attempt),
         };
-        // Another engine's spelling must become this one's.
-        let (ours, theirs) = (&self.plan.table.columns[column], &self.source.columns[*own]);
-        let is_alike = ours.declared == theirs.declared
-            && self.plan.table.storage.is_loosely_typed == self.source.storage.is_loosely_typed;
-        if is_alike { value } else { ours.ty.store(&value).unwrap_or(value) }
+        if is_alike((&self.plan.table, column), (self.source, *own)) {
+            value
+        } else {
+            self.plan.table.columns[column].ty.store(&value).unwrap_or(value)
+        }
     }
 
     fn remask(&self, row: &mut Row, real: &Row, columns: &[ColumnId], serial: u64, attempt: u64) {
@@ -298,4 +313,10 @@ impl TableMasker<'_> {
             self.plan.table.name
         ))
     }
+}
+
+/// Otherwise the source's spelling of a value must become the target's.
+fn is_alike((ours, column): (&Table, ColumnId), (theirs, own): (&Table, ColumnId)) -> bool {
+    ours.columns[column].declared == theirs.columns[own].declared
+        && ours.storage.is_loosely_typed == theirs.storage.is_loosely_typed
 }

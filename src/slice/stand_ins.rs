@@ -12,11 +12,12 @@ pub struct StandIns {
     locales: Locales,
     /// Given and family names.
     names: [Option<&'static Item>; 2],
+    prose: Option<&'static Item>,
 }
 
 impl StandIns {
     pub fn new(secret: Secret, locales: Locales) -> Self {
-        Self { secret, locales, names: ["first_name", "last_name"].map(items::named) }
+        Self { secret, locales, names: ["first_name", "last_name"].map(items::named), prose: items::named("text") }
     }
 
     /// None for a code, which is to be permuted. `attempt` is above 0 where the first stand-in broke a constraint.
@@ -68,9 +69,9 @@ impl StandIns {
     }
 
     fn prose(&self, length: usize, address: Address) -> String {
-        let made =
-            items::named("text").map(|item| self.make(item, address, Some(length + 30))).unwrap_or_default() + " ";
-        let mut text: String = made.chars().cycle().take(length).collect();
+        let made = self.prose.map(|item| self.make(item, address, Some(length + 30))).unwrap_or_default() + " ";
+        let mut text = made.repeat(length / made.chars().count() + 1);
+        text.truncate(text.char_indices().nth(length).map_or(text.len(), |(end, _)| end));
         // A trailing space would be lost in a padded column.
         if text.ends_with(' ') {
             text.replace_range(text.len() - 1.., ".");

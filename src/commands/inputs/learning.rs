@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use crate::commands::ReadOptions;
 use crate::commands::inputs::references;
 use crate::core::error::{Error, Result};
 use crate::core::progress::{Stage, Watcher};
@@ -46,7 +47,7 @@ pub fn learn_from(
     tables: &[TableId],
     lines: &[TableLines],
     purpose: Purpose,
-    sample: u64,
+    read: &ReadOptions,
     watcher: &dyn Watcher,
 ) -> Result<Learned> {
     let missing = session.missing_grants(schema, &Intent { read: tables.to_vec(), ..Intent::default() })?;
@@ -57,7 +58,7 @@ pub fn learn_from(
         )));
     }
     let readable = readable(session, schema)?;
-    let mut sampler = Sampler::new(session, sample);
+    let mut sampler = Sampler::new(session, read.sample);
     let schema = references::infer(&mut sampler, schema, &readable, tables)?;
     let mut warnings = std::mem::take(&mut sampler.warnings);
     let (filtered, totals) = filter(&mut sampler, &schema, tables, lines)?;
@@ -66,7 +67,7 @@ pub fn learn_from(
         Purpose::Lookalike(owner) => (owner, true),
         Purpose::Append => (OwnerChoice::Nobody, false),
     };
-    let scope = Scope { tables, readable: &readable, owner, is_for_copy };
+    let scope = Scope { tables, readable: &readable, owner, is_for_copy, detail: read.detail };
     let (mut model, of_owners) =
         learn::learn(&filtered, &scope, &mut sampler, &|table| watcher.advance(&table.name.to_string(), 1))?;
     for (learned, id) in model.tables.iter_mut().zip(tables) {

@@ -102,8 +102,7 @@ impl Source {
         match &mut self.origin {
             Origin::Database(session) => {
                 let purpose = Purpose::Lookalike(owner);
-                let learned =
-                    learn_from(&mut **session, &self.schema, tables, &lines, purpose, options.sample, watcher)?;
+                let learned = learn_from(&mut **session, &self.schema, tables, &lines, purpose, options, watcher)?;
                 self.schema = learned.schema;
                 Ok((learned.model, learned.warnings))
             }

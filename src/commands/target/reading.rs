@@ -58,7 +58,7 @@ impl Target<'_> {
         } else {
             let wanted: Vec<_> = relevant.iter().copied().filter(|id| kept.contains(id)).collect();
             Learned { schema: inputs.schema, model: inputs.model, warnings: inputs.warnings } =
-                learn_from(session, &inputs.schema, &wanted, &inputs.lines, Purpose::Append, read.sample, watcher)?;
+                learn_from(session, &inputs.schema, &wanted, &inputs.lines, Purpose::Append, read, watcher)?;
         }
         inputs.add_conventional_references(session)?;
         let relevant = inputs.relevant();
