@@ -122,6 +122,7 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
             let source_id = real.as_ref().and_then(|real| drift::counterparts(real.schema, &schema, &[id]).pop());
             let subject = Subject {
                 model: &model,
+                has_real_numbers: *is_slice,
                 learned,
                 id,
                 source_id,

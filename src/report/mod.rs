@@ -43,6 +43,8 @@ pub struct Subject<'a> {
     pub lines: &'a TableLines,
     /// The profile copies real rows into it.
     pub has_copies: bool,
+    /// The target is a slice, whose ordinary numbers are the source's.
+    pub has_real_numbers: bool,
     pub locales: &'a Locales,
     pub phase: usize,
     /// The tables that are in a cycle of keys.

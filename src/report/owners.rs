@@ -63,7 +63,8 @@ pub fn owner_values(subject: &Subject, source: &Sample, owners: &[OwnerIds], tar
             let count = |ids: &OwnerIds| rows.iter().map(|row| ids[*row].ok_or(*row)).collect::<HashSet<_>>().len();
             rows.len() >= FEWEST_ROWS && owners.iter().any(|ids| count(ids) < FEWEST_OWNERS)
         };
-        let confined: Vec<_> = real.iter().filter(|(_, rows)| is_confined(rows)).collect();
+        let may_pass = |token: &Token| subject.has_real_numbers && matches!(token, Token::Number(..));
+        let confined: Vec<_> = real.iter().filter(|(token, rows)| !may_pass(token) && is_confined(rows)).collect();
         let is_as_common = |(token, rows): &&(&Token, &Vec<usize>)| {
             let expected = rows.len() as f64 * target.rows.len() as f64 / source.rows.len() as f64;
             made.get(token).is_some_and(|own| own.len() as f64 >= (LEAST_RATIO * expected).clamp(2.0, ENOUGH_ROWS))

@@ -159,3 +159,16 @@ fn a_dry_run_explains_files_are_written_and_a_bad_start_writes_nothing() {
     let visits = std::fs::read_to_string(folder.path().join("visits.csv")).unwrap();
     assert!(visits.lines().count() == 5 && visits.contains("106.25") && !visits.contains("Zq"), "{visits}");
 }
+
+#[test]
+fn one_tenants_own_price_is_no_leak_in_a_slice() {
+    let tables = "CREATE TABLE tenants (id int PRIMARY KEY);
+        CREATE TABLE charges (id int PRIMARY KEY, tenant_id int NOT NULL REFERENCES tenants, cents int NOT NULL);";
+    let charge = |id: u32| format!("{id}, {}, {}", id % 20 + 1, if id.is_multiple_of(20) { 3137 } else { 900 });
+    let rows = [insert("tenants", (1..=20).map(|id| id.to_string())), insert("charges", (1..=400).map(charge))];
+    let source = Database::new(Engine::Sqlite, &(tables.to_owned() + &rows.concat()));
+    let target = sliced(Engine::Sqlite, &source, "tenants: id = 1", &[], "a");
+    assert_eq!(target.count("charges WHERE cents = 3137"), 20);
+    seedbed(&["report", &source.url, &target.url, "--slice", "--min-score", "1"]).succeeds();
+    seedbed(&["report", &source.url, &target.url]).says("fewer than 5 of its owners");
+}
