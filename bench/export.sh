@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Each format at 1.41 and 14.1 million rows, one part of eight, and tpchgen-cli if it is installed (pip install tpchgen-cli).
+# Each format at 1.41 and 14.1 million rows, and tpchgen-cli if it is installed (pip install tpchgen-cli).
+# MODEL, a file that `seedbed learn` wrote, adds a lookalike.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=bench/common.sh
@@ -19,7 +20,9 @@ for format in csv jsonl sql parquet; do
         measure_files "$format, scale $scale" "$seedbed" export "$scratch/out" --from "$database" --format $format "${rows[@]}"
     done
 done
-measure_files "csv, scale 10, part 3 of 8" "$seedbed" export "$scratch/out" --from "$database" --part 3/8 "${rows[@]}"
+if [[ -n ${MODEL:-} ]]; then
+    measure_files "csv, a lookalike at scale 100" "$seedbed" export "$scratch/out" --from "$MODEL" --seed 1 --scale 100
+fi
 # In turns, since a shared machine changes speed from minute to minute.
 if command -v tpchgen-cli >/dev/null; then
     shop_rows 3

@@ -14,7 +14,7 @@ definition() {
 }
 
 total='SELECT (SELECT count(*) FROM customers) + (SELECT count(*) FROM products) + (SELECT count(*) FROM orders) + (SELECT count(*) FROM order_items);'
-rows=(--rows customers=20000 --rows products=5000 --rows orders=50000 --rows order_items=125000)
+rows=(--rows customers=50000 --rows products=5000 --rows orders=50000 --rows order_items=95000)
 for engine in "${engines[@]}"; do
     new_database "$engine" fixtures/shop.sql
     client_of "$engine"

@@ -154,7 +154,7 @@ pub struct SeedArguments {
     /// Also make one administrator with this email. Its password is SEEDBED_PASSWORD, or a fresh one that is printed
     #[arg(long, value_name = "EMAIL", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     login: Option<String>,
-    /// Load only the Ith of N slices, while the others are loaded too. Each part commits table by table
+    /// Load only the Ith of N parts, while the others are loaded too. Each part commits table by table
     #[arg(long, value_name = "I/N", value_parser = parse_part, requires_all = ["from", "seed"],
         conflicts_with_all = ["create", "create_all", "advance", "replace", "login", "statements", "keep_going"])]
     part: Option<Part>,
@@ -178,7 +178,7 @@ pub struct ExportArguments {
     from: String,
     #[arg(long, value_enum, ignore_case = true, default_value = "csv")]
     format: Format,
-    /// Make only the Ith of N slices, counting from 1. Every part needs the same --seed and --now
+    /// Make only the Ith of N parts, counting from 1. Every part needs the same --seed and --now
     #[arg(long, value_name = "I/N", value_parser = parse_part, requires = "seed")]
     part: Option<Part>,
     /// Let a part overwrite files that are in the folder

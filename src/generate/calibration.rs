@@ -44,7 +44,7 @@ impl TableContext<'_> {
             plan.operations.iter().rposition(|own| matches!(own, Operation::Draw(column) if tree(*column).is_some()));
         let Some(last) = last.filter(|_| slots >= FEWEST_ROWS && is_lookalike(self.run.program, plan)) else { return };
         // Every part of an export must find the same weights.
-        let slice = std::mem::replace(&mut self.slice, 0..slots);
+        let part_rows = std::mem::replace(&mut self.part_rows, 0..slots);
         let runs = slots.min(MOST_ROWS).div_ceil(RUN);
         let run = |run: u64| -> Range<u64> {
             let start = if slots > MOST_ROWS { run * (slots / runs) } else { run * RUN };
@@ -70,7 +70,7 @@ impl TableContext<'_> {
             }
             chunks.par_iter_mut().for_each(|chunk| pipeline.run(operation, chunk));
         }
-        self.slice = slice;
+        self.part_rows = part_rows;
     }
 }
 

@@ -31,7 +31,7 @@ pub struct TableContext<'a> {
     /// By position.
     pub requested: HashMap<u64, Requested>,
     /// The positions of the rows that are written.
-    pub slice: Range<u64>,
+    pub part_rows: Range<u64>,
     /// For each column, whether it matters in a row that is not written.
     pub is_needed: Vec<bool>,
     /// For each column.
@@ -78,11 +78,11 @@ impl<'a> TableContext<'a> {
             calibrations: plan.columns.iter().map(|_| OnceLock::new()).collect(),
             mutable,
             requested: prepare_requests(plan, pass, run.program.moments.clock),
-            slice: 0..0,
+            part_rows: 0..0,
             is_needed: independence::needed_columns(plan),
             value_tables: Vec::new(),
         };
-        context.slice =
+        context.part_rows =
             if context.is_final() { run.part } else { Part::NOTHING }.of(wanted.max(extra + context.layout.slots));
         context.draw_times(existing, parents);
         (0..plan.links.len()).for_each(|index| context.assign_parents(index, parents));

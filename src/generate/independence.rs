@@ -42,7 +42,7 @@ impl TableContext<'_> {
             let held = [plan.laid_out_links(), vec![0]].concat();
             self.mutable = MutableColumns::new(plan, self.pass, self.layout.tenant_column().as_slice(), &held);
         }
-        self.slice = self.layout.boundary(self.slice.start)..self.layout.boundary(self.slice.end);
+        self.part_rows = self.layout.boundary(self.part_rows.start)..self.layout.boundary(self.part_rows.end);
     }
 
     fn has_family_keys(&self, watched: &[usize]) -> bool {

@@ -228,7 +228,7 @@ impl<'a> Pipeline<'a> {
         }
         let (mut cell, is_needed) = (self.row(chunk.first).cell(column), context.is_needed[column]);
         self.fill(chunk, column, |builder, row| {
-            if !is_needed && !context.slice.contains(&builder.position) {
+            if !is_needed && !context.part_rows.contains(&builder.position) {
                 return Value::Null;
             }
             let address = context.addresses.columns[column].at(builder.position).at(attempt);

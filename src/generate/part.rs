@@ -1,4 +1,4 @@
-//! One slice of a run's rows.
+//! One part of a run's rows.
 
 use std::ops::Range;
 

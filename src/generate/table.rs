@@ -136,9 +136,9 @@ impl<'a> TableGenerator<'a> {
 
     fn make_independently(&mut self, runs: Vec<Range<u64>>, parents: &[ParentColumns]) -> Vec<Chunk> {
         let pipeline = Pipeline { context: &self.context, feedback: &self.feedback, parents };
-        let (slice, skips_others) = (&self.context.slice, self.context.skips_other_parts());
+        let (part_rows, skips_others) = (&self.context.part_rows, self.context.skips_other_parts());
         let make = |run: Range<u64>| {
-            if skips_others && (run.end <= slice.start || slice.end <= run.start) {
+            if skips_others && (run.end <= part_rows.start || part_rows.end <= run.start) {
                 return Ok(pipeline.make_keys(run));
             }
             let (mut chunk, mut enforcer, mut start) = (pipeline.make(run.clone()), self.enforcer.clone(), 0);
@@ -242,14 +242,14 @@ impl<'a> TableGenerator<'a> {
     }
 
     /// The positions of the rows that are this part's to write.
-    pub fn slice(&self) -> Range<u64> {
-        self.context.slice.clone()
+    pub fn part_rows(&self) -> Range<u64> {
+        self.context.part_rows.clone()
     }
 
     fn next_positions(&mut self, parents: &[ParentColumns]) -> Option<Range<u64>> {
         let (plan, extra) = (self.context.plan, self.context.plan.requests.extra.len() as u64);
         if (plan.referenced.is_empty() || self.has_known_keys) && self.context.skips_other_parts() {
-            let Range { start, end } = self.context.slice;
+            let Range { start, end } = self.context.part_rows;
             let next = if self.next_position < end { self.next_position.max(start) } else { u64::MAX };
             (self.next_position, self.accepted) = (next.min(self.wanted), next.min(self.wanted));
         }

@@ -66,7 +66,7 @@ impl TableRows<'_> {
     pub fn accept(&mut self, rows: &[Made]) {
         let (plan, accepted) = (self.plan, &mut self.accepted);
         self.generator.accept(rows);
-        let slice = self.generator.slice();
+        let slice = self.generator.part_rows();
         accepted.own_rows += rows.iter().filter(|made| slice.contains(&made.position)).count() as u64;
         let watched =
             rows.iter().take(if plan.requests.is_watched { MOST_WATCHED - accepted.watched.len() } else { 0 });
@@ -103,7 +103,7 @@ impl TableRows<'_> {
         encode: impl Fn(&mut [RowRef]) -> Result<T> + Sync,
         mut write: impl FnMut(Vec<T>) -> Result<()>,
     ) -> Result<()> {
-        let slice = self.generator.slice();
+        let slice = self.generator.part_rows();
         let encode = |batch: Chunks| {
             let mut own = Vec::new();
             batch.rows().filter(|made| slice.contains(&made.position)).for_each(|made| own.push(made.row));

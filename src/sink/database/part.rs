@@ -88,7 +88,7 @@ impl Sink for PartSink<'_> {
     }
 
     fn load(&mut self, rows: &mut TableRows, phase: &[TableId]) -> Result<()> {
-        let (table, columns, slice) = (&rows.plan.table, rows.plan.written_columns(), rows.generator.slice());
+        let (table, columns, slice) = (&rows.plan.table, rows.plan.written_columns(), rows.generator.part_rows());
         if let Some(encode) = self.writer.encoder(table, &columns).filter(|_| phase.len() == 1) {
             rows.stream(encode, |packets| self.writer.send(packets))?;
         }

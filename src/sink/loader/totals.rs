@@ -28,7 +28,7 @@ impl Loader<'_> {
     /// A profile's aggregate is a promise, so the children must have come out as they were added up.
     pub(super) fn check_totals(&self) -> Result<()> {
         let program = self.program;
-        // A part sees only its own slice of the children.
+        // A part sees only its own share of the children.
         for id in
             program.filled().filter(|id| self.loaded.tables[*id].rows > 0 && self.sink.part(&[*id]) == Part::WHOLE)
         {
