@@ -45,11 +45,12 @@ pub fn run(options: &SliceOptions, watcher: &dyn Watcher) -> Result<Report> {
 }
 
 fn slice(options: &SliceOptions, target: &TargetOptions, secret: Secret, watcher: &dyn Watcher) -> Result<Report> {
-    let (target, inputs, mut source) = open(options, target, watcher)?;
+    let (mut target, inputs, mut source) = open(options, target, watcher)?;
     let no_rows = || Error::usage("a slice is of real rows, so --from must name a database and not a model");
     let (session, theirs) = source.as_mut().and_then(Source::database).ok_or_else(no_rows)?;
-    let sizing =
-        Sizing { selection: inputs.sizing.selection.clone(), each: Some(0), has_source: true, ..Sizing::default() };
+    let mut tables = inputs.sizing.selection.clone();
+    tables.chosen = inputs.relevant().into_iter().filter(|id| !tables.skipped.contains(id)).collect();
+    let sizing = Sizing { selection: tables, each: Some(0), has_source: true, ..Sizing::default() };
     let mut program = inputs.program_with(&sizing, &vec![Default::default(); inputs.requests.len()])?;
     program.phases = crate::schema::graph::phases(&program.schema, &sizing.selection.chosen);
     let counterpart = |id: TableId| {
@@ -64,6 +65,7 @@ fn slice(options: &SliceOptions, target: &TargetOptions, secret: Secret, watcher
     let warnings = [vec![NOT_ANONYMOUS.into()], std::mem::take(&mut selection.warnings)].concat();
     let mut rows = MaskedRows::new((session, theirs, &inputs.model), selection, counterparts, secret, &mut program)?;
     program.warnings = warnings;
+    target.iter_mut().try_for_each(|target| rows.avoid_rows_of(&mut *target.session, &program))?;
     let mut report = Report { is_slice: true, ..Report::new(&program, &inputs, &options.rows)? };
     report
         .warnings
@@ -125,7 +127,7 @@ fn scope(
         let table = match find_tables(source, "--start", name)?[..] {
             [table] if skipped.contains(&table) => {
                 return Err(Error::usage(format!(
-                    "--start: {name} is skipped, or the target lacks it. --create adds it"
+                    "--start: {name} gets no rows, since --skip, --only or the profile leaves it out, or the target lacks it and --create was not given"
                 )));
             }
             [table] => table,

@@ -40,6 +40,11 @@ impl Engine {
         }
     }
 
+    /// A condition that leaves out what other sessions commit meanwhile. None where a writer does not see that anyway.
+    pub fn is_written_here(self) -> Option<String> {
+        (self == Self::Postgres).then(|| postgres::sample::IS_WRITTEN_HERE.into())
+    }
+
     /// A query for the text of a view.
     pub fn view_definition(self, name: &str) -> String {
         let bare = self.string(name.rsplit('.').next().unwrap_or(name));

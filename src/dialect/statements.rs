@@ -95,16 +95,23 @@ impl Engine {
         keys: &[&Row],
         limit: u64,
     ) -> String {
-        let condition = |width: usize| {
-            let tuple =
-                |key: &&Row| key[..width].iter().map(|value| self.literal(value)).collect::<Vec<_>>().join(", ");
-            let tuples: Vec<_> =
-                keys.iter().map(tuple).map(|own| if width > 1 { format!("({own})") } else { own }).collect();
-            format!("({}) IN ({})", self.quote_columns(table, &columns[..width]), tuples.join(", "))
-        };
+        let condition = |width: usize| self.is_among(table, &columns[..width], keys);
         // The first column is also named alone, which every planner takes to an index.
         let widths = std::iter::once(1).chain(Some(columns.len()).filter(|width| *width > 1));
         format!("{} LIMIT {limit}", self.own_rows(table, terms, widths.map(condition)))
+    }
+
+    pub fn delete_matching(self, table: &Table, columns: &[ColumnId], keys: &[Row]) -> String {
+        format!("{} WHERE {}", self.delete_all(table), self.is_among(table, columns, &Vec::from_iter(keys)))
+    }
+
+    /// A key may have more values than there are `columns`.
+    fn is_among(self, table: &Table, columns: &[ColumnId], keys: &[&Row]) -> String {
+        let tuple =
+            |key: &&Row| key[..columns.len()].iter().map(|value| self.literal(value)).collect::<Vec<_>>().join(", ");
+        let tuples: Vec<_> =
+            keys.iter().map(tuple).map(|own| if columns.len() > 1 { format!("({own})") } else { own }).collect();
+        format!("({}) IN ({})", self.quote_columns(table, columns), tuples.join(", "))
     }
 
     /// The number of different keys whose parent is missing. Each is looked up once, however many rows have it.

@@ -11,7 +11,7 @@ impl Learner<'_> {
         let table = &self.schema.tables[id];
         let may_hold_text = |column: &ColumnId| {
             let ty = &table.columns[*column].ty;
-            !table.is_linked(*column) && (table.storage.is_loosely_typed || !ty.is_number() && !ty.is_moment())
+            !table.is_linked(*column) && !ty.is_number() && !ty.is_moment()
         };
         if !(0..table.columns.len()).any(|column| may_hold_text(&column)) {
             let rows = self.reader.some_rows(table, 2 * LARGEST_LOOKUP)?.len() as u64;
@@ -25,10 +25,10 @@ impl Learner<'_> {
         }
         let mut evidence = Evidence::observe(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
         self.note_owners(&evidence);
-        let columns = evidence.listed().into_iter().zip(&mut evidence.observed).zip(&table.columns);
+        let columns = evidence.listed().into_iter().zip(&mut evidence.observed).zip(0..table.columns.len());
         let columns = columns.map(|((listed, observed), column)| ColumnModel {
-            name: column.name.clone(),
-            content: observed.take().map(|observed| observed.content),
+            name: table.columns[column].name.clone(),
+            content: observed.take().filter(|_| may_hold_text(&column)).map(|observed| observed.content),
             listed,
             ..ColumnModel::default()
         });

@@ -25,6 +25,8 @@ pub struct ColumnPlan {
     pub nulls: f64,
     pub item: Option<&'static Item>,
     pub learned: Option<ColumnModel>,
+    /// The profile gives it a generator.
+    pub is_stated: bool,
     /// The profile's generator, unless it is an item.
     pub recipe: Option<Arc<Recipe>>,
     /// Its domain does not describe what its recipe gives, so it can only be drawn again.
@@ -193,6 +195,7 @@ pub fn plan(
             generator: Generator::ByType,
             item,
             learned: learned.cloned(),
+            is_stated: stated.is_some(),
             recipe: recipe.and_then(|_| profile.columns[&id].recipe.clone()),
             is_closed,
             relation: None,

@@ -16,7 +16,7 @@ pub use self::filter::PrivacyFilter;
 pub use self::parties::{Cell, Parties, Party, PartyKind};
 pub use self::policy::{ColumnPolicy, Subject, describes_people};
 pub use self::smoothing::{Point, sorted};
-pub use self::treatment::{Treatment, is_impersonal_text, is_structural_key};
+pub use self::treatment::{Measure, Treatment, is_structural_key, personal_measure};
 use crate::core::value::Value;
 
 /// A value that may be stored word for word. Only this module makes one out of a source's value.

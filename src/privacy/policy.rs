@@ -43,7 +43,7 @@ pub struct ColumnPolicy<'a> {
     pub item: Option<&'static Item>,
     /// Each value names one thing or person.
     pub is_identifier: bool,
-    is_of_people: bool,
+    pub(super) is_of_people: bool,
     /// It has a few labels, and its name does not say that they are personal.
     is_categorical: bool,
     /// Its labels start with a capital, and few of them are spelt as a full name is.

@@ -21,7 +21,10 @@ pub fn references(
         schema.tables.iter().enumerate().filter(|(_, table)| !table.is_foreign && !table.is_migration_table())
     {
         for column in (0..table.columns.len()).filter(|column| may_refer(table, *column)) {
-            let name = words(&table.columns[column].name);
+            let mut name = words(&table.columns[column].name);
+            // `approved_by` is `approved_by_id`. As text, it is more often a name.
+            let is_actor = name.join("_").ends_with("ed_by") && !table.columns[column].ty.is_text();
+            name.extend(is_actor.then(|| "id".into()));
             let Some((_, stem)) = name.split_last().filter(|(last, stem)| *last == "id" && !stem.is_empty()) else {
                 continue;
             };

@@ -2,12 +2,15 @@
 //!
 //! `selection.rs` finds the rows by their keys. They are then read again in batches, and each batch is masked.
 
+mod common_values;
 mod masks;
 mod reading;
 mod rows;
 mod secret;
 mod selection;
+mod shifting;
 mod stand_ins;
+mod table_masker;
 
 pub use self::rows::MaskedRows;
 pub use self::secret::Secret;

@@ -17,7 +17,7 @@ pub struct Secret(SipHasher24);
 impl Secret {
     /// From `SEEDBED_MASK_KEY`, or else a random one.
     pub fn from_environment() -> Result<Self> {
-        match std::env::var_os("SEEDBED_MASK_KEY").filter(|key| !key.is_empty()) {
+        match std::env::var_os("SEEDBED_MASK_KEY") {
             Some(key) if key.len() < SHORTEST_KEY => Err(Error::usage(format!(
                 "SEEDBED_MASK_KEY must have at least {SHORTEST_KEY} characters, since whoever guesses it can test any real value"
             ))),

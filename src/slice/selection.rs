@@ -176,7 +176,8 @@ impl Walk<'_> {
             // A share of a small table is still one row.
             found.extend(least.filter(|_| found.is_empty()));
             if found.is_empty() {
-                return Err(Error::usage(format!("--start: no row of {} meets the condition", table.name)));
+                let also = if self.scope.filters.contains_key(id) { " and the profile's where" } else { "" };
+                return Err(Error::usage(format!("--start: no row of {} meets the condition{also}", table.name)));
             }
             self.take(*id, found, "--start", true);
         }

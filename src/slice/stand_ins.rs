@@ -22,7 +22,14 @@ impl StandIns {
 
     /// None for a code, which is to be permuted. `attempt` is above 0 where the first stand-in broke a constraint.
     pub fn text(&self, text: &str, item: Option<&'static Item>, attempt: u64) -> Option<String> {
-        let address = self.secret.address("text", text.as_bytes()).at(attempt);
+        // A phone number is the same however it is spaced, and with or without its country's code.
+        let digits = item
+            .filter(|item| item.name == "phone")
+            .map(|_| text.bytes().filter(u8::is_ascii_digit).rev().take(9).collect::<Vec<_>>());
+        let address = self
+            .secret
+            .address("text", digits.as_deref().filter(|own| own.len() == 9).unwrap_or(text.as_bytes()))
+            .at(attempt);
         let is_one_word = !text.contains(char::is_whitespace);
         let name = match item.map(|item| item.name) {
             _ if is_one_word && text.contains('@') => return Some(self.email(text, attempt)),

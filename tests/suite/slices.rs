@@ -172,3 +172,86 @@ fn one_tenants_own_price_is_no_leak_in_a_slice() {
     seedbed(&["report", &source.url, &target.url, "--slice", "--min-score", "1"]).succeeds();
     seedbed(&["report", &source.url, &target.url]).says("fewer than 5 of its owners");
 }
+
+#[test]
+fn personal_numbers_and_dates_move_under_any_name_and_at_any_depth() {
+    let sql = r#"CREATE TABLE employees (ssn integer PRIMARY KEY, geburtsdatum date, d_o_b date, card_last4 int, otp int,
+            annual_pay int CHECK (annual_pay % 1000 = 0), gps_n real, hired_on date, desk int, remark text, extra json);
+        INSERT INTO employees VALUES (792822597, '1967-05-06', '1967-05-06', 9116, 482913, 86000, 51.738204, '2020-02-03', 77, 'none', '{
+            "birthday": {"date": "1967-05-06"}, "date_of_birth": {"year": 1967}, "salary": {"amount": 86619}, "seen": "2020-02-03",
+            "location": {"coordinates": [51.738204]}, "fields": [{"key": "dob", "value": "1967-05-06"}], "ana@zq.org": 1}'),
+            (792822598, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '1967-05-06', NULL)"#;
+    let target = sliced(Engine::Sqlite, &Database::new(Engine::Sqlite, sql), "employees: 100%", &[], "a");
+    let cells = format!("{:?}", target.contents());
+    for real in ["79282259", "1967-05-06", ":1967", "9116", "482913", "86000", "86619", "51.738204", "zq.org"] {
+        assert!(!cells.contains(real), "{real} in {cells}");
+    }
+    let kept =
+        "hired_on = '2020-02-03' AND desk = 77 AND extra ->> 'seen' = hired_on AND annual_pay BETWEEN 77000 AND 95000";
+    assert_eq!(target.count(&format!("employees WHERE {kept}")), 1, "{cells}");
+}
+
+#[test]
+fn a_common_surname_does_not_pass_in_another_column() {
+    let surname = |id: u32| ["Okonkwo", "Raghunathan", "Abernathy"][id as usize % 3];
+    let row = |id: u32| format!(r#"{id}, '{0}', '{0}', '{{"n": "{0}"}}', 'gold'"#, surname(id));
+    let sql = "CREATE TABLE patients (id int PRIMARY KEY, last_name text, c7 text, meta json, tier text);";
+    let source = Database::new(Engine::Sqlite, &(sql.to_owned() + &insert("patients", (1..=90).map(row))));
+    let cells = format!("{:?}", sliced(Engine::Sqlite, &source, "patients: id < 7", &[], "a").contents());
+    assert!(cells.contains("gold") && (0..3).all(|id| !cells.contains(surname(id))), "{cells}");
+}
+
+#[test]
+fn stand_ins_suit_checks_widths_and_the_profiles_items() {
+    let sql = "CREATE TABLE staff (id int PRIMARY KEY, email text CHECK (email LIKE '%@acme.com'), backup_email varchar(24),
+            login text UNIQUE CHECK (login ~ '^[a-z]{3,8}$'), dob date, hired date, CHECK (hired >= dob + 6570), nickname text);
+        INSERT INTO staff SELECT n, 'ana' || n || '@acme.com', 'ana' || n || '@zq.org', 'ar' || chr(97 + n % 26) || chr(97 + n / 26),
+            date '1990-01-01' + n, date '1990-01-01' + n + 6570, 'Annie' FROM generate_series(1, 200) n";
+    let source = Database::new(Engine::Postgres, sql);
+    let profile = source.file("own.toml", "tables.staff.columns.nickname.item = 'url'");
+    let target = sliced(Engine::Postgres, &source, "staff: 100%", &["--profile", &profile], "a");
+    let suits = "email ~ '^[a-z.]+[0-9]+@acme.com$' AND backup_email LIKE '%_@example.com' AND nickname LIKE 'http%'";
+    assert_eq!(target.count(&format!("staff WHERE {suits}")), 200);
+}
+
+#[test]
+fn a_second_slice_doubles_nothing_and_clashes_with_nothing() {
+    let tables = "CREATE TABLE teams (id int PRIMARY KEY, first_name varchar(40) NOT NULL UNIQUE, games int NOT NULL);
+        CREATE TABLE games (id int PRIMARY KEY, team_id int NOT NULL, FOREIGN KEY (team_id) REFERENCES teams (id));
+        CREATE TABLE changes (id int PRIMARY KEY, team_id int NOT NULL, points int, FOREIGN KEY (team_id) REFERENCES teams (id));
+        CREATE TABLE views (team_id int NOT NULL, seen_on date, price decimal(5, 2), FOREIGN KEY (team_id) REFERENCES teams (id));";
+    let rows = insert("teams", (1..=200).map(|id| format!("{id}, '{}', 1", word(id))))
+        + "INSERT INTO games SELECT id, id FROM teams; INSERT INTO changes SELECT id, id, 3 FROM teams;
+           INSERT INTO views SELECT id, '2020-01-02', 1.5 FROM teams; INSERT INTO views SELECT id, NULL, NULL FROM teams";
+    let body = "BEGIN UPDATE teams SET games = games + 1 WHERE id = NEW.team_id; INSERT INTO changes VALUES (NEW.id, NEW.team_id, 0);";
+    for engine in ENGINES {
+        let [source, target] = [&(tables.to_owned() + &rows), tables].map(|sql| Database::new(engine, sql));
+        let head = "CREATE TRIGGER note AFTER INSERT ON games FOR EACH ROW";
+        target.query(&match engine {
+            Engine::Postgres => format!(
+                "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ {body} RETURN NEW; END $$; {head} EXECUTE FUNCTION note()"
+            ),
+            _ => format!("{head} {body} END"),
+        });
+        for start in ["teams: id <= 110", "teams: id > 90"] {
+            slice(&target.url, &source, start, &[], "a").succeeds();
+        }
+        for real in
+            ["SELECT id, games FROM teams ORDER BY 1", "SELECT * FROM changes ORDER BY 1", "SELECT count(*) FROM views"]
+        {
+            assert_eq!(target.query(real), source.query(real), "{engine:?}");
+        }
+    }
+}
+
+#[test]
+fn undeclared_keys_are_followed_or_cut_and_only_brings_parents() {
+    let sql = "CREATE TABLE users (id int PRIMARY KEY); CREATE TABLE posts (id int PRIMARY KEY, user_id int, approved_by int);
+        CREATE TABLE votes (id int PRIMARY KEY, post_id int NOT NULL REFERENCES posts);
+        INSERT INTO users VALUES (1), (2), (3); INSERT INTO posts VALUES (1, 1, 2), (2, 3, 3); INSERT INTO votes VALUES (1, 1)";
+    let source = Database::new(Engine::Sqlite, sql);
+    let target = sliced(Engine::Sqlite, &source, "users: id = 1", &["--only", "users,votes"], "a");
+    assert_eq!(["users", "posts", "votes"].map(|table| target.count(table)), [2, 1, 1]);
+    let target = sliced(Engine::Sqlite, &source, "posts: id = 1", &["--skip", "users"], "a");
+    assert_eq!(target.count("posts WHERE user_id IS NULL AND approved_by IS NULL"), 1);
+}

@@ -38,17 +38,14 @@ pub fn index_starts(table: &Table) -> String {
     )
 }
 
-/// Counts the rows that this transaction wrote: no other row can be seen while its writer is in progress.
-///
-/// A row that was frozen before the counter wrapped may seem to be one, but does so in every count.
+/// True of the rows that this transaction wrote: no other row can be seen while its writer is in progress.
+pub const IS_WRITTEN_HERE: &str = "CASE WHEN age(xmin) > 0 THEN false
+    WHEN txid_current() - age(xmin) >= (SELECT txid_snapshot_xmax(txid_current_snapshot())) THEN true
+    ELSE txid_status(txid_current() - age(xmin)) = 'in progress' END";
+
+/// A row that was frozen before the counter wrapped may seem to be written here, but does so in every count.
 pub fn count_written(table: &Table) -> String {
-    let writer = "txid_current() - age(xmin)";
-    format!(
-        "SELECT count(*) FROM {} WHERE CASE WHEN age(xmin) > 0 THEN false
-            WHEN {writer} >= (SELECT txid_snapshot_xmax(txid_current_snapshot())) THEN true
-            ELSE txid_status({writer}) = 'in progress' END",
-        own_rows(table)
-    )
+    format!("SELECT count(*) FROM {} WHERE {IS_WRITTEN_HERE}", own_rows(table))
 }
 
 pub fn view_definition(literal: &str) -> String {

@@ -4,15 +4,17 @@ use std::sync::mpsc::sync_channel;
 
 use super::DatabaseSink;
 use super::batches::while_filling;
+use super::earlier_rows::{EarlierRows, as_stored, numbers, stored};
 use crate::core::batch::{Batch, RowRef};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
-use crate::core::random::{ByFingerprint, Fingerprints, fingerprint};
-use crate::core::value::{Record, Row};
-use crate::db::{self, Reader};
+use crate::core::random::{ByFingerprint, fingerprint};
+use crate::core::value::Record;
+use crate::db;
 use crate::generate::RowUpdate;
+use crate::plan::TablePlan;
+use crate::schema::TableId;
 use crate::schema::graph::with_parents;
-use crate::schema::{ColumnId, TableId};
 use crate::sink::{Feed, Loaded, Sink, TableOutcome};
 
 impl DatabaseSink<'_> {
@@ -26,6 +28,14 @@ impl DatabaseSink<'_> {
         let (early, mut phases) = (with_parents(&program.schema, &triggered, usize::MAX), program.phases.clone());
         phases.sort_by_key(|phase| !phase.iter().any(|id| early.contains(id)));
         self.run_scripts(&program.before, &[])?;
+        let read = |plan: &TablePlan| {
+            if has_rows(&plan.id) {
+                EarlierRows::read(self.writer, plan, !triggered.is_empty())
+            } else {
+                Ok(EarlierRows::default())
+            }
+        };
+        let mut earlier = program.tables.iter().map(read).collect::<Result<Vec<_>>>()?;
         self.writer.defer_triggers(&Vec::from_iter(triggered.iter().map(|id| &program.tables[*id].table)))?;
         for phase in phases
             .iter()
@@ -39,13 +49,14 @@ impl DatabaseSink<'_> {
                     error
                 }
             };
-            self.copy_phase(&phase, !triggered.is_empty(), feed, &mut loaded, watcher).map_err(named)?;
+            self.copy_phase(&phase, (!triggered.is_empty(), &mut earlier), feed, &mut loaded, watcher)
+                .map_err(named)?;
         }
         for id in program
             .filled()
             .filter(|id| has_rows(id) && program.schema.referrers(*id).any(|(child, _)| triggered.contains(&child)))
         {
-            self.restore_numbers(id, feed)?;
+            self.restore_numbers(id, &earlier[id], feed)?;
         }
         if !triggered.is_empty() {
             self.writer.run_deferred().map_err(|error| error.during("a deferred trigger refuses the rows"))?;
@@ -64,7 +75,7 @@ impl DatabaseSink<'_> {
     fn copy_phase(
         &mut self,
         phase: &[TableId],
-        has_triggers: bool,
+        (has_triggers, earlier): (bool, &mut [EarlierRows]),
         feed: Feed,
         loaded: &mut Loaded,
         watcher: &dyn Watcher,
@@ -72,9 +83,9 @@ impl DatabaseSink<'_> {
         let program = self.program;
         for plan in phase.iter().map(|id| &program.tables[*id]) {
             self.run_scripts(&plan.profile.before, &[])?;
-            if has_triggers && plan.existing == 0 && db::has_rows(self.writer, &plan.table)? {
+            if has_triggers {
                 self.touched.push(plan.id);
-                self.writer.execute(&self.writer.engine().delete_all(&plan.table))?;
+                earlier[plan.id].delete_rows_of_triggers(self.writer, plan)?;
             }
         }
         // Real rows may refer to later ones of their own table, which is then loaded as a cycle is.
@@ -105,12 +116,12 @@ impl DatabaseSink<'_> {
                     *last = table.columns[*column]
                         .last_of(rows.iter().filter_map(|row| row.cell(*column).to_int()).chain(*last));
                 }
-                self.drop_present(id, &mut rows)?;
+                earlier[id].drop_present(self.writer, &program.tables[id], &mut rows)?;
                 loaded.tables[id].rows += rows.len() as u64;
                 self.write(id, &mut rows, members.len() == 1).map_err(|error| while_filling(table, error))
             })?;
             let present = program.tables[id].count.rows.saturating_sub(loaded.tables[id].rows);
-            loaded.tables[id].note = (present > 0).then(|| format!("the keys of {present} more are there already"));
+            loaded.tables[id].note = (present > 0).then(|| format!("{present} more are there already"));
             last_keys.push(last);
         }
         self.end_phase(&members, &last_keys)?;
@@ -126,57 +137,27 @@ impl DatabaseSink<'_> {
         }
     }
 
-    /// A row whose key the table has is left as it is, as a lookup's is that a migration made.
-    fn drop_present(&mut self, id: TableId, rows: &mut Vec<RowRef>) -> Result<()> {
-        let plan = &self.program.tables[id];
-        let key = plan.table.primary_key().or_else(|| plan.table.is_migration_table().then(|| plan.written_columns()));
-        if let Some(key) = key.filter(|_| plan.existing > 0) {
-            let present: Fingerprints =
-                stored(self.writer, self.program, id, &key, &key, rows)?.iter().map(fingerprint).collect();
-            rows.retain(|row| !present.contains(&row.fingerprint(&key)));
-        }
-        Ok(())
-    }
-
     /// A child's trigger that keeps a count has added the real children to the real count.
-    fn restore_numbers(&mut self, id: TableId, feed: Feed) -> Result<()> {
+    fn restore_numbers(&mut self, id: TableId, earlier: &EarlierRows, feed: Feed) -> Result<()> {
         let plan = &self.program.tables[id];
-        let Some(key) = plan.table.primary_key().filter(|_| plan.existing == 0) else { return Ok(()) };
-        let is_number = |own: &ColumnId| {
-            plan.table.columns[*own].ty.is_number() && !key.contains(own) && !plan.table.is_linked(*own)
-        };
-        let numbers: Vec<_> = plan.written_columns().into_iter().filter(is_number).collect();
-        if numbers.is_empty() {
-            return Ok(());
-        }
+        let numbers = numbers(plan);
+        let Some(key) = plan.table.primary_key().filter(|_| !numbers.is_empty()) else { return Ok(()) };
         in_background(feed, id, &mut |batch| {
-            let found = stored(self.writer, self.program, id, &[&key[..], &numbers].concat(), &key, &batch.rows())?;
+            let found = stored(self.writer, plan, &[&key[..], &numbers].concat(), &key, &batch.rows())?;
             let found: ByFingerprint<_> =
                 found.iter().map(|row| (fingerprint(&row[..key.len()]), &row[key.len()..])).collect();
             let update = |row: &RowRef| {
-                let own = numbers
-                    .iter()
-                    .zip(*found.get(&row.fingerprint(&key))?)
-                    .filter(|(id, now)| !row.cell(**id).is_same(now));
-                let cells: Vec<_> = own.map(|(id, _)| (*id, row.cell(*id).into_owned())).collect();
+                let hash = as_stored(plan, row, &key);
+                // A row that was there before ends as it was.
+                let real = || numbers.iter().map(|id| row.cell(*id).into_owned()).collect();
+                let wanted = numbers.iter().copied().zip(earlier.numbers.get(&hash).cloned().unwrap_or_else(real));
+                let changed = wanted.zip(*found.get(&hash)?).filter(|((_, wanted), now)| !wanted.is_same(now));
+                let cells: Vec<_> = changed.map(|(cell, _)| cell).collect();
                 (!cells.is_empty()).then(|| RowUpdate { row: row.to_row(), cells })
             };
             self.update(&plan.table, &key, &Vec::from_iter(batch.rows().iter().filter_map(update)))
         })
     }
-}
-
-/// `read` of the table's rows that have the keys of `rows`.
-fn stored(
-    reader: &mut dyn Reader,
-    program: &crate::plan::Program,
-    id: TableId,
-    read: &[ColumnId],
-    key: &[ColumnId],
-    rows: &[RowRef],
-) -> Result<Vec<Row>> {
-    let keys: Vec<Row> = rows.iter().map(|row| key.iter().map(|id| row.cell(*id).into_owned()).collect()).collect();
-    db::read_matching(reader, &program.tables[id].table, read, key, &keys)
 }
 
 /// The next batch is read while one is written.

@@ -3,6 +3,7 @@
 mod batches;
 mod bulk;
 mod copy;
+mod earlier_rows;
 mod keys;
 mod part;
 mod recount;
