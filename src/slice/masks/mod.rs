@@ -61,7 +61,8 @@ impl Mask {
             ty: column.ty.clone(),
             item: policy.item,
             is_code: is_referenced || (policy.is_identifier && !is_login),
-            is_dated: !samples.is_empty() && samples.iter().all(|value| value.micros().is_some()),
+            is_dated: !samples.is_empty()
+                && samples.iter().all(|value| value.micros().is_some() || value.as_str() == Some("")),
             checks: table
                 .checks
                 .iter()
