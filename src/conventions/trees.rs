@@ -3,11 +3,14 @@
 use super::{Guesser, numbers, plain_name};
 use crate::core::value::Value;
 use crate::items;
-use crate::schema::{ColumnId, TableId};
+use crate::schema::names::{among, words};
+use crate::schema::{ColumnId, TableId, Type};
 
 const LEFTS: &str = "lft left left_key lft_index";
 const RIGHTS: &str = "rgt rght right right_key rgt_index";
 const PATHS: &str = "path materialized_path tree_path mpath node_path";
+const SHOWING: &str = "public active visible published live enabled";
+const HIDING: &str = "hidden hide exclude excluded deleted archived disabled";
 
 /// Its rows follow from the tree's, so it must have no other parent and no count of its own.
 fn closure_table(guesser: &mut Guesser, id: TableId) -> Option<()> {
@@ -104,5 +107,19 @@ pub fn guess(guesser: &mut Guesser, id: TableId) {
     ];
     for (column, part) in parts {
         column.into_iter().for_each(|column| guesser.state(id, column, &format!("hierarchy = {part}"), reason));
+    }
+    show_every_row(guesser, id);
+}
+
+/// Code that builds a menu from the shown rows does not expect one under a hidden row.
+fn show_every_row(guesser: &mut Guesser, id: TableId) {
+    for (column, own) in guesser.table(id).columns.iter().enumerate().filter(|(_, own)| own.ty == Type::Bool) {
+        let words = words(&own.name);
+        let says = |list| [words.first(), words.last()].into_iter().flatten().any(|word| among(word, list));
+        let (value, is_negated) = (says(SHOWING), words.iter().any(|word| among(word, "no non not")));
+        let is_open = guesser.has_few_rows(id) && guesser.is_open(id, column, &[Value::Bool(value)]);
+        if value != says(HIDING) && !is_negated && is_open {
+            guesser.state(id, column, &format!("value = {value}"), "no shown row of a tree lies under a hidden one");
+        }
     }
 }

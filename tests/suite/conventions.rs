@@ -53,6 +53,17 @@ fn paths_hang_under_the_root_that_is_there() {
 }
 
 #[test]
+fn no_row_of_a_tree_is_hidden() {
+    let sql = "CREATE TABLE menus (id int PRIMARY KEY, lft int NOT NULL, rgt int NOT NULL, is_visible boolean NOT NULL,
+                 hide_in_footer boolean NOT NULL, is_featured boolean NOT NULL)";
+    for engine in ENGINES {
+        let database = seeded(engine, sql, "--rows 60");
+        has_none(&database, &["menus WHERE NOT is_visible OR hide_in_footer"]);
+        assert!((1..60).contains(&database.count("menus WHERE is_featured")), "{engine:?}");
+    }
+}
+
+#[test]
 fn a_closure_table_pairs_each_row_with_its_ancestors() {
     for (engine, parent) in ENGINES.into_iter().zip(["parent_id int", "parent_id int", "name text"]) {
         let sql = format!(
