@@ -61,6 +61,11 @@ pub fn weigh(table: &Table, id: ColumnId) -> Option<Choice> {
             _ => "street",
         });
     }
+    // A form asks for Mr or Ms just before the name, and for a job's title after it.
+    let is_given_name = |name: &str| among(&words(name).concat(), "firstname givenname forename");
+    if own == ["title"] && table.columns.get(id + 1).is_some_and(|next| is_given_name(&next.name)) {
+        own = words("honorific");
+    }
     let own: Vec<_> = own.iter().map(String::as_str).collect();
     let is_question = own.len() > 1 && among(own[0], QUESTIONS) && !ty.is_text() && !ty.is_moment();
     let comment = column.comment.as_deref().map(words).unwrap_or_default();
@@ -263,6 +268,7 @@ mod tests {
             [chosen(&["address"]), chosen(&["address", "city"]), chosen(&["address2", "city"])],
             ["address", "street", "address_line_2"]
         );
+        assert_eq!([chosen(&["Title", "FirstName"]), chosen(&["title", "body"])], ["honorific", "title"]);
     }
 
     #[test]

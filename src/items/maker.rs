@@ -46,10 +46,13 @@ impl<'a> Maker<'a> {
         self.stream.pick(list).as_ref()
     }
 
-    /// One of a few labels, separated by commas.
+    /// One of a few labels, separated by commas. One that the column would cut short gives way to the next that fits.
     pub(super) fn label(&mut self, list: &str) -> Value {
-        let turn = self.turn(list.split(',').count());
-        Value::text(list.split(',').nth(turn).unwrap_or_default().trim())
+        let (labels, most) = (list.split(',').map(str::trim), self.ty.max_length().filter(|_| self.serial.is_none()));
+        let count = labels.clone().count();
+        let mut onwards = labels.cycle().skip(self.turn(count)).take(count);
+        let drawn = onwards.clone().next().unwrap_or_default();
+        Value::text(onwards.find(|label| most.is_none_or(|most| label.chars().count() <= most)).unwrap_or(drawn))
     }
 
     pub(super) fn label_of(&mut self, list: &[String]) -> Value {
@@ -137,4 +140,17 @@ impl<'a> Maker<'a> {
             _ => Value::Timestamp(micros),
         }
     }
+}
+
+#[cfg(test)]
+#[test]
+fn a_label_is_not_cut_short_while_another_fits() {
+    let (row, mut ty) = (Address::root(1), Type::TEXT);
+    if let Type::Text(text) = &mut ty {
+        text.max = Some(4);
+    }
+    let stream = &mut row.stream();
+    let mut maker = Maker::new(stream, row, &ty, 0);
+    assert!((0..50).all(|_| maker.label("longer, fits, longest") == Value::text("fits")));
+    assert_eq!(maker.label("longer"), Value::text("longer"));
 }
