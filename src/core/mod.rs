@@ -1,5 +1,6 @@
 //! Values, addressed randomness, errors, progress and statistics.
 
+pub mod background;
 pub mod batch;
 pub mod error;
 pub mod progress;

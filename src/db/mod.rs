@@ -22,7 +22,9 @@ use std::time::Duration;
 pub use bulk::{Encoder, Packet, SetAside};
 pub use location::Location;
 use location::Place;
-pub use reading::{count, count_roughly, has_rows, is_indexed, last_key, read_columns, read_matching, view_definition};
+pub use reading::{
+    count, count_roughly, has_rows, is_indexed, last_key, memory_of, read_columns, read_matching, view_definition,
+};
 pub use reservation::{KeyRequest, KeyRun};
 pub use sampler::{RowSource, Sample, Sampler};
 pub use transaction::Transaction;

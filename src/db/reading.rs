@@ -62,6 +62,17 @@ pub fn read_matching(
     Ok(rows)
 }
 
+/// Roughly, in bytes.
+pub fn memory_of(rows: &[Row]) -> u64 {
+    let held = |value: &Value| match value {
+        Value::Text(text) if text.is_heap_allocated() => text.len(),
+        Value::Bytes(bytes) => bytes.len(),
+        Value::Json(_) | Value::Array(_) => 8 * value.to_string().len(),
+        _ => 0,
+    };
+    rows.iter().flatten().map(|value| (size_of::<Value>() + held(value)) as u64).sum()
+}
+
 pub(super) fn count_query(rows: &str) -> String {
     format!("SELECT count(*) FROM ({rows}) AS counted")
 }

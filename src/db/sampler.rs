@@ -7,7 +7,7 @@ use crate::core::error::Result;
 use crate::core::random::fingerprint;
 use crate::core::value::{Row, Value};
 use crate::db::Reader;
-use crate::db::reading::{count_query, decoded, number, read_columns, terms};
+use crate::db::reading::{count_query, decoded, memory_of, number, read_columns, terms};
 use crate::dialect::Engine;
 use crate::schema::{ColumnId, ForeignKey, Schema, Table, TableName, Type};
 
@@ -101,7 +101,7 @@ impl<'a> Sampler<'a> {
         if rows > 500 && !table.columns.is_empty() {
             let sql = self.session.engine().select(table, &self.terms(table, &every_column(table)), &[], Some(100));
             let first = decoded(self.session, table, &every_column(table), &sql)?;
-            room = room.min(self.budget() / (bytes(&first) / 100).max(1));
+            room = room.min(self.budget() / (memory_of(&first) / 100).max(1));
         }
         self.extents.insert(table.name.clone(), Extent { rows, room });
         Ok(Extent { rows, room })
@@ -250,7 +250,7 @@ impl RowSource for Sampler<'_> {
         }
         let Extent { rows: total, room } = self.extent(table)?;
         let sample = Sample { total, rows: Arc::new(self.draw(table, &every_column(table), room)?) };
-        self.cache.push_back((table.name.clone(), bytes(&sample.rows), sample.clone()));
+        self.cache.push_back((table.name.clone(), memory_of(&sample.rows), sample.clone()));
         while self.cache.iter().map(|(_, bytes, _)| bytes).sum::<u64>() > CACHED_SAMPLES.saturating_mul(self.budget()) {
             self.cache.pop_front();
         }
@@ -306,15 +306,4 @@ impl RowSource for Sampler<'_> {
 
 fn every_column(table: &Table) -> Vec<ColumnId> {
     (0..table.columns.len()).collect()
-}
-
-/// Roughly the memory that the rows take.
-fn bytes(rows: &[Row]) -> u64 {
-    let held = |value: &Value| match value {
-        Value::Text(text) if text.is_heap_allocated() => text.len(),
-        Value::Bytes(bytes) => bytes.len(),
-        Value::Json(_) | Value::Array(_) => 8 * value.to_string().len(),
-        _ => 0,
-    };
-    rows.iter().flatten().map(|value| (size_of::<Value>() + held(value)) as u64).sum()
 }

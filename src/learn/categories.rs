@@ -1,5 +1,7 @@
 //! The little that masking needs of a table: whether it is a lookup, and which of its texts a group shares.
 
+use rayon::prelude::*;
+
 use super::Learner;
 use super::evidence::Evidence;
 use crate::core::error::Result;
@@ -23,12 +25,11 @@ impl Learner<'_> {
         if sample.rows.is_empty() {
             return Ok(TableModel::empty(&table.name));
         }
-        let mut evidence = Evidence::observe(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
+        let evidence = Evidence::gather(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
         self.note_owners(&evidence);
-        let columns = evidence.listed().into_iter().zip(&mut evidence.observed).zip(0..table.columns.len());
-        let columns = columns.map(|((listed, observed), column)| ColumnModel {
+        let columns = evidence.listed().into_par_iter().enumerate().map(|(column, listed)| ColumnModel {
             name: table.columns[column].name.clone(),
-            content: observed.take().filter(|_| may_hold_text(&column)).map(|observed| observed.content),
+            content: may_hold_text(&column).then(|| evidence.observe(column)).flatten().map(|own| own.content),
             listed,
             ..ColumnModel::default()
         });

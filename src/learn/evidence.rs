@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::content::{self, Observed};
 use super::ownership::OwnerPaths;
 use super::series::Series;
@@ -48,8 +46,8 @@ pub struct Relative<'a> {
 }
 
 impl<'a> Evidence<'a> {
-    /// Without the series.
-    pub fn observe(
+    /// With no column observed yet, and no series.
+    pub fn gather(
         schema: &'a Schema,
         id: TableId,
         sample: Sample,
@@ -83,14 +81,15 @@ impl<'a> Evidence<'a> {
         }
         let owners = owners().map(|paths| paths.ids(&relatives[0], &relatives, reader)).collect::<Result<_>>()?;
         let parties = super::parties::find(schema, &relatives, owners);
-        let observe = |column: ColumnId| {
-            let cells: Vec<_> = relatives[0].rows.iter().map(|row| &row[column]).zip(0..).collect();
-            let is_drawn = !table.is_linked(column) && table.columns[column].generated.is_none();
-            (is_drawn && PrivacyFilter::allows_count(cells.len()))
-                .then(|| content::observe(&Subject::of(table, column), &cells, &parties))
-        };
-        let observed = (0..table.columns.len()).into_par_iter().map(observe).collect();
-        Ok(Self { schema, id, table, total, is_lookup, relatives, parties, observed, series: Vec::new() })
+        Ok(Self { schema, id, table, total, is_lookup, relatives, parties, observed: Vec::new(), series: Vec::new() })
+    }
+
+    /// None for a column that is not drawn, or has too few rows to say anything.
+    pub fn observe(&self, column: ColumnId) -> Option<Observed> {
+        let (table, cells) = (self.table, Vec::from_iter(self.rows().iter().map(|row| &row[column]).zip(0..)));
+        let is_drawn = !table.is_linked(column) && table.columns[column].generated.is_none();
+        (is_drawn && PrivacyFilter::allows_count(cells.len()))
+            .then(|| content::observe(&Subject::of(table, column), &cells, &self.parties))
     }
 
     pub fn rows(&self) -> &[Row] {

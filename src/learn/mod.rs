@@ -18,6 +18,9 @@ pub mod tenants;
 mod timeline;
 
 use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
 
 pub use evidence::{Relative, key_hash};
 pub use ownership::{OwnerChoice, OwnerIds, OwnerPaths};
@@ -42,7 +45,6 @@ use crate::model::{Generation, Rule, link_name};
 use crate::privacy::PrivacyFilter;
 use crate::schema::ForeignKey;
 use crate::schema::{ColumnId, Schema, Table, TableId, graph};
-use std::sync::Arc;
 
 const MOST_OTHER_FAMILIES: usize = 12;
 
@@ -147,7 +149,9 @@ impl<'a> Learner<'a> {
         if sample.rows.is_empty() {
             return Ok(TableModel::empty(&table.name));
         }
-        let mut evidence = Evidence::observe(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
+        let mut evidence = Evidence::gather(self.schema, id, sample, &self.learned, &self.owners, self.reader)?;
+        evidence.observed =
+            (0..evidence.table.columns.len()).into_par_iter().map(|own| evidence.observe(own)).collect();
         evidence.series = Series::all(&evidence, &self.learned);
         self.note_owners(&evidence);
         self.add_other_families(&mut evidence);

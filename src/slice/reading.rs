@@ -2,11 +2,14 @@
 
 use crate::core::error::Result;
 use crate::core::value::{Row, Value};
-use crate::db::Reader;
+use crate::db::{Reader, memory_of};
 use crate::dialect::Engine;
 use crate::schema::{Column, ColumnId, Table, Type};
 
-const PAGE_ROWS: u64 = 10_000;
+const FEWEST_PAGE_ROWS: u64 = 50;
+const MOST_PAGE_ROWS: u64 = 10_000;
+/// Several pages are in memory at once, between the reader and the writer.
+const PAGE_BYTES: u64 = 4 << 20;
 const KEYS_PER_QUERY: usize = 500;
 
 pub type Visit<'a> = &'a mut dyn FnMut(Vec<Row>) -> Result<()>;
@@ -24,12 +27,14 @@ pub fn identity(table: &Table) -> Option<Vec<ColumnId>> {
 /// The rows that meet the table's filter. Each row has a cell for every column, and those that are not `read` are unset.
 pub fn scan(session: &mut dyn Reader, table: &Table, read: &[ColumnId], visit: Visit) -> Result<()> {
     let (engine, key) = (session.engine(), identity(table).unwrap_or_default());
-    let mut rest = table.clone();
+    let (mut rest, mut page) = (table.clone(), FEWEST_PAGE_ROWS);
     loop {
-        let limit = (!key.is_empty()).then_some(PAGE_ROWS);
+        let limit = (!key.is_empty()).then_some(page);
         let rows = fetch(session, table, read, &engine.select(&rest, &terms(engine, table, read), &key, limit))?;
         let last = rows.last().filter(|_| limit == Some(rows.len() as u64));
         let after = last.map(|row| engine.is_after(table, &key, row));
+        let latest = &rows[rows.len().saturating_sub(FEWEST_PAGE_ROWS as usize)..];
+        page = (PAGE_BYTES * FEWEST_PAGE_ROWS / memory_of(latest).max(1)).clamp(FEWEST_PAGE_ROWS, MOST_PAGE_ROWS);
         visit(rows)?;
         let Some(after) = after else { return Ok(()) };
         rest.storage.filter = Some(table.storage.filter.iter().fold(after, |after, own| format!("{own} AND {after}")));

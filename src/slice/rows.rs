@@ -10,6 +10,7 @@ use super::masks::Mask;
 use super::stand_ins::StandIns;
 use super::table_masker::{MOST_ATTEMPTS, TableMasker, is_alike};
 use super::{Secret, Selection, reading};
+use crate::core::background::in_background;
 use crate::core::batch::Batch;
 use crate::core::error::{Error, Result};
 use crate::core::random::{Fingerprints, fingerprint};
@@ -132,7 +133,8 @@ impl<'a> MaskedRows<'a> {
         let taken = |place: usize| self.taken.get(&(id, place)).cloned().unwrap_or_default();
         let mut entries: Vec<_> = table.masked_keys().map(|(place, key)| (key, taken(place))).collect();
         let (chosen, mut serial) = (&self.selection.tables[self.masker.counterparts[&id]], 0);
-        chosen.read(self.session, table.source, &mut |real| {
+        let read = |send: reading::Visit| chosen.read(self.session, table.source, send);
+        in_background(read, |real| {
             let mask = |(place, real): (usize, &Row)| table.row(real, serial + place as u64);
             let mut rows = real.par_iter().enumerate().map(mask).collect::<Result<Vec<_>>>()?;
             for (row, real) in rows.iter_mut().zip(&real) {

@@ -1,11 +1,10 @@
 //! Rows that come ready-made, as a slice's do.
 
-use std::sync::mpsc::sync_channel;
-
 use super::DatabaseSink;
 use super::batches::while_filling;
 use super::earlier_rows::{EarlierRows, as_stored, numbers, stored};
-use crate::core::batch::{Batch, RowRef};
+use crate::core::background::in_background;
+use crate::core::batch::RowRef;
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
 use crate::core::random::{ByFingerprint, fingerprint};
@@ -108,18 +107,21 @@ impl DatabaseSink<'_> {
                 .into_iter()
                 .filter(|own| program.tables[id].table.columns[*own].sequence.is_some());
             let mut last: Vec<_> = sequenced.map(|column| (column, None)).collect();
-            in_background(feed, id, &mut |batch| {
-                watcher.check_interruption()?;
-                let (table, mut rows) = (&program.tables[id].table, batch.rows());
-                watcher.advance(&table.name.to_string(), rows.len() as u64);
-                for (column, last) in &mut last {
-                    *last = table.columns[*column]
-                        .last_of(rows.iter().filter_map(|row| row.cell(*column).to_int()).chain(*last));
-                }
-                earlier[id].drop_present(self.writer, &program.tables[id], &mut rows)?;
-                loaded.tables[id].rows += rows.len() as u64;
-                self.write(id, &mut rows, members.len() == 1).map_err(|error| while_filling(table, error))
-            })?;
+            in_background(
+                |send| feed(id, send),
+                |batch| {
+                    watcher.check_interruption()?;
+                    let (table, mut rows) = (&program.tables[id].table, batch.rows());
+                    watcher.advance(&table.name.to_string(), rows.len() as u64);
+                    for (column, last) in &mut last {
+                        *last = table.columns[*column]
+                            .last_of(rows.iter().filter_map(|row| row.cell(*column).to_int()).chain(*last));
+                    }
+                    earlier[id].drop_present(self.writer, &program.tables[id], &mut rows)?;
+                    loaded.tables[id].rows += rows.len() as u64;
+                    self.write(id, &mut rows, members.len() == 1).map_err(|error| while_filling(table, error))
+                },
+            )?;
             let present = program.tables[id].count.rows.saturating_sub(loaded.tables[id].rows);
             loaded.tables[id].note = (present > 0).then(|| format!("{present} more are there already"));
             last_keys.push(last);
@@ -142,31 +144,23 @@ impl DatabaseSink<'_> {
         let plan = &self.program.tables[id];
         let numbers = numbers(plan);
         let Some(key) = plan.table.primary_key().filter(|_| !numbers.is_empty()) else { return Ok(()) };
-        in_background(feed, id, &mut |batch| {
-            let found = stored(self.writer, plan, &[&key[..], &numbers].concat(), &key, &batch.rows())?;
-            let found: ByFingerprint<_> =
-                found.iter().map(|row| (fingerprint(&row[..key.len()]), &row[key.len()..])).collect();
-            let update = |row: &RowRef| {
-                let hash = as_stored(plan, row, &key);
-                // A row that was there before ends as it was.
-                let real = || numbers.iter().map(|id| row.cell(*id).into_owned()).collect();
-                let wanted = numbers.iter().copied().zip(earlier.numbers.get(&hash).cloned().unwrap_or_else(real));
-                let changed = wanted.zip(*found.get(&hash)?).filter(|((_, wanted), now)| !wanted.is_same(now));
-                let cells: Vec<_> = changed.map(|(cell, _)| cell).collect();
-                (!cells.is_empty()).then(|| RowUpdate { row: row.to_row(), cells })
-            };
-            self.update(&plan.table, &key, &Vec::from_iter(batch.rows().iter().filter_map(update)))
-        })
+        in_background(
+            |send| feed(id, send),
+            |batch| {
+                let found = stored(self.writer, plan, &[&key[..], &numbers].concat(), &key, &batch.rows())?;
+                let found: ByFingerprint<_> =
+                    found.iter().map(|row| (fingerprint(&row[..key.len()]), &row[key.len()..])).collect();
+                let update = |row: &RowRef| {
+                    let hash = as_stored(plan, row, &key);
+                    // A row that was there before ends as it was.
+                    let real = || numbers.iter().map(|id| row.cell(*id).into_owned()).collect();
+                    let wanted = numbers.iter().copied().zip(earlier.numbers.get(&hash).cloned().unwrap_or_else(real));
+                    let changed = wanted.zip(*found.get(&hash)?).filter(|((_, wanted), now)| !wanted.is_same(now));
+                    let cells: Vec<_> = changed.map(|(cell, _)| cell).collect();
+                    (!cells.is_empty()).then(|| RowUpdate { row: row.to_row(), cells })
+                };
+                self.update(&plan.table, &key, &Vec::from_iter(batch.rows().iter().filter_map(update)))
+            },
+        )
     }
-}
-
-/// The next batch is read while one is written.
-fn in_background(feed: Feed, id: TableId, write: &mut dyn FnMut(Batch) -> Result<()>) -> Result<()> {
-    let (sender, receiver) = sync_channel(2);
-    std::thread::scope(|scope| {
-        let reading =
-            scope.spawn(move || feed(id, &mut |batch| sender.send(batch).map_err(|_| Error::fatal("stopped"))));
-        let written = receiver.into_iter().try_for_each(write);
-        written.and(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
 }
