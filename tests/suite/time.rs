@@ -212,3 +212,16 @@ fn a_lookup_row_that_one_owner_has_is_not_copied() {
     assert_eq!(target.column("SELECT kuerzel FROM tarife WHERE id < 4 ORDER BY id"), ["klein", "mittel", "gross"]);
     assert_eq!((target.count("tarife"), target.count("tarife WHERE kuerzel LIKE '%wolken%' OR preis = 7")), (4, 0));
 }
+
+#[test]
+fn a_day_that_is_added_twice_to_a_column_of_dates_is_a_warning() {
+    let sql = "CREATE TABLE visits (id integer PRIMARY KEY, created_on date NOT NULL);
+        WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 600)
+        INSERT INTO visits SELECT id, date('2025-11-01', (id / 10) || ' days') FROM n";
+    let source = Database::new(Engine::Sqlite, sql);
+    let target = source.lookalike("");
+    let advance = |now: &str| target.seed(&format!("--from {} --advance 1d --now {now}", source.url));
+    advance("2026-01-07").succeeds().never_says("already have");
+    advance("2026-01-08").succeeds().never_says("already have");
+    advance("2026-01-08").succeeds().says("already have rows in the time");
+}

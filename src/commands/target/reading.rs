@@ -158,8 +158,9 @@ fn overlap(target: &mut dyn Reader, inputs: &RunInputs) -> Result<Option<String>
         else {
             continue;
         };
-        let Some(start) = table.columns[id].ty.coerce_lossy(&scale.value(start as f64 / 1e6)) else { continue };
-        table.storage.filter = Some(target.engine().is_above(&table, id, &start));
+        // The stretch includes its start, which is all there is of one day in a column of dates.
+        let Some(before) = table.columns[id].ty.coerce_lossy(&scale.value(start as f64 / 1e6 - 1.0)) else { continue };
+        table.storage.filter = Some(target.engine().is_above(&table, id, &before));
         names.extend(db::has_rows(target, &table)?.then(|| table.name.to_string()));
     }
     Ok((!names.is_empty()).then(|| {
