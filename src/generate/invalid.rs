@@ -6,7 +6,7 @@ use crate::core::value::{Row, Value};
 use crate::dialect::Engine;
 use crate::plan::{Step, TablePlan};
 use crate::schema::{Check, ColumnId, ForeignKey, Type};
-use crate::solve::{Context, Verdict};
+use crate::solve::{Context, Verdict, static_domain};
 
 /// How many valid rows a constraint is tried on before it is given up.
 const TRIES: usize = 30;
@@ -211,6 +211,7 @@ impl Breaker<'_> {
             values.extend(lengths.map(resized).filter(|value| fails(value.clone())).take(2));
         }
         values.extend(crate::solve::Domain::of(&column.ty, false).listed.into_iter().flatten());
+        values.extend(static_domain(&self.plan.table, id, self.clock).listed.into_iter().flatten());
         values.extend(self.examples.iter().map(|example| example[id].clone()));
         let is_nested = matches!(column.ty, Type::Json | Type::Array(_));
         values.extend(["{}", "[]", "0"].map(Value::text).into_iter().filter(|_| is_nested).chain([Value::Null]));

@@ -105,3 +105,15 @@ fn a_cycle_and_a_copied_lookup_get_invalid_rows_too() {
         );
     }
 }
+
+#[test]
+fn a_check_is_broken_by_a_listed_value_that_no_valid_row_has() {
+    let source = Database::new(
+        Engine::Sqlite,
+        "CREATE TABLE loans (id integer PRIMARY KEY, state text NOT NULL CHECK (state IN ('out', 'back')), fine int NOT NULL,
+           CONSTRAINT is_settled CHECK (state = 'back' OR fine IS NULL))",
+    );
+    let folder = export(&source, "out", "--rows 9 --invalid 9");
+    let rows = std::fs::read_to_string(folder.join("invalid/loans.csv")).unwrap();
+    assert!(rows.lines().any(|row| row.contains(",out,") && row.ends_with("is_settled")), "{rows}");
+}
