@@ -47,8 +47,8 @@ make_certificates
 if [[ -z ${SEEDBED_TEST_POSTGRES:-} ]]; then
     start_postgres
     start_standby
-else
-    echo "Not running the standby test: it needs a throwaway server." >&2
+elif [[ -z ${SEEDBED_TEST_PRIMARY:-} || -z ${SEEDBED_TEST_STANDBY:-} ]]; then
+    echo "Not running the standby tests: SEEDBED_TEST_PRIMARY or SEEDBED_TEST_STANDBY is not set." >&2
     skipped+=(--skip hot_standby)
 fi
 [[ -n ${SEEDBED_TEST_MYSQL:-} ]] || start_mysql
