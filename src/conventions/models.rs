@@ -105,6 +105,8 @@ pub(super) fn guess(guesser: &mut Guesser, id: TableId) {
     }
     if is_rails(schema) {
         (0..table.columns.len()).for_each(|column| leave_serialized_empty(guesser, id, column));
+        let updated = guesser.named(id, "updated_at updated_on").filter(|own| guesser.is_open(id, *own, &[]));
+        updated.into_iter().for_each(|column| guesser.never_null(id, column, "Rails sets it with every save"));
     }
 }
 

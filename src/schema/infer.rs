@@ -28,7 +28,8 @@ pub fn references(
             let Some((_, stem)) = name.split_last().filter(|(last, stem)| *last == "id" && !stem.is_empty()) else {
                 continue;
             };
-            match (tag_column(table, stem), guesser.parent_by_name(id, column, stem)) {
+            let by_name = |stem: &[String]| guesser.parent_by_name(id, column, stem);
+            match (tag_column(table, stem), by_name(stem).or_else(|| by_name(&direction_first(table, stem)?))) {
                 (_, Some(parent)) => keys.extend(guesser.key(id, column, parent, None)),
                 (Some(tag), None) => polymorphic.push((id, column, tag)),
                 (None, None) => keys
@@ -147,6 +148,15 @@ impl<'a> Guesser<'a> {
         let key = ForeignKey { tag, ..ForeignKey::inferred(&self.schema.tables[child], column, parent, key[0]) };
         (is_alike && !theirs.is_migration_table()).then_some((child, key))
     }
+}
+
+/// `account_to` is `to_account` beside an `account_from_id`. Alone, as in `bill_to`, the first word is a verb.
+fn direction_first(table: &Table, stem: &[String]) -> Option<Vec<String>> {
+    let (last, start) = stem.split_last().filter(|(last, start)| among(last, "from to") && !start.is_empty())?;
+    let has = |end: &str| {
+        table.columns.iter().any(|own| words(&own.name).join("_") == format!("{}_{end}_id", start.join("_")))
+    };
+    (has("from") && has("to")).then(|| [std::slice::from_ref(last), start].concat())
 }
 
 fn may_refer(table: &Table, column: ColumnId) -> bool {

@@ -171,10 +171,12 @@ fn rails_finds_its_classes() {
         "CREATE TABLE ar_internal_metadata (key text PRIMARY KEY); CREATE TABLE users (id integer PRIMARY KEY, type text);
          CREATE TABLE terms (id integer PRIMARY KEY, type text NOT NULL);
          INSERT INTO terms VALUES (1, 'TicketUrgency'), (2, 'Colour');
-         CREATE TABLE tickets (id integer PRIMARY KEY, author_id int NOT NULL, urgency_id int NOT NULL, state text NOT NULL DEFAULT 'fresh')",
+         CREATE TABLE tickets (id integer PRIMARY KEY, author_id int NOT NULL, urgency_id int NOT NULL, state text NOT NULL DEFAULT 'fresh',
+           ticket_from_id int, ticket_to_id int, updated_at timestamp)",
         "--rows 30",
     );
     has_none(&database, &["users WHERE type IS NOT NULL", "terms WHERE type NOT IN ('TicketUrgency', 'Colour')"]);
+    has_none(&database, &["tickets WHERE updated_at IS NULL OR ticket_from_id NOT IN (SELECT id FROM tickets)"]);
     let joined = "tickets JOIN users u ON u.id = author_id JOIN terms t ON t.id = urgency_id";
     assert_eq!(database.count(&format!("{joined} WHERE t.type = 'TicketUrgency' AND state = 'fresh'")), 30);
 }
