@@ -1,7 +1,7 @@
 //! Adding a few rows to large tables at a cost that goes with the new rows.
 
 use super::{Layout, Link, Program, TablePlan};
-use crate::schema::TableId;
+use crate::schema::{TableId, UniqueKey};
 
 /// A table with more rows is not read whole, where that can be helped.
 pub const LARGE: u64 = 20_000;
@@ -47,7 +47,12 @@ impl Program {
     /// Whether the indexes are asked about the new rows' entries, in place of reading all the old ones.
     pub fn probes_keys(&self, id: TableId) -> bool {
         let plan = &self.tables[id];
+        // In a crowded key, the few free entries are found only by knowing all the others.
+        let is_roomy = |key: &UniqueKey| {
+            key.columns().iter().map(|own| plan.values(*own)).fold(1, u64::saturating_mul) / 2 > plan.existing
+        };
         plan.existing > LARGE.max(50 * plan.count.rows)
+            && plan.table.keys.iter().all(is_roomy)
             && self.advance.is_none()
             && !self.is_in_cycle(id)
             && plan.table.exclusions.is_empty()

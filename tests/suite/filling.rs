@@ -55,6 +55,19 @@ fn a_second_run_appends_and_the_application_can_still_insert() {
 }
 
 #[test]
+fn a_few_rows_fit_into_a_large_table_whose_key_is_nearly_full() {
+    let seats = Database::new(
+        Engine::MySql,
+        &format!(
+            "CREATE TABLE seats (id int PRIMARY KEY, code smallint unsigned NOT NULL UNIQUE); {}",
+            crate::support::insert("seats", (9..65_536).map(|id| format!("{id}, {id}")))
+        ),
+    );
+    seats.seed("--rows seats=3 --sample 1000").succeeds();
+    assert_eq!(seats.count("seats WHERE code < 9"), 3);
+}
+
+#[test]
 fn a_self_reference_forms_a_tree() {
     for engine in ENGINES {
         let staff = Database::new(
