@@ -76,10 +76,13 @@ fn unique_key(table: &Table, item: &Clause) -> Option<UniqueKey> {
     let part = |part: &Clause| match part.bracketed(0) {
         Some(formula) => Some(scope.parse(&formula.text()).through(Function::Fold)),
         None => {
-            let whole = scope.key_part(table.column(&part.name(0)?)?);
+            let column = table.column(&part.name(0)?)?;
             let prefix = part.bracketed(1).and_then(|length| length.text().parse().ok());
-            Some(prefix.into_iter().fold(whole, |whole, length| {
-                Expr::Call(Function::Left, vec![whole, Expr::Literal(Value::Int(length))])
+            // A prefix may end in a space where the whole text does not.
+            let is_padded = matches!(&table.columns[column].ty, Type::Text(text) if text.ignores_trailing_spaces);
+            Some(prefix.into_iter().fold(scope.key_part(column), |whole, length| {
+                let prefix = Expr::Call(Function::Left, vec![whole, Expr::Literal(Value::Int(length))]);
+                if is_padded { prefix.through(Function::Unpad) } else { prefix }
             }))
         }
     };
