@@ -24,6 +24,7 @@ pub use location::Location;
 use location::Place;
 pub use reading::{
     count, count_roughly, has_rows, is_indexed, last_key, memory_of, read_columns, read_matching, view_definition,
+    whole_primary_key,
 };
 pub use reservation::{KeyRequest, KeyRun};
 pub use sampler::{RowSource, Sample, Sampler};

@@ -26,6 +26,15 @@ pub fn has_rows(session: &mut dyn Reader, table: &Table) -> Result<bool> {
     Ok(!query(session, table, &sql)?.is_empty())
 }
 
+/// None if it holds a NULL, which SQLite allows and no comparison finds.
+pub fn whole_primary_key(session: &mut dyn Reader, table: &Table) -> Result<Option<Vec<ColumnId>>> {
+    let key = table.primary_key();
+    let Some(columns) = key.as_ref().filter(|_| table.storage.is_loosely_typed) else { return Ok(key) };
+    let mut unkeyed = table.clone();
+    unkeyed.storage.filter = Some(session.engine().has_null(table, columns));
+    Ok(if has_rows(session, &unkeyed)? { None } else { key })
+}
+
 /// The highest key, or the lowest if the column counts down.
 pub fn last_key(session: &mut dyn Reader, table: &Table, column: ColumnId) -> Result<Option<i64>> {
     let term = session.engine().last_key(&table.columns[column]);

@@ -17,7 +17,7 @@ impl Engine {
     pub fn decode(self, column: &Column, raw: Value) -> Value {
         match self {
             Self::Postgres => postgres::sample::decode(column, raw),
-            Self::MySql => column.ty.store(&raw).unwrap_or(raw),
+            Self::MySql => mysql::sample::decode(column, raw),
             Self::Sqlite => sqlite::sample::decode(column, raw),
         }
     }

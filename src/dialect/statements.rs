@@ -1,7 +1,7 @@
 //! SQL that every engine shares, built by pure functions.
 
 use crate::core::value::{Record, Row, Value};
-use crate::dialect::Engine;
+use crate::dialect::{Engine, mysql};
 use crate::schema::{Column, ColumnId, ForeignKey, Schema, Table, TableName};
 
 /// Well below the smallest default limit on a statement, which is MySQL's 4 MB.
@@ -20,6 +20,11 @@ impl Engine {
 
     pub fn is_above(self, table: &Table, column: ColumnId, value: &Value) -> String {
         format!("{} > {}", self.quote_columns(table, &[column]), self.literal(value))
+    }
+
+    pub fn has_null(self, table: &Table, columns: &[ColumnId]) -> String {
+        let tests = columns.iter().map(|id| format!("{} IS NULL", self.quote_columns(table, &[*id])));
+        format!("({})", tests.collect::<Vec<_>>().join(" OR "))
     }
 
     pub fn has_label(self, table: &Table, column: ColumnId, label: &str) -> String {
@@ -107,6 +112,10 @@ impl Engine {
 
     /// A key may have more values than there are `columns`.
     fn is_among(self, table: &Table, columns: &[ColumnId], keys: &[&Row]) -> String {
+        if let Some(condition) = (self == Self::MySql).then(|| mysql::sample::is_among(table, columns, keys)).flatten()
+        {
+            return condition;
+        }
         let tuple =
             |key: &&Row| key[..columns.len()].iter().map(|value| self.literal(value)).collect::<Vec<_>>().join(", ");
         let tuples: Vec<_> =

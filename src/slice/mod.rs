@@ -11,6 +11,7 @@ mod selection;
 mod shifting;
 mod stand_ins;
 mod table_masker;
+mod table_selection;
 
 pub use self::rows::MaskedRows;
 pub use self::secret::Secret;

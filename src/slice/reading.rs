@@ -2,7 +2,7 @@
 
 use crate::core::error::Result;
 use crate::core::value::{Row, Value};
-use crate::db::{Reader, memory_of};
+use crate::db::{Reader, memory_of, whole_primary_key};
 use crate::dialect::Engine;
 use crate::schema::{Column, ColumnId, Table, Type};
 
@@ -15,18 +15,18 @@ const KEYS_PER_QUERY: usize = 500;
 pub type Visit<'a> = &'a mut dyn FnMut(Vec<Row>) -> Result<()>;
 
 /// A key by which a row can be found again. Times and fractions may not survive being written as a literal.
-pub fn identity(table: &Table) -> Option<Vec<ColumnId>> {
+pub fn identity(session: &mut dyn Reader, table: &Table) -> Result<Option<Vec<ColumnId>>> {
     let is_exact = |id: &ColumnId| {
         let own = &table.columns[*id];
         (own.ty.is_whole_number() || own.ty.is_text() || matches!(own.ty, Type::Uuid | Type::Bytes { .. }))
             || (own.ty.is_moment() && !table.storage.is_loosely_typed)
     };
-    table.primary_key().filter(|key| key.iter().all(is_exact))
+    Ok(whole_primary_key(session, table)?.filter(|key| key.iter().all(is_exact)))
 }
 
 /// The rows that meet the table's filter. Each row has a cell for every column, and those that are not `read` are unset.
 pub fn scan(session: &mut dyn Reader, table: &Table, read: &[ColumnId], visit: Visit) -> Result<()> {
-    let (engine, key) = (session.engine(), identity(table).unwrap_or_default());
+    let (engine, key) = (session.engine(), identity(session, table)?.unwrap_or_default());
     let (mut rest, mut page) = (table.clone(), FEWEST_PAGE_ROWS);
     loop {
         let limit = (!key.is_empty()).then_some(page);
@@ -50,12 +50,13 @@ pub fn matching(
     visit: Visit,
 ) -> Result<()> {
     // A value that the column cannot hold would be an error, which ends a PostgreSQL snapshot.
-    let fits = |key: &&Row| {
-        key.iter()
-            .zip(columns)
-            .all(|(value, id)| table.storage.is_loosely_typed || table.columns[*id].ty.store(value).is_some())
+    let engine = session.engine();
+    let fits = |(value, id): (&Value, &ColumnId)| {
+        let column = &table.columns[*id];
+        let is_read_so = || value.as_str().is_none() && engine.decode(column, Value::text(value.to_string())) == *value;
+        table.storage.is_loosely_typed || column.ty.store(value).is_some() || is_read_so()
     };
-    let (engine, keys) = (session.engine(), Vec::from_iter(keys.iter().filter(fits)));
+    let keys = Vec::from_iter(keys.iter().filter(|key| key.iter().zip(columns).all(fits)));
     for keys in keys.chunks(KEYS_PER_QUERY) {
         let sql = engine.select_matching(table, &terms(engine, table, read), columns, keys, u32::MAX.into());
         visit(fetch(session, table, read, &sql)?)?;

@@ -84,11 +84,11 @@ impl<'a> MaskedRows<'a> {
         Ok(Self { session, selection, masker, taken: HashMap::new() })
     }
 
-    /// No stand-in will clash with a row that the target keeps.
+    /// No stand-in will clash with a row that the target keeps. An equal primary key is no clash, but the same row.
     pub fn avoid_rows_of(&mut self, target: &mut dyn Reader, program: &Program) -> Result<()> {
         let kept = program.filled().filter(|id| program.tables[*id].existing > 0);
         for table in kept.filter_map(|id| self.masker.table(program, id)) {
-            for (place, key) in table.masked_keys() {
+            for (place, key) in table.masked_keys().filter(|(_, key)| !key.is_primary) {
                 let mut taken = Fingerprints::default();
                 reading::scan(target, &table.plan.table, &read_for(&table.plan.table, key), &mut |rows| {
                     taken.extend(rows.iter().filter_map(|row| entry(key, row, table.clock)));

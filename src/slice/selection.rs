@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use super::reading::{self, Visit};
+use super::reading;
+use super::table_selection::{TableSelection, cells};
 use crate::core::error::{Error, Result};
 use crate::core::progress::Watcher;
 use crate::core::random::{Fingerprints, fingerprint};
@@ -40,18 +41,6 @@ pub struct Selection {
     pub warnings: Vec<String>,
 }
 
-#[derive(Default)]
-pub struct TableSelection {
-    pub count: u64,
-    /// How its first row came in.
-    pub path: Option<String>,
-    is_whole: bool,
-    /// The rows' keys. In a table without a key that they could be found by, the whole rows.
-    rows: Vec<Row>,
-    /// How many rows with each hash it has, which is more than one only without a key.
-    seen: HashMap<u64, u32>,
-}
-
 /// Some rows that were just taken, with the columns that keys read; or else a whole table.
 struct Arrival {
     table: TableId,
@@ -72,8 +61,12 @@ struct Walk<'a> {
 
 impl Selection {
     pub fn find(session: &mut dyn Reader, schema: &Schema, scope: &SliceScope, watcher: &dyn Watcher) -> Result<Self> {
-        let selection =
-            Self { tables: schema.tables.iter().map(|_| TableSelection::default()).collect(), warnings: Vec::new() };
+        let empty = |(id, table): (TableId, &Table)| {
+            let key = if scope.skipped.contains(&id) { None } else { reading::identity(session, table)? };
+            Ok(TableSelection::new(key))
+        };
+        let tables = schema.tables.iter().enumerate().map(empty).collect::<Result<_>>()?;
+        let selection = Self { tables, warnings: Vec::new() };
         let (waiting, wanted, checked_indexes) = Default::default();
         let mut walk = Walk { session, schema, scope, selection, waiting, wanted, checked_indexes };
         scope.starts.iter().try_for_each(|start| walk.start(start))?;
@@ -94,38 +87,6 @@ impl Selection {
     }
 }
 
-impl TableSelection {
-    /// Every column of its rows, batch by batch.
-    pub(super) fn read(&self, session: &mut dyn Reader, table: &Table, visit: Visit) -> Result<()> {
-        let all = Vec::from_iter(0..table.columns.len());
-        match reading::identity(table) {
-            _ if self.is_whole => reading::scan(session, table, &all, visit),
-            Some(key) => reading::matching(session, table, &all, (&key, &self.rows), visit),
-            None => self.rows.chunks(10_000).try_for_each(|rows| visit(rows.to_vec())),
-        }
-    }
-
-    /// Returns those that are new.
-    fn add(&mut self, table: &Table, mut rows: Vec<Row>, path: &str) -> Vec<Row> {
-        let (key, mut met) = (reading::identity(table), HashMap::<u64, u32>::new());
-        let own = |row: &Row| key.as_ref().map_or_else(|| row.clone(), |key| cells(row, key));
-        rows.retain(|row| {
-            let hash = fingerprint(own(row));
-            let (met, seen) = (met.entry(hash).or_default(), self.seen.entry(hash).or_default());
-            *met += 1;
-            *met > std::mem::replace(seen, (*met).max(*seen))
-        });
-        self.rows.extend(rows.iter().map(own));
-        self.count = self.rows.len() as u64;
-        self.path = self.path.take().or_else(|| (!rows.is_empty()).then(|| path.into()));
-        rows
-    }
-}
-
-fn cells(row: &Row, columns: &[ColumnId]) -> Row {
-    columns.iter().map(|id| row[*id].clone()).collect()
-}
-
 fn gather(found: &mut Vec<Row>) -> impl FnMut(Vec<Row>) -> Result<()> {
     |rows| {
         found.extend(rows);
@@ -138,7 +99,7 @@ impl Walk<'_> {
     fn read_columns(&self, id: TableId) -> Vec<ColumnId> {
         let table = &self.schema.tables[id];
         let referenced = self.schema.referrers(id).flat_map(|(_, key)| key.parent_columns.clone());
-        let own = reading::identity(table).unwrap_or_else(|| (0..table.columns.len()).collect());
+        let own = self.selection.tables[id].key.clone().unwrap_or_else(|| (0..table.columns.len()).collect());
         BTreeSet::from_iter(referenced.chain(own).chain(table.foreign_keys.iter().flat_map(ForeignKey::written)))
             .into_iter()
             .collect()
@@ -161,7 +122,8 @@ impl Walk<'_> {
             Amount::Share(share) => (None, *share),
         };
         let (table, read) = (self.filtered(*id, condition), self.read_columns(*id));
-        let (key, mut found, mut least) = (reading::identity(&table).unwrap_or(read.clone()), Vec::new(), None);
+        let (key, mut found, mut least) =
+            (self.selection.tables[*id].key.clone().unwrap_or(read.clone()), Vec::new(), None);
         let point = |row: &Row| row.fingerprint(&key) as f64 / u64::MAX as f64;
         if share >= 1.0 && table.storage.filter.is_none() {
             self.take_whole(*id, "--start", true)?;
@@ -185,15 +147,14 @@ impl Walk<'_> {
     }
 
     fn take(&mut self, id: TableId, rows: Vec<Row>, path: &str, brings_children: bool) {
-        let rows = self.selection.tables[id].add(&self.schema.tables[id], rows, path);
+        let rows = self.selection.tables[id].add(rows, path);
         self.waiting.extend((!rows.is_empty()).then_some(Arrival { table: id, rows: Some(rows), brings_children }));
     }
 
     fn take_whole(&mut self, id: TableId, path: &str, brings_children: bool) -> Result<()> {
         if self.takes_rows(id) {
             let count = db::count(self.session, &self.schema.tables[id])?;
-            self.selection.tables[id] =
-                TableSelection { count, path: Some(path.into()), is_whole: true, ..Default::default() };
+            self.selection.tables[id].take_whole(count, path);
             self.waiting.push_back(Arrival { table: id, rows: None, brings_children });
         }
         Ok(())
@@ -284,6 +245,8 @@ impl Walk<'_> {
                     (&key.parent_columns, &keys),
                     &mut gather(&mut found),
                 )?;
+                let mut seen = Fingerprints::default();
+                found.retain(|row| seen.insert(fingerprint(cells(row, &key.parent_columns))));
                 self.take(key.parent, found, &self.path(key.id.table, "needed by", key), false);
                 has_asked = true;
             }

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use super::masks::Mask;
 use super::rows::Masker;
 use crate::core::error::{Error, Result};
+use crate::core::value::calendar::DAY;
 use crate::core::value::{Row, Value};
 use crate::generate::StatedValues;
 use crate::plan::{Step, TablePlan};
 use crate::privacy::PrivacyFilter;
-use crate::schema::{ColumnId, Table, UniqueKey};
+use crate::schema::{ColumnId, Table, Type, UniqueKey};
 
 pub const MOST_ATTEMPTS: u64 = 60;
 
@@ -51,6 +52,7 @@ impl TableMasker<'_> {
     }
 
     pub fn row(&self, real: &Row, serial: u64) -> Result<Row> {
+        self.check_ranges(real)?;
         let mut row: Row = (0..self.columns.len()).map(|column| self.cell(real, column, 0)).collect();
         self.remask(
             &mut row,
@@ -84,6 +86,27 @@ impl TableMasker<'_> {
             self.remask(&mut row, real, columns, serial, attempt);
         }
         Ok(row)
+    }
+
+    /// Refuses what the target would take as another value, and not reject.
+    fn check_ranges(&self, real: &Row) -> Result<()> {
+        let is_changed = |&(column, own): &(ColumnId, ColumnId)| match (&self.plan.table.columns[column].ty, &real[own])
+        {
+            (Type::Time, Value::Time(micros)) => !(0..DAY).contains(micros),
+            (Type::Int { .. }, Value::Decimal(number)) => {
+                self.plan.table.storage.is_loosely_typed && i64::try_from(*number).is_err()
+            }
+            _ => false,
+        };
+        let pairs = self.columns.iter().enumerate().filter_map(|(column, own)| Some((column, own.as_ref()?.0)));
+        let Some((column, _)) = pairs.filter(|(column, _)| !self.is_stated(*column)).find(is_changed) else {
+            return Ok(());
+        };
+        let (table, column) = (&self.plan.table.name, &self.plan.table.columns[column]);
+        Err(Error::fatal(format!(
+            "{table}.{} has a value beyond the range of the target's {}. Create the table with a type that holds it, such as text",
+            column.name, column.declared
+        )))
     }
 
     fn cell(&self, real: &Row, column: ColumnId, attempt: u64) -> Value {

@@ -255,3 +255,84 @@ fn undeclared_keys_are_followed_or_cut_and_only_brings_parents() {
     let target = sliced(Engine::Sqlite, &source, "posts: id = 1", &["--skip", "users"], "a");
     assert_eq!(target.count("posts WHERE user_id IS NULL AND approved_by IS NULL"), 1);
 }
+
+const TENANTS: &str = "CREATE TABLE tenants (id int PRIMARY KEY); INSERT INTO tenants VALUES (1), (2);";
+const TENANT: &str = "tenant_id int NOT NULL, FOREIGN KEY (tenant_id) REFERENCES tenants (id)";
+
+#[test]
+fn rows_with_awkward_primary_keys_come_once_however_often_they_are_sliced() {
+    let with_null = Vec::from_iter((0..120).map(|own| format!("{}, {own}, 1", if own < 60 { "NULL" } else { "7" })));
+    let cases = [
+        (Engine::Postgres, "code varchar(12) PRIMARY KEY", "", "'AB-1234', 1), ('CD-5678', 1".into(), 2),
+        (Engine::Postgres, "full_name text PRIMARY KEY", "", "'Ann Lee', 1), ('Bo Ek', 1".into(), 2),
+        (
+            Engine::MySql,
+            "n int, word varchar(9) CHARACTER SET latin1",
+            ", PRIMARY KEY (n, word)",
+            "1, 'Bär', 1), (1, 'Öl', 1".into(),
+            2,
+        ),
+        (
+            Engine::MySql,
+            "id bigint unsigned PRIMARY KEY",
+            "",
+            "5, 1), (18446744073709551614, 1), (18446744073709551615, 2".into(),
+            2,
+        ),
+        (Engine::MySql, "bits bit(16) PRIMARY KEY", "", "1, 1), (300, 1".into(), 2),
+        (
+            Engine::Sqlite,
+            "code text COLLATE NOCASE",
+            ", PRIMARY KEY (code COLLATE BINARY)",
+            "'abc', 1), ('ABC', 2".into(),
+            1,
+        ),
+        (Engine::Sqlite, "a int, b int", ", PRIMARY KEY (a, b)", with_null.join("), ("), 120),
+    ];
+    for (engine, columns, key, rows, count) in cases {
+        let sql =
+            format!("{TENANTS} CREATE TABLE things ({columns}, {TENANT}{key}); INSERT INTO things VALUES ({rows})");
+        let source = Database::new(engine, &sql);
+        let target = sliced(engine, &source, "tenants: id = 1", &[], "a");
+        assert_eq!([target.count("things"), target.count("things WHERE tenant_id = 1")], [count; 2], "{columns}");
+        slice(&target.url, &source, "things: 100%", &[], "a").succeeds();
+        assert_eq!(target.count("things"), source.count("things"), "{columns}");
+    }
+}
+
+#[test]
+fn a_parent_comes_once_however_its_children_spell_its_key() {
+    let source = Database::new(
+        Engine::Sqlite,
+        "CREATE TABLE parts (code text COLLATE NOCASE PRIMARY KEY, price int);
+         CREATE TABLE stock (id int PRIMARY KEY, code text NOT NULL REFERENCES parts);
+         WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 600) INSERT INTO parts SELECT 'abc' || id, id FROM n;
+         INSERT INTO stock SELECT price, code FROM parts UNION ALL SELECT 1000 + price, upper(code) FROM parts;
+         CREATE TABLE currencies (code text COLLATE NOCASE PRIMARY KEY); INSERT INTO currencies VALUES ('EUR');
+         ALTER TABLE stock ADD currency text REFERENCES currencies; UPDATE stock SET currency = 'eur'",
+    );
+    let target = sliced(Engine::Sqlite, &source, "stock: id > 0", &[], "a");
+    assert_eq!([target.count("parts"), target.count("stock"), target.orphans()], [600, 1200, 0]);
+}
+
+#[test]
+fn stand_ins_are_unique_in_a_prefix_that_ends_in_a_space() {
+    let rows = insert("docs", (0..3000).map(|id| format!("{id}, 'Zq{id:07} Workshop agenda'")));
+    let sql =
+        format!("CREATE TABLE docs (id int PRIMARY KEY, title varchar(200) NOT NULL, UNIQUE (title(10))); {rows}");
+    let source = Database::new(Engine::MySql, &sql);
+    for engine in ENGINES {
+        assert_eq!(sliced(engine, &source, "docs: 100%", &[], "a").count("docs"), 3000);
+    }
+}
+
+#[test]
+fn a_value_that_another_engine_would_change_is_refused() {
+    for (engine, ty, value) in
+        [(Engine::Postgres, "time", "'30:00:00'"), (Engine::Sqlite, "bigint unsigned", "12345678901234567891")]
+    {
+        let sql = format!("CREATE TABLE runs (id int PRIMARY KEY, total {ty}); INSERT INTO runs VALUES (1, {value})");
+        let (source, target) = (Database::new(Engine::MySql, &sql), Database::new(engine, ""));
+        slice(&target.url, &source, "runs: 100%", &["--create"], "a").exits(1).says("runs.total has a value beyond");
+    }
+}

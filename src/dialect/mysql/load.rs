@@ -16,7 +16,7 @@ pub fn inserts(table: &Table, columns: &[ColumnId], rows: &[RowRef]) -> Vec<Stri
     multi_row(&head(table, columns), rows.iter().map(|row| tuple(row, columns, literal)))
 }
 
-fn literal(column: &Column, value: &Value) -> String {
+pub(super) fn literal(column: &Column, value: &Value) -> String {
     match (&column.ty, value) {
         (Type::Written(Notation::Bits { .. }), Value::Text(_)) => format!("b{}", ENGINE.literal(value)),
         (Type::Written(Notation::Geometry { srid, .. }), Value::Text(text)) => {

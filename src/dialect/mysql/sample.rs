@@ -1,8 +1,10 @@
 //! Reading columns and samples.
 
+use super::load::literal;
+use crate::core::value::{Row, Value};
 use crate::dialect::mysql::ENGINE;
 use crate::dialect::user_sql::filter_after;
-use crate::schema::{Column, Notation, Table, Type};
+use crate::schema::{Column, ColumnId, Notation, Table, Type};
 
 pub fn term(column: &Column, limit: Option<usize>) -> String {
     let name = ENGINE.quote(&column.name);
@@ -13,6 +15,28 @@ pub fn term(column: &Column, limit: Option<usize>) -> String {
         (Type::Text(_) | Type::Bytes { .. } | Type::Json, Some(limit)) => format!("LEFT({name}, {limit})"),
         _ => name,
     }
+}
+
+/// The upper half of BIGINT UNSIGNED stays a number, though it is beyond seedbed's integers.
+pub fn decode(column: &Column, raw: Value) -> Value {
+    let large = || {
+        raw.as_str().filter(|_| column.ty.is_whole_number())?.parse().ok().map(|own: u64| Value::Decimal(own.into()))
+    };
+    column.ty.store(&raw).or_else(large).unwrap_or(raw)
+}
+
+/// None where a plain IN list finds the keys. That would misread a BIT, and MariaDB does not convert the texts of a
+/// list of rows to their column's character set.
+pub fn is_among(table: &Table, columns: &[ColumnId], keys: &[&Row]) -> Option<String> {
+    let is_missed = |id: &ColumnId| match &table.columns[*id].ty {
+        Type::Text(text) => text.narrow && columns.len() > 1,
+        other => matches!(other, Type::Written(Notation::Bits { .. })),
+    };
+    let equals = |(id, value): (&ColumnId, &Value)| {
+        format!("{} = {}", ENGINE.quote_columns(table, &[*id]), literal(&table.columns[*id], value))
+    };
+    let is_key = |key: &&Row| columns.iter().zip(*key).map(equals).collect::<Vec<_>>().join(" AND ");
+    columns.iter().any(is_missed).then(|| format!("({})", keys.iter().map(is_key).collect::<Vec<_>>().join(" OR ")))
 }
 
 pub fn query(table: &Table, terms: &str, share: f64) -> String {

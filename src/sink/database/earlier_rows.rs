@@ -10,6 +10,7 @@ use crate::schema::ColumnId;
 
 #[derive(Default)]
 pub struct EarlierRows {
+    key: Option<Vec<ColumnId>>,
     /// By primary key, each row's [`numbers`].
     pub numbers: ByFingerprint<Row>,
     /// Without a primary key, how many rows there are with each content.
@@ -26,8 +27,8 @@ pub fn numbers(plan: &TablePlan) -> Vec<ColumnId> {
 impl EarlierRows {
     /// A table with a key is read only where triggers may change it.
     pub fn read(writer: &mut dyn Writer, plan: &TablePlan, has_triggers: bool) -> Result<Self> {
-        let mut earlier = Self::default();
-        match plan.table.primary_key() {
+        let mut earlier = Self { key: db::whole_primary_key(writer, &plan.table)?, ..Self::default() };
+        match earlier.key.clone() {
             _ if plan.existing == 0 => {}
             Some(key) if has_triggers => {
                 for mut row in db::read_columns(writer, &plan.table, &[key.clone(), numbers(plan)].concat(), None)? {
@@ -49,7 +50,7 @@ impl EarlierRows {
     pub fn delete_rows_of_triggers(&self, writer: &mut dyn Writer, plan: &TablePlan) -> Result<()> {
         let (engine, table) = (writer.engine(), &mut plan.table.clone());
         table.storage.filter = engine.is_written_here();
-        match table.primary_key() {
+        match self.key.clone() {
             None if plan.existing == 0 && db::has_rows(writer, table)? => writer.execute(&engine.delete_all(table)),
             Some(key) => {
                 let mut added = db::read_columns(writer, table, &key, None)?;
@@ -62,7 +63,7 @@ impl EarlierRows {
 
     /// Leaves out each row whose key the table has, such as a lookup's that a migration made. Without a key, the whole row is compared.
     pub fn drop_present(&mut self, writer: &mut dyn Writer, plan: &TablePlan, rows: &mut Vec<RowRef>) -> Result<()> {
-        match plan.table.primary_key() {
+        match self.key.clone() {
             _ if plan.existing == 0 => {}
             Some(key) => {
                 let present: Fingerprints = stored(writer, plan, &key, &key, rows)?.iter().map(fingerprint).collect();

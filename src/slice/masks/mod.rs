@@ -55,12 +55,13 @@ impl Mask {
             own => own,
         };
         let is_login = policy.item.is_some_and(|item| item.name == "username");
+        let is_in_primary = table.keys.iter().any(|key| key.is_primary && key.columns().contains(&id));
         Self {
             treatment,
             name: column.name.clone(),
             ty: column.ty.clone(),
             item: policy.item,
-            is_code: is_referenced || (policy.is_identifier && !is_login),
+            is_code: is_referenced || ((policy.is_identifier || is_in_primary) && !is_login),
             is_dated: !samples.is_empty()
                 && samples.iter().all(|value| value.micros().is_some() || value.as_str() == Some("")),
             checks: table
@@ -113,7 +114,7 @@ impl Mask {
                     self.ty.coerce_lossy(&moved).unwrap_or(moved)
                 }
             }
-            _ if self.common.values.contains(&text()) => value.clone(),
+            _ if self.is_common(&text()) => value.clone(),
             Value::Text(own) if own.trim().is_empty() && ty.is_text() => value.clone(),
             Value::Text(_) if ty.is_text() && value.micros().is_some() => {
                 let moved = (!self.is_dated).then(|| shifted(value, Measure::Birth, address().stream().unit()));
@@ -141,6 +142,13 @@ impl Mask {
                 .filter(Value::is_present)
                 .unwrap_or_default(),
         }
+    }
+
+    /// A key that passes must do so in any letter case that refers to it.
+    fn is_common(&self, text: &str) -> bool {
+        let is_folded = self.is_code && matches!(&self.ty, Type::Text(own) if own.folded);
+        self.common.values.contains(text)
+            || is_folded && self.common.values.iter().any(|own| own.eq_ignore_ascii_case(text))
     }
 
     fn document(&self, value: &Value) -> Option<Json> {
@@ -173,7 +181,10 @@ impl Mask {
                     .common
                     .prefixes
                     .iter()
-                    .filter(|own| text.len() > own.len() && text.starts_with(*own))
+                    .filter(|own| {
+                        text.len() > own.len()
+                            && text.get(..own.len()).is_some_and(|start| start.eq_ignore_ascii_case(own))
+                    })
                     .map(String::len)
                     .max();
                 let (prefix, rest) = text.split_at(prefix.unwrap_or(0));
