@@ -112,7 +112,7 @@ impl UniqueEnforcer {
             let Err(place) = self.insert(&row, builder.context, &waived) else { return Ok(row) };
             let index = self.keys[place].index;
             let key = &builder.plan.keys[index];
-            let variables = variables(&builder, key);
+            let variables = variables(&builder, key, tries < TRIES_BEFORE_WALK);
             // A key that is not declared gives way before the run does.
             let is_declared = index < table.keys.len();
             if !is_declared && (variables.is_empty() || tries >= TRIES_BEFORE_NULL) {
@@ -230,7 +230,7 @@ impl UniqueEnforcer {
 }
 
 /// One column of each variable that the key reads, the cheapest to change first and the owner last.
-fn variables(builder: &RowBuilder, key: &UniqueKey) -> Vec<ColumnId> {
+fn variables(builder: &RowBuilder, key: &UniqueKey, spares_totals: bool) -> Vec<ColumnId> {
     let (plan, mut columns) = (builder.plan, key.columns());
     for computed in plan.computed().rev() {
         if columns.contains(&computed) {
@@ -241,6 +241,12 @@ fn variables(builder: &RowBuilder, key: &UniqueKey) -> Vec<ColumnId> {
     let types = &builder.plan.table.columns;
     variables.sort_by_key(|id| (builder.links_of(*id).first().map(std::cmp::Reverse), !types[*id].ty.is_text(), *id));
     variables.dedup();
+    // A column that waits for a total differs from pass to pass, so it must not move the rows that are added up.
+    let is_late =
+        |id: &ColumnId| plan.columns[*id].learned.as_ref().is_some_and(|own| own.is_late && own.rule.is_none());
+    if spares_totals && variables.iter().any(is_late) {
+        variables.retain(is_late);
+    }
     variables
 }
 
@@ -286,9 +292,14 @@ fn vary(variables: &[ColumnId], effort: Effort, builder: &RowBuilder, row: &mut 
             || !builder.plan.table.columns[variables[0]].ty.is_text();
         let may_stay_close =
             tries > PLAIN_TRIES && (tries < if leads { TRIES_BEFORE_WALK } else { MOST_TRIES * 3 / 4 } || !is_declared);
+        let is_label = |value: &Value| planned.content().is_some_and(|content| content.has_label(value));
+        // A made-up text is always free, so it would soon stand where the application expects one of its labels.
+        let keeps_label = variables.len() > 1 && tries < TRIES_BEFORE_NULL && is_label(&row[id]);
+        let may_stay_close = may_stay_close || keeps_label && tries > PLAIN_TRIES;
         row[id] = match may_stay_close.then(|| builder.cell(id).neighbour(row, tries, stream)).flatten() {
             Some(neighbour) => neighbour,
-            None if tries <= patience => drawn,
+            None if keeps_label && !is_label(&drawn) => continue,
+            None if tries <= patience || keeps_label => drawn,
             None if !is_declared && !matches!(drawn, Value::Text(_)) => drawn,
             None => stretched(builder, id, drawn, tries - patience, stream),
         };

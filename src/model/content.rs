@@ -138,6 +138,13 @@ impl Content {
         self.levels.iter().find(|level| !matches!(level, Level::StandIn(_)) && level.value() == Some(value))?.public()
     }
 
+    /// Whether the column is mostly a few listed texts, and this is one of them.
+    pub fn has_label(&self, value: &Value) -> bool {
+        value.as_str().is_some()
+            && self.levels.iter().any(|level| level.value() == Some(value))
+            && self.share(|level| *level == Level::Other) <= 0.5
+    }
+
     pub fn share(&self, test: impl Fn(&Level) -> bool) -> f64 {
         self.odds.share(|level| test(&self.levels[level as usize]))
     }

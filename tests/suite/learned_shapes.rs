@@ -91,3 +91,17 @@ insert("clubs", (1..=12).map(|n| n.to_string())), insert("seasons", (0..720).map
     let made = source.lookalike("--rows seasons=1500");
     assert_eq!(made.count("seasons WHERE year BETWEEN 1940 AND 2020"), 1500);
 }
+
+#[test]
+fn a_crowded_key_moves_a_row_to_another_parent_before_it_invents_a_label() {
+    let rounds = ["final", "semifinal", "opener", "replay"];
+    let games = (0..400).filter(|game| game % 9 > 0);
+    let rows = [
+        insert("clubs", (0..1000).map(|club| format!("{}, {}", club / 10, club % 10))),
+        insert("games", games.map(|game| format!("{}, {}, '{}'", game / 4, game * 7 % 10, rounds[game % 4]))),
+    ];
+    let schema = "CREATE TABLE clubs (season int, club int, PRIMARY KEY (season, club));
+        CREATE TABLE games (season int, club int NOT NULL, round text, PRIMARY KEY (season, round), FOREIGN KEY (season, club) REFERENCES clubs);";
+    let made = Database::new(Engine::Sqlite, &format!("{schema}{}", rows.join(";"))).lookalike("");
+    assert_eq!([made.count("games"), made.count("(SELECT DISTINCT round FROM games)")], [355, 4]);
+}
