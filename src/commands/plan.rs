@@ -264,7 +264,9 @@ fn made_up(table: &TablePlan, id: ColumnId) -> (Vec<String>, String) {
         }
         (_, Some(choice)) => {
             let relation = match &planned.relation {
-                Some(Relation::After(earlier)) => format!("; after {}", table.table.columns[*earlier].name),
+                Some(Relation::After(earlier) | Relation::EndOfMeeting(earlier)) => {
+                    format!("; after {}", table.table.columns[*earlier].name)
+                }
                 Some(Relation::Follows(_)) => {
                     format!("; agrees with {}", table.table.column_names(&planned.reads).join(", "))
                 }

@@ -48,6 +48,7 @@ pub fn weigh(table: &Table, id: ColumnId) -> Option<Choice> {
         other => other,
     };
     own.extend(column.name.ends_with(['2', '3']).then(|| "two".into()));
+    own.extend((column.name.ends_with('4') && own.last().is_some_and(|word| word == "last")).then(|| "four".into()));
     // The numbered lines of an address are its street, its flat, its district and its town.
     if own.first().is_some_and(|word| word == "line")
         && table.columns.iter().any(|other| {

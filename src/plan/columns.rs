@@ -81,6 +81,8 @@ pub enum Generator {
 pub enum Relation {
     /// A moment that follows one in the same row.
     After(ColumnId),
+    /// Up to two hours after this start.
+    EndOfMeeting(ColumnId),
     /// It agrees with these columns, by the cue that each gives.
     Follows([Option<ColumnId>; CUES]),
     AfterParents(Vec<ColumnPath>),
@@ -115,7 +117,7 @@ impl Generator {
             _ if planned.content().is_some() => Self::Learned { with_nulls: planned.nulls < 1.0 && !has_stated_nulls },
             _ if planned.domain.listed.iter().any(|listed| !listed.is_empty()) && *ty != Type::Bool => Self::OneOf,
             (Some(Relation::SameAsParent(_)), _) => Self::ParentValue,
-            (Some(Relation::After(_) | Relation::AfterParents(_)), _) => Self::After,
+            (Some(Relation::After(_) | Relation::EndOfMeeting(_) | Relation::AfterParents(_)), _) => Self::After,
             (_, Some(item)) if !matches!(ty, Type::Array(_)) => Self::Item(item),
             _ => Self::ByType,
         }

@@ -4,8 +4,11 @@ use super::{ColumnPath, ColumnPlan, Field, Program, Relation, Step, TablePlan, t
 use crate::core::value::Value;
 use crate::items::{self, Cue, Role};
 use crate::profile::{Borrowed, Recipe};
-use crate::schema::names::{among, words};
-use crate::schema::{ColumnId, TableId};
+use crate::schema::names::{among, subject, words};
+use crate::schema::{ColumnId, TableId, Type};
+
+/// These last an hour or so, and not weeks.
+const MEETINGS: &str = "appointment meeting lesson class interview consultation call slot timeslot showtime screening";
 
 pub fn keep_keys(tables: &mut [TablePlan], id: TableId) {
     for key in tables[id].links.iter().map(|link| link.key.clone()).collect::<Vec<_>>() {
@@ -27,7 +30,7 @@ pub fn plan(program: &mut Program, id: TableId) {
         let stage = stage(&program.tables[id], column);
         let planned = &mut program.tables[id].columns[column];
         planned.reads = match &relation {
-            Some(Relation::After(earlier)) => vec![*earlier],
+            Some(Relation::After(earlier) | Relation::EndOfMeeting(earlier)) => vec![*earlier],
             Some(Relation::Follows(cues)) => cues.iter().flatten().copied().collect(),
             Some(Relation::AfterParents(paths)) => keys(paths),
             Some(Relation::SameAsParent(path)) => keys(std::slice::from_ref(path)),
@@ -43,7 +46,9 @@ fn role(column: &ColumnPlan) -> Role {
 }
 
 fn first_with(plan: &TablePlan, wanted: Role) -> Option<ColumnId> {
-    plan.columns.iter().position(|column| role(column) == wanted && column.step == Step::Draw)
+    let own =
+        (0..plan.columns.len()).filter(|id| role(&plan.columns[*id]) == wanted && plan.columns[*id].step == Step::Draw);
+    own.min_by_key(|id| plan.is_scheduled(*id))
 }
 
 /// The hidden column that holds the country that the row refers to.
@@ -71,21 +76,38 @@ fn within_row(plan: &TablePlan, id: ColumnId, country: Option<ColumnId>) -> Opti
     }
     let item = column.item?;
     let start = first_with(plan, Role::Start).filter(|start| *start != id && column.content().is_none())?;
-    let previous_start = (start..id)
+    let previous_start = (0..id)
         .rev()
         .find(|other| role(&plan.columns[*other]) == Role::Start && plan.columns[*other].step == Step::Draw);
     match item.role {
-        Role::Deadline => Some(Relation::After(previous_start.unwrap_or(start))),
-        Role::Start | Role::Later => Some(Relation::After(start)),
+        Role::Deadline => {
+            let is_meeting = subject(&plan.table.name.name).last().is_some_and(|last| among(last, MEETINGS));
+            let has_hours = plan.table.columns[id].ty != Type::Date;
+            Some(match previous_start.filter(|own| plan.is_scheduled(*own)) {
+                Some(start) if is_meeting && has_hours => Relation::EndOfMeeting(start),
+                _ => Relation::After(previous_start.unwrap_or(start)),
+            })
+        }
+        Role::Start | Role::Later => Some(Relation::After(previous_stage(plan, id).unwrap_or(start))),
         _ => None,
     }
+}
+
+/// For `delivered_at`, the latest column that every delivered row has too, such as `shipped_at`.
+fn previous_stage(plan: &TablePlan, id: ColumnId) -> Option<ColumnId> {
+    let (status, own) = stage(plan, id)?;
+    let earlier = (0..plan.columns.len()).filter(|other| plan.columns[*other].step == Step::Draw).filter_map(|other| {
+        let (_, theirs) = stage(plan, other).filter(|(theirs, _)| *theirs == status)?;
+        (theirs.len() > own.len() && theirs.contains(&own[0])).then_some((theirs.len(), other))
+    });
+    earlier.min().map(|(_, other)| other)
 }
 
 /// For `shipped_at`, the status column that can say `shipped`, and its values from that one on.
 fn stage(plan: &TablePlan, id: ColumnId) -> Option<(ColumnId, Vec<Value>)> {
     const SETBACKS: &str =
         "cancelled canceled failed rejected declined expired void voided abandoned deleted archived blocked suspended";
-    let (column, event) = (&plan.columns[id], words(&plan.table.columns[id].name).into_iter().next()?);
+    let (column, name) = (&plan.columns[id], words(&plan.table.columns[id].name));
     if role(column) != Role::Later
         || column.nulls == 0.0
         || column.content().is_some()
@@ -96,8 +118,11 @@ fn stage(plan: &TablePlan, id: ColumnId) -> Option<(ColumnId, Vec<Value>)> {
     let word = |value: &Value| value.to_string().to_lowercase();
     plan.columns.iter().enumerate().filter(|(_, status)| status.step == Step::Draw).find_map(|(status, planned)| {
         let listed = planned.domain.listed.as_ref()?;
-        let first = listed.iter().position(|value| word(value) == event)?;
-        let follows = |value: &&Value| !among(&event, SETBACKS) && !among(&word(value), SETBACKS);
+        let is_event = |value: &Value| {
+            Some(words(&value.to_string())).is_some_and(|own| !own.is_empty() && name.starts_with(&own))
+        };
+        let first = listed.iter().position(is_event)?;
+        let follows = |value: &&Value| !among(&name[0], SETBACKS) && !among(&word(value), SETBACKS);
         Some((
             status,
             listed[first..=first].iter().chain(listed[first + 1..].iter().filter(follows)).cloned().collect(),

@@ -87,6 +87,13 @@ impl TablePlan {
             || self.timeline.as_ref().and_then(|own| own.lifetime(0)).is_some_and(Lifetime::is_series)
     }
 
+    /// Whether the column is named as a start is, which is set after its row is created.
+    pub(super) fn is_scheduled(&self, id: ColumnId) -> bool {
+        words(&self.table.columns[id].name)
+            .first()
+            .is_some_and(|first| among(first, "start starts started begin begins"))
+    }
+
     /// The learned column, or else the one whose name says so.
     pub(super) fn creation_column(&self) -> Option<ColumnId> {
         if let Some(learned) = self.learned.as_ref().and_then(|learned| learned.timeline.as_ref()) {
@@ -94,7 +101,10 @@ impl TablePlan {
         }
         let with = |name: &str| {
             let is_named = |id: &ColumnId| self.columns[*id].item.is_some_and(|item| item.name == name);
-            (0..self.columns.len()).filter(is_named).find(|id| self.columns[*id].step == Step::Draw)
+            (0..self.columns.len())
+                .filter(is_named)
+                .filter(|id| self.columns[*id].step == Step::Draw)
+                .min_by_key(|id| self.is_scheduled(*id))
         };
         with("created").or_else(|| with("happened").filter(|id| !self.columns[*id].domain.allows_null))
     }
@@ -117,7 +127,11 @@ pub fn plan(program: &mut Program, id: TableId) {
         let Some((link, start)) = link.zip(model::column_of(&plan.table, start)) else { continue };
         let is_own = |link: &Link| link.key.parent == id;
         let suits = |own: &&mut TimelinePlan| own.column == start && link == 0 && !plan.links.iter().any(is_own);
-        let exclusion = Exclusion { equal: plan.links[link].key.columns.clone(), period: Period::Bounds(start, end) };
+        let exclusion = Exclusion {
+            equal: plan.links[link].key.columns.clone(),
+            period: Period::Bounds(start, end),
+            includes_end: false,
+        };
         match timeline.as_mut().filter(suits).filter(|own| own.lifetime(0).is_some_and(Lifetime::is_series)) {
             Some(timeline) => timeline.period_end = Some(end),
             None if plan.table.exclusions.is_empty() => plan.table.exclusions.push(exclusion),

@@ -10,6 +10,9 @@ use crate::core::value::{Row, Value};
 pub struct Exclusion {
     pub equal: Vec<ColumnId>,
     pub period: Period,
+    /// A period then conflicts with one that starts at its end.
+    #[serde(default)]
+    pub includes_end: bool,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

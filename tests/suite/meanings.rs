@@ -90,3 +90,22 @@ fn the_items_are_listed_with_examples() {
     let listing = seedbed(&["items", "--locale", "de_DE"]).succeeds().says("@example.").says("Deutschland");
     assert!(listing.stdout.lines().count() > 80);
 }
+
+#[test]
+fn a_booking_precedes_its_start_and_each_stage_follows_the_one_before() {
+    let database = Database::new(
+        Engine::Postgres,
+        "CREATE TABLE interviews (id int PRIMARY KEY, starts_at timestamp NOT NULL, ends_at timestamp NOT NULL, created_at timestamp NOT NULL);
+        CREATE TABLE parcels (id int PRIMARY KEY, created_at timestamp NOT NULL, delivered_at timestamp, handed_over_at timestamp,
+            state text NOT NULL CHECK (state IN ('new', 'handed_over', 'delivered', 'cancelled')), card_last4 char(4) NOT NULL)",
+    );
+    database.seed("--rows 300 --seed 1").succeeds();
+    let broken = [
+        "interviews WHERE starts_at < created_at OR ends_at - starts_at NOT BETWEEN '15 minutes' AND '2 hours'",
+        "parcels WHERE (handed_over_at IS NOT NULL) <> (state IN ('handed_over', 'delivered'))",
+        "parcels WHERE delivered_at < handed_over_at",
+        "parcels WHERE card_last4 !~ '^[0-9]{4}$'",
+    ];
+    assert_eq!(broken.map(|rows| database.count(rows)), [0; 4]);
+    assert!(database.count("parcels WHERE delivered_at > handed_over_at") > 10);
+}

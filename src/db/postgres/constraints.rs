@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::partition_keys::{self, PartitionKey};
 use crate::core::error::{Error, Kind, Result};
 use crate::core::value::Row;
+use crate::core::value::Value;
 use crate::db::Reader;
 use crate::db::reading::Cells;
 use crate::db::references::NamedKey;
@@ -150,8 +151,10 @@ fn exclusion(table: &Table, row: &Row) -> Option<Exclusion> {
     let parts: Vec<_> = parts.zip(list(row, 2)).collect();
     let with =
         |wanted: &'static str| parts.iter().filter(move |(_, operator)| operator == wanted).map(|(part, _)| part);
-    let period = with("&&").find_map(|part| Period::of(table, part))?;
-    Some(Exclusion { equal: with("=").filter_map(Expr::as_column).collect(), period })
+    let (period, range) = with("&&").find_map(|part| Some((Period::of(table, part)?, part)))?;
+    let includes_end =
+        matches!(range.children().get(2), Some(Expr::Literal(Value::Text(brackets))) if brackets.ends_with(']'));
+    Some(Exclusion { equal: with("=").filter_map(Expr::as_column).collect(), period, includes_end })
 }
 
 fn add_check(table: &mut Table, row: &Row) {

@@ -120,7 +120,7 @@ impl<'a> Cell<'a> {
     /// The moment that the column's own must follow.
     fn start(&self, row: &dyn Record) -> Option<i64> {
         match &self.planned.relation {
-            Some(Relation::After(earlier)) => micros(&row.cell(*earlier)),
+            Some(Relation::After(earlier) | Relation::EndOfMeeting(earlier)) => micros(&row.cell(*earlier)),
             Some(Relation::AfterParents(paths)) => {
                 paths.iter().filter_map(|path| micros(&parent_columns::read(path, row, self.parents))).max()
             }
@@ -177,6 +177,7 @@ impl<'a> Cell<'a> {
         let start = self.start(row)?;
         let left = self.moments.now.saturating_sub(start).max(0) as f64;
         let gap = match (self.planned.item?.role, &self.planned.relation) {
+            (_, Some(Relation::EndOfMeeting(_))) => stream.pick(&[15, 30, 30, 45, 60, 60, 90, 120]) * 60 * SECOND,
             (Role::Deadline, _) => stream.between(3, 45) * DAY,
             (_, Some(Relation::AfterParents(_))) => (left * stream.unit().powi(2)) as i64,
             _ => stream.log_normal(4.0 * DAY as f64, 1.3).min(left * stream.unit()) as i64,

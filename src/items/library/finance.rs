@@ -28,6 +28,9 @@ pub static ITEMS: &[Item] = &[
     // A location code that ends in 0 marks a test address.
     Item::new("bic", "A bank's SWIFT code", Text, |maker| Value::Text(maker.masked("AAAADEA0"))).called("bic|swift, swift|bic code"),
     Item::new("card_number", "A payment card's number", Code, card_number).called("card|cc number|no, credit card, pan").personal(),
+    Item::new("last_four", "The last four digits of a card or an account", Code, |maker| maker.code("9999"))
+        .called("last four, last four digits, last digits")
+        .personal(),
     Item::new("card_brand", "A payment card's network", Text, |maker| maker.label("visa, mastercard, amex, discover"))
         .called("card brand|type|network")
         .category(),
