@@ -28,6 +28,7 @@ impl TableContext<'_> {
             && !plan.needs_oracle()
             && plan.requests.is_empty()
             && plan.numberings.is_empty()
+            && plan.bookings().next().is_none()
             && plan.hierarchy.is_none()
             && !matches!(plan.layout, crate::plan::Layout::Closure(_))
             && plan.links.iter().all(|link| link.key.parent != plan.id);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::ParentColumns;
 use super::counter::Counter;
 use super::numbering::GroupSizes;
+use super::overlaps::TakenPeriods;
 use crate::core::random::ByFingerprint;
 use crate::core::random::{Address, Fingerprints, fingerprint};
 use crate::core::value::{Record, Row, Value};
@@ -21,6 +22,7 @@ pub struct Existing {
     pub rows: u64,
     pub(super) earliest_period: HashMap<ColumnId, Value>,
     pub(super) group_sizes: GroupSizes,
+    pub(super) taken_periods: TakenPeriods,
     /// The newest row under each parent of the first link, where new rows go on from it.
     last_children: ByFingerprint<Row>,
     /// The columns that describe a tree, and the primary key, of every row.
@@ -53,6 +55,7 @@ impl Existing {
             rows,
             earliest_period: HashMap::new(),
             group_sizes: GroupSizes::new(plan),
+            taken_periods: TakenPeriods::new(plan),
             last_children: ByFingerprint::default(),
             tree_rows: Vec::new(),
             entries: watched.map(|(index, _)| (index, Arc::default())).collect(),
@@ -65,6 +68,7 @@ impl Existing {
         let keys = self.entries.iter().map(|(index, _)| &plan.keys[*index]);
         let mut columns = Expr::columns_of(keys.flat_map(|key| key.parts.iter().chain(&key.filter)));
         columns.extend(plan.table.exclusions.iter().flat_map(|exclusion| exclusion.period.columns()));
+        columns.extend(plan.bookings().flat_map(|exclusion| &exclusion.equal));
         columns.extend(plan.numberings.iter().flat_map(|own| &own.partition));
         if let Some(hierarchy) = &plan.hierarchy {
             columns.extend(
@@ -98,6 +102,7 @@ impl Existing {
                 Arc::make_mut(entries).extend(entry(&plan.keys[*index], &whole, clock));
             }
             self.group_sizes.add(plan, &whole);
+            self.taken_periods.add(plan, &whole);
             self.tree_rows.extend(plan.hierarchy.as_ref().map(|_| whole.clone()));
             if let Some(timeline) = plan.timeline.as_ref().filter(|_| is_advancing && plan.is_series()) {
                 let last = self

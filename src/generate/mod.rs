@@ -16,6 +16,7 @@ mod keys;
 mod layout;
 mod numbering;
 mod operations;
+mod overlaps;
 mod parent_columns;
 mod part;
 mod row;

@@ -9,6 +9,7 @@ use super::context::TableContext;
 use super::feedback::{Feedback, Tactic};
 use super::numbering::GroupSizes;
 use super::operations::Pipeline;
+use super::overlaps::TakenPeriods;
 use super::unique::UniqueEnforcer;
 use super::{Counter, Existing, ParentColumns, Part, Pass, RunContext, Shortfall};
 use crate::core::error::{Error, Result};
@@ -41,6 +42,7 @@ pub struct TableGenerator<'a> {
     pub(super) enforcer: UniqueEnforcer,
     pub(super) feedback: Feedback,
     group_sizes: GroupSizes,
+    taken_periods: TakenPeriods,
     pub(super) wanted: u64,
     pub(super) next_position: u64,
     accepted: u64,
@@ -76,6 +78,7 @@ impl<'a> TableGenerator<'a> {
             enforcer,
             feedback: Feedback::default(),
             group_sizes: existing.group_sizes.clone(),
+            taken_periods: existing.taken_periods.clone(),
             next_position: 0,
             accepted: 0,
             failures: 0,
@@ -110,10 +113,12 @@ impl<'a> TableGenerator<'a> {
         for chunk in &mut chunks {
             let mut index = 0;
             while index < chunk.states.len() && self.failures < MOST_FAILURES {
+                self.taken_periods.avoid(chunk, index, pipeline);
                 self.group_sizes.number(chunk, index, pipeline);
                 let shortfall = self.enforcer.enforce(chunk, index, pipeline);
                 if shortfall.is_none() {
                     self.group_sizes.add(self.context.plan, &chunk.batch.row(index));
+                    self.taken_periods.add(self.context.plan, &chunk.batch.row(index));
                 }
                 let (plan, position) = (self.context.plan, chunk.first + index as u64);
                 // That a request cannot be met says nothing of the rows after it.

@@ -95,6 +95,10 @@ impl Program {
         steps.extend((requests > 0).then(|| ("Requests", format!("{requests} rows"))));
         steps.extend(plan.operations.iter().map(operation));
         steps.extend(
+            plan.bookings()
+                .map(|own| ("NoOverlap", format!("{} by {}", names(&own.period.columns()), names(&own.equal)))),
+        );
+        steps.extend(
             plan.numberings
                 .iter()
                 .map(|own| ("Number", format!("{} by {}", names(&[own.column]), names(&own.partition)))),

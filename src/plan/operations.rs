@@ -136,8 +136,10 @@ fn operations(plan: &TablePlan, edge: f64) -> Vec<Operation> {
     operations.extend(has_totals.then_some(Operation::Recompute));
     operations.push(Operation::Check);
     operations.extend((!plan.guides.is_empty()).then_some(Operation::Guide));
-    let is_open =
-        |index: &usize| period_end.is_none_or(|end| !plan.table.exclusions[*index].period.columns().contains(&end));
+    let is_open = |index: &usize| {
+        let exclusion = &plan.table.exclusions[*index];
+        !plan.is_booking(exclusion) && period_end.is_none_or(|end| !exclusion.period.columns().contains(&end))
+    };
     operations.extend((0..plan.table.exclusions.len()).filter(is_open).map(Operation::Period));
     let unusual = with_step(Step::Draw).filter(|id| edge > 0.0 && may_be_unusual(plan, *id));
     operations.extend(unusual.map(|column| Operation::Edge { column, share: edge }));

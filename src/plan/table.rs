@@ -7,7 +7,7 @@ use super::{
 use crate::items::Locales;
 use crate::model::TableModel;
 use crate::profile::{Line, Recipe, TableProfile, TreeShape};
-use crate::schema::{Column, ColumnId, ForeignKey, Table, TableId, UniqueKey};
+use crate::schema::{Column, ColumnId, Exclusion, ForeignKey, Period, Table, TableId, UniqueKey};
 use crate::solve::CheckGroup;
 
 pub struct TablePlan {
@@ -201,6 +201,24 @@ impl TablePlan {
             Some(format!("{reason}. A profile can give it values, as in columns.{name} = {{ value = \"…\" }}"))
         };
         self.table.columns.iter().zip(&self.columns).find_map(reason)
+    }
+
+    /// Whether the periods are drawn as the source's are, some time after their rows were created.
+    pub fn is_booking(&self, exclusion: &Exclusion) -> bool {
+        let (Some(timeline), Period::Bounds(start, end)) = (&self.timeline, exclusion.period) else { return false };
+        let is_learned = |id: &ColumnId| {
+            let planned = &self.columns[*id];
+            *id != timeline.column
+                && planned.step == Step::Draw
+                && planned.recipe.is_none()
+                && planned.nulls == 0.0
+                && planned.content().is_some_and(|own| own.scale.is_some())
+        };
+        [start, end].iter().all(is_learned)
+    }
+
+    pub fn bookings(&self) -> impl Iterator<Item = &Exclusion> {
+        self.table.exclusions.iter().filter(|exclusion| self.is_booking(exclusion))
     }
 
     /// Whether only the database can tell if it will take a row.

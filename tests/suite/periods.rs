@@ -28,3 +28,26 @@ fn a_second_run_keeps_clear_of_an_open_period() {
     assert_eq!(["tariffs", "bands", "duties"].map(|table| database.count(table)), [600, 600, 601]);
     assert!(database.count("tariffs WHERE valid_to IS NULL") > 0);
 }
+
+/// Hourly slots from 8 to 17 o'clock, a third of them taken, and booked 2 to 21 days ahead.
+const SURGERY: &str = "
+    CREATE EXTENSION btree_gist; SELECT setseed(0.1);
+    CREATE TABLE vets (id int PRIMARY KEY, hired timestamp NOT NULL);
+    CREATE TABLE visits (id serial PRIMARY KEY, vet int NOT NULL REFERENCES vets, booked timestamp NOT NULL, due timestamp NOT NULL,
+        done timestamp NOT NULL, EXCLUDE USING gist (vet WITH =, tsrange(due, done) WITH &&));
+    INSERT INTO vets SELECT n, timestamp '2025-08-01' + n * interval '1 hour' FROM generate_series(1, 12) n;
+    INSERT INTO visits (vet, booked, due, done) SELECT vet, due - (2 + random() * 19) * interval '1 day' AS booked, due, due + '1 hour'
+    FROM (SELECT vet, timestamp '2025-11-20' + day * interval '1 day' + hour * interval '1 hour' AS due
+        FROM generate_series(1, 12) vet, generate_series(1, 40) day, generate_series(8, 17) hour WHERE random() < 0.33 + 0 * vet * day * hour) slots
+    ORDER BY booked";
+
+#[test]
+fn a_lookalikes_bookings_stay_after_their_creation_and_in_the_sources_hours() {
+    let source = Database::new(Engine::Postgres, SURGERY);
+    let made = source.lookalike("");
+    assert_eq!(made.count("visits"), source.count("visits"));
+    made.seed(&format!("--from {} --advance 7d --now 2026-01-08 --seed 2", source.url)).succeeds();
+    assert!(made.count("visits") > source.count("visits"));
+    assert_eq!(made.count("visits WHERE due < booked OR done - due <> '1 hour' OR extract(minute FROM due) <> 0"), 0);
+    assert!(made.share("visits", "extract(hour FROM due) BETWEEN 8 AND 17") > 0.99);
+}

@@ -4,6 +4,7 @@ use super::RowBuilder;
 use crate::core::random::{Address, Stream};
 use crate::core::value::{Row, Value};
 use crate::generate::layout::Member;
+use crate::model::position;
 use crate::schema::{Exclusion, Grid, Period, Unit};
 use crate::solve::Demand;
 
@@ -39,6 +40,18 @@ impl RowBuilder<'_> {
             end.is_none() && series.member.number + 1 == series.member.size && self.context.existing_rows == 0;
         let mut row = drawn.clone();
         period.set(&mut row, [grid.value(start), if stays_open { Value::Null } else { grid.value(start + length) }]);
+        self.refresh(drawn, &columns, &mut row, stream);
+        self.repair(&mut row, &[], stream).ok().map(|()| row)
+    }
+
+    /// The row with its period moved to start at a learned point. None if its CHECKs do not allow that.
+    pub fn with_period_at(&self, period: Period, point: f64, drawn: &Row, stream: &mut Stream) -> Option<Row> {
+        let (columns, mut row) = (period.columns(), drawn.clone());
+        let shift = point - position(&drawn[columns[0]])?;
+        for id in columns.iter().copied() {
+            let scale = self.plan.columns[id].content()?.scale.filter(|_| !self.mutable().is_fixed[id])?;
+            row[id] = self.plan.table.columns[id].ty.coerce_lossy(&scale.value(position(&drawn[id])? + shift))?;
+        }
         self.refresh(drawn, &columns, &mut row, stream);
         self.repair(&mut row, &[], stream).ok().map(|()| row)
     }

@@ -5,7 +5,7 @@ use crate::core::random::Stream;
 use crate::core::value::calendar::{DAY, SECOND};
 use crate::core::value::{Row, Value};
 use crate::generate::feedback::{Feedback, Tactic};
-use crate::plan::Step;
+use crate::plan::{Link, Step};
 use crate::schema::ColumnId;
 use crate::solve::Variables;
 
@@ -17,7 +17,10 @@ impl RowBuilder<'_> {
         match tactic {
             Tactic::Realistic => {}
             Tactic::Imitate => {
-                let (example, copies_parents) = (stream.pick(&feedback.examples), stream.chance(0.5));
+                // The example may be of another tenant, and then only all its parents go together.
+                let is_suspect = |link: &Link| feedback.suspects.contains(&link.key.columns[0]);
+                let stays_inside = plan.links.iter().all(is_suspect) || !plan.links.iter().any(|link| link.is_scoped);
+                let (example, copies_parents) = (stream.pick(&feedback.examples), stream.chance(0.5) && stays_inside);
                 let copied =
                     suspects.filter(|id| copies_parents || !self.is_linked(*id)).filter_map(|id| self.owner(id));
                 for column in copied.filter(|variable| !plan.table.is_unique(variable)).flatten() {

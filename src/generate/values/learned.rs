@@ -176,9 +176,14 @@ impl Cell<'_> {
                     let rhythm = |gap: f64| content.rhythm.as_ref().map_or(1.0, |rhythm| rhythm.likelihood(base + gap));
                     let gap = shapes::point(gaps, level, within, &rhythm, maker.stream);
                     if let Some(gap) = gap {
-                        return Some(
-                            scale.value(scale.nearest(if offset.is_ratio { base * gap } else { base + gap }, span)),
-                        );
+                        let point = scale.nearest(if offset.is_ratio { base * gap } else { base + gap }, span);
+                        let is_loose = scale.unit.is_moment() && matches!(level, Level::Between(..));
+                        let leeway = (span.0.max(point - gap.abs() / 2.0), span.1.min(point + gap.abs() / 2.0));
+                        return Some(scale.value(if is_loose {
+                            shapes::at_usual_hour(content, point, leeway, maker.stream)
+                        } else {
+                            point
+                        }));
                     }
                 }
                 _ => {}

@@ -58,6 +58,25 @@ pub fn point(
     Some(point)
 }
 
+/// A moment that was drawn as a gap, moved within `leeway` onto the column's own steps, hours and weekdays.
+pub fn at_usual_hour(content: &Content, point: f64, leeway: Span, stream: &mut Stream) -> f64 {
+    let Some((scale, (first, last))) = content.scale.and_then(|own| Some((own, own.steps(leeway.0, leeway.1)?))) else {
+        return point;
+    };
+    let on_step = |point: f64| scale.point((((point - scale.offset) / scale.step).round() as i64).clamp(first, last));
+    let likelihood = |point: f64| content.rhythm.as_ref().map_or(1.0, |rhythm| rhythm.likelihood(point));
+    // The gap was drawn to suit the rhythm, but its range may lie wholly in a night or a weekend.
+    if likelihood(on_step(point)) > 0.0 {
+        return on_step(point);
+    }
+    let near = |turn: usize| {
+        let reach = 86_400.0 * if turn < RHYTHM_TRIES / 4 { 1.0 } else { 3.5 };
+        let other = point + reach * (2.0 * stream.unit() - 1.0);
+        ((leeway.0..=leeway.1).contains(&other) && stream.chance(likelihood(on_step(other)))).then_some(other)
+    };
+    on_step((0..RHYTHM_TRIES).find_map(near).unwrap_or(point))
+}
+
 /// `address` is the column's.
 pub fn value(
     content: &Content,
