@@ -45,7 +45,8 @@ pub fn shared_values(subject: &Subject, source: &Sample, target: &Sample) -> Vec
             .filter(|content| content.scale.is_none() && learned.listed.is_none() && !table.is_linked(id))?;
         let resembled =
             if let Shape::MadeUp { item: Some(item), .. } = &content.rest { items::named(item) } else { None };
-        let is_counted = column.sequence.is_some() || (column.ty.is_number() && table.primary_key() == Some(vec![id]));
+        let is_kept = column.ty.is_number() || column.ty == Type::Uuid && subject.has_real_numbers;
+        let is_counted = column.sequence.is_some() || (is_kept && table.primary_key() == Some(vec![id]));
         // The schema itself may leave only a few values.
         (!is_counted && static_domain(table, id, 0).size(&column.ty) > 1_000_000).then_some((
             id,

@@ -8,6 +8,7 @@ use crate::core::value::Value;
 
 /// How many tables an unconstrained `*_type` column is made to point at.
 const GUESSED_PARENTS: usize = 3;
+const UUID_LENGTH: usize = 36;
 const ACTORS: &str = "author creator assignee assigned_to reporter reviewer approver uploader";
 
 /// Every guess, with the table that it belongs to. `known_labels` gives the values seen in a column.
@@ -143,6 +144,7 @@ impl<'a> Guesser<'a> {
             (Type::Uuid, Type::Uuid) | (Type::Text(_), Type::Text(_)) | (Type::Bytes { .. }, Type::Bytes { .. }) => {
                 true
             }
+            (own, Type::Uuid) => own.is_text() && own.max_length().is_none_or(|most| most >= UUID_LENGTH),
             (own, theirs) => own.is_whole_number() && theirs.is_whole_number(),
         };
         let key = ForeignKey { tag, ..ForeignKey::inferred(&self.schema.tables[child], column, parent, key[0]) };

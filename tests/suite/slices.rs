@@ -336,3 +336,19 @@ fn a_value_that_another_engine_would_change_is_refused() {
         slice(&target.url, &source, "runs: 100%", &["--create"], "a").exits(1).says("runs.total has a value beyond");
     }
 }
+
+#[test]
+fn a_uuid_that_is_kept_as_text_still_names_its_row_and_is_no_leak() {
+    let source = Database::new(
+        Engine::Postgres,
+        "CREATE TABLE wards (id int PRIMARY KEY);
+        CREATE TABLE beds (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), ward int NOT NULL REFERENCES wards);
+        CREATE TABLE changes (id serial PRIMARY KEY, ward int NOT NULL REFERENCES wards, item_type text NOT NULL, item_id text NOT NULL);
+        INSERT INTO wards SELECT generate_series(0, 9); INSERT INTO beds (ward) SELECT n % 10 FROM generate_series(1, 300) n;
+        INSERT INTO changes (ward, item_type, item_id) SELECT ward, 'Bed', id FROM beds;
+        INSERT INTO changes (ward, item_type, item_id) VALUES (3, 'Bed', 'unknown')",
+    );
+    let made = sliced(Engine::Postgres, &source, "wards: id = 3", &[], "k");
+    assert_eq!([made.count("changes"), made.count("changes JOIN beds b ON b.id::text = item_id")], [31, 30]);
+    crate::support::seedbed(&["report", &source.url, &made.url, "--slice", "--min-score", "0.9"]).succeeds();
+}

@@ -158,7 +158,7 @@ impl Mask {
     }
 
     fn text(&self, stand_ins: &StandIns, text: &str, attempt: u64) -> String {
-        let is_contact = text.contains('@') || self.ty == Type::Uuid;
+        let is_contact = text.contains('@') || Type::Uuid.store(&Value::text(text)).is_some();
         let is_permuted = attempt == 1 || attempt >= PERMUTING && attempt % 2 == 1;
         let made =
             (!is_permuted && (!self.is_code || is_contact)).then(|| stand_ins.text(text, self.item, attempt)).flatten();
