@@ -7,6 +7,7 @@ mod expr;
 pub mod graph;
 mod grid;
 pub mod infer;
+pub mod memberships;
 pub mod names;
 mod parse;
 mod pattern;

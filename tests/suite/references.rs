@@ -1,6 +1,6 @@
 //! References that nobody declared.
 
-use crate::support::{Database, ENGINES, Engine, seedbed};
+use crate::support::{Database, ENGINES, Engine, insert, seedbed};
 
 const BLOG: &str = "
     CREATE TABLE users (id bigint PRIMARY KEY);
@@ -58,5 +58,49 @@ fn a_wrong_guess_never_fails_a_run() {
         database.seed("--rows users=3 --rows badges=50 --rows cards=50 --rows imports=50").succeeds();
         database.seed("--skip users --rows 20").succeeds();
         assert_eq!(["badges", "cards", "imports"].map(|table| database.count(table)), [70; 3]);
+    }
+}
+
+/// `{group}` is the table that people belong to, and `{members}` lists who does.
+const MEMBERS: &str = "
+    CREATE TABLE {group} (id int PRIMARY KEY); CREATE TABLE people (id int PRIMARY KEY);
+    CREATE TABLE {members} (grp int NOT NULL, person int NOT NULL, PRIMARY KEY (grp, person),
+        FOREIGN KEY (grp) REFERENCES {group} (id), FOREIGN KEY (person) REFERENCES people (id));
+    CREATE TABLE posts (id int PRIMARY KEY, grp int NOT NULL, author int NOT NULL, editor int,
+        FOREIGN KEY (grp) REFERENCES {group} (id), FOREIGN KEY (author) REFERENCES people (id), FOREIGN KEY (editor) REFERENCES people (id));";
+
+fn outsiders(database: &Database, members: &str) -> [u64; 2] {
+    ["author", "editor"].map(|role| {
+        database.count(&format!(
+            "posts p WHERE {role} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {members} m WHERE m.grp = p.grp AND person = {role})"
+        ))
+    })
+}
+
+#[test]
+fn a_rows_people_are_members_of_its_team() {
+    for engine in ENGINES {
+        let teams = Database::new(engine, &MEMBERS.replace("{group}", "teams").replace("{members}", "team_members"));
+        teams.seed("--seed 1").succeeds();
+        assert_eq!((outsiders(&teams, "team_members"), teams.orphans()), ([0, 0], 0), "{engine:?}");
+        assert!(teams.count("posts WHERE editor <> author") > 0);
+    }
+}
+
+#[test]
+fn a_sources_rows_show_whose_membership_counts_under_any_name() {
+    let rows = [
+        insert("kreise", (0..30).map(|id| format!("{id}"))),
+        insert("people", (0..120).map(|id| format!("{id}"))),
+        insert("sitze", (0..120).map(|id| format!("{}, {id}", id / 4))),
+        insert("posts", (0..900).map(|id| format!("{id}, {}, {}, {}", id % 120 / 4, id % 120, id * 7 % 113))),
+    ];
+    let schema = MEMBERS.replace("{group}", "kreise").replace("{members}", "sitze");
+    let source = Database::new(Engine::Sqlite, &format!("{schema}{}", rows.join(";")));
+    let from_model = Database::new(Engine::Sqlite, &schema);
+    from_model.seed(&format!("--from {}", source.learn())).succeeds();
+    for made in [source.lookalike(""), from_model] {
+        let [authors, editors] = outsiders(&made, "sitze");
+        assert!(authors == 0 && editors > 700, "{authors} {editors}");
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::core::error::some_of;
-use crate::model::{LinkModel, Model, column_of, find, place_of};
+use crate::model::{LinkModel, Model, TableModel, column_of, find, link_name, place_of};
 use crate::schema::names::squashed;
-use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, Type, infer};
+use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, Type, infer, memberships};
 
 fn counterpart<'a>(schema: &'a Schema, table: &Table) -> Option<&'a Table> {
     find(&schema.tables, &table.name.to_string(), |table| table.name.to_string())
@@ -94,7 +94,14 @@ pub fn infer_like(target: &Schema, model: &Model, usable: &[TableId]) -> Schema 
     let is_lookup =
         |id: &TableId| learned(*id).is_some_and(|own| own.is_copied) && !target.tables[*id].is_migration_table();
     let lookups = (0..target.tables.len()).filter(is_lookup);
-    target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent))).with_lookups(lookups)
+    let target = target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent)));
+    let is_kept = |(id, key): &(TableId, ForeignKey)| {
+        let (table, is_usable) = (&target.tables[*id], usable.contains(&key.parent));
+        let is_learned = |own: &TableModel| own.links.iter().any(|link| link.name == link_name(&target, table, key));
+        is_usable && learned(*id).map_or_else(|| memberships::is_likely(&target, table, key), is_learned)
+    };
+    let pairs = memberships::candidates(&target).into_iter().filter(is_kept).collect();
+    target.with_references(memberships::one_for_each_pair(pairs)).with_lookups(lookups)
 }
 
 /// The tables that only the target has, its new columns, the tables that only the source has, and its old columns.

@@ -7,7 +7,7 @@ use crate::core::random::fingerprint;
 use crate::core::value::{Row, Value};
 use crate::db::Sampler;
 use crate::schema::names::squashed;
-use crate::schema::{ColumnId, ForeignKey, Schema, TableId, Type, infer};
+use crate::schema::{ColumnId, ForeignKey, Schema, TableId, Type, infer, memberships};
 
 const SAMPLED: u64 = 1000;
 /// A column is matched by its values alone only if it has this many different ones.
@@ -42,10 +42,37 @@ pub fn infer(sampler: &mut Sampler, schema: &Schema, readable: &[TableId], evide
     let schema = schema.with_references(keys);
     let loose = evidence.iter().map(|id| loose_columns(sampler, &schema, *id)).collect::<Result<Vec<_>>>()?;
     let loose: Vec<_> = loose.into_iter().flatten().collect();
-    evidence.iter().try_fold(schema, |schema, parent| {
+    let schema = evidence.iter().try_fold(schema, |schema, parent| -> Result<_> {
         let keys = to_parent(sampler, &schema, *parent, &loose)?;
         Ok(if keys.is_empty() { schema } else { schema.with_references(keys) })
-    })
+    })?;
+    let mut keys = Vec::new();
+    for (id, key) in memberships::candidates(&schema).into_iter().filter(|(_, key)| readable.contains(&key.parent)) {
+        let seen = if evidence.contains(&id) { are_members(sampler, &schema, id, &key)? } else { None };
+        if seen.unwrap_or_else(|| memberships::is_likely(&schema, &schema.tables[id], &key)) {
+            keys.push((id, key));
+        }
+    }
+    Ok(schema.with_references(memberships::one_for_each_pair(keys)))
+}
+
+/// Whether nearly all of a sample of the key's pairs are in its junction table. None if there are too few to tell.
+fn are_members(sampler: &mut Sampler, schema: &Schema, id: TableId, key: &ForeignKey) -> Result<Option<bool>> {
+    let (mut pairs, mut seen) = (sampler.draw(&schema.tables[id], &key.columns, SAMPLED / 5)?, HashSet::new());
+    pairs.retain(|pair| pair.iter().all(Value::is_present) && seen.insert(fingerprint(pair)));
+    let mut holds = |pairs: &[Row]| -> Result<bool> {
+        let (parent, columns) = (&schema.tables[key.parent], &key.parent_columns);
+        Ok(sampler.look_up(parent, columns, columns, pairs, SAMPLED)?.len() * 10 >= pairs.len() * 9)
+    };
+    if pairs.len() < FEWEST_VALUES {
+        return Ok((!holds(&pairs)?).then_some(false));
+    }
+    // A table of nearly all pairs, such as each store's stock of each product, holds these by chance.
+    let mixed = pairs.iter().zip(pairs.iter().cycle().skip(pairs.len() / 2));
+    let (mut mixed, mut seen) =
+        (Vec::from_iter(mixed.map(|(one, other)| vec![one[0].clone(), other[1].clone()])), HashSet::new());
+    mixed.retain(|pair| seen.insert(fingerprint(pair)));
+    Ok(Some(holds(&pairs)? && !holds(&mixed)?))
 }
 
 /// The share of a sample of the key's values that its parent has; 1 if there are none.
