@@ -71,13 +71,25 @@ pub fn learn(evidence: &Evidence, known: &Known, mut rules: Vec<Option<Rule>>) -
     }
     let is_total = |id: ColumnId| matches!(rules[id], Some(Rule::Totals { .. }));
     let totals: Vec<_> = (0..count).filter(|id| is_total(*id)).collect();
-    for id in (0..count).filter(|id| rules[*id].is_none() && !table.is_linked(*id) && Some(*id) != creation) {
+    // A time that few rows have, such as a soft deletion, ends the row's life. Its children come before it instead.
+    let is_ending = |id: ColumnId| {
+        let content = evidence.observed[id].as_ref().map(|own| &own.content);
+        content.is_some_and(|own| {
+            own.scale.is_some_and(|own| own.unit.is_moment()) && own.share(|level| *level == Level::Null) > 0.5
+        })
+    };
+    let may_wait =
+        |id: &ColumnId| rules[*id].is_none() && !table.is_linked(*id) && Some(*id) != creation && !is_ending(*id);
+    for id in (0..count).filter(may_wait) {
         let limits =
             totals.iter().copied().filter(|total| bounds::orders(evidence, id, *total) && needs.allows(id, *total));
         let limits: Vec<_> = limits.collect();
         needs.0[id].extend(limits);
     }
-    let is_late: Vec<_> = (0..count).map(|id| needs.with_those_before(id).into_iter().any(is_total)).collect();
+    let waits = |id: ColumnId| {
+        is_total(id) || rules[id].iter().flat_map(Rule::terms).any(|term| evidence.series[term].is_total_of_others)
+    };
+    let is_late: Vec<_> = (0..count).map(|id| needs.with_those_before(id).into_iter().any(waits)).collect();
     let mut turns: Vec<_> = (0..count).collect();
     turns.sort_by_key(|id| (is_late[*id], evidence.observed[*id].is_some(), Some(*id) != creation));
     let mut order = Vec::new();

@@ -56,6 +56,8 @@ struct Learner<'a> {
     learned: HashMap<TableId, TableModel>,
     /// Rules of a child table that showed in its parent's families.
     handed_down: HashMap<(TableId, ColumnId), PendingRule>,
+    /// As those, but a column that is a total of its own children adds up because they do.
+    balances: HashMap<(TableId, ColumnId), PendingRule>,
     locale_detector: LocaleDetector,
     owners: Vec<OwnerPaths<'a>>,
     /// The most of each owner that any table has shown, as far as the privacy filter counts.
@@ -106,6 +108,7 @@ pub fn learn(
         tables,
         learned: HashMap::new(),
         handed_down: HashMap::new(),
+        balances: HashMap::new(),
         locale_detector: LocaleDetector::default(),
         owner_counts: vec![0; owners.len()],
         owners,
@@ -193,7 +196,10 @@ impl<'a> Learner<'a> {
             .chain(families.iter().flat_map(|family| family.terms()))
             .chain(timeline.iter().flat_map(|timeline| timeline.terms()));
         let terms = used.map(|term| (term, evidence.series[term].term.clone())).collect();
-        let unique = rules::uniqueness::find(&evidence);
+        // Making a total unique would change the key's other columns, and so the children that were added up.
+        let is_late = |name: &String| columns.iter().any(|(_, own)| own.is_late && own.name == *name);
+        let mut unique = rules::uniqueness::find(&evidence);
+        unique.retain(|key| key.len() == 1 || !key.iter().any(is_late));
         // A lookup's rows that are not shared are made up, after the others.
         let rows = if self.lookups.contains_key(&id) { self.reader.sample(table)?.total } else { evidence.total };
         let is_copied = evidence.is_lookup;
@@ -253,9 +259,8 @@ impl<'a> Learner<'a> {
                 self.divisions.entry(child).or_default().extend(divisions.into_iter().map(|own| (key, own)));
                 let history = (child != id).then(|| rules::histories::find(evidence, &families, &mut known)).flatten();
                 let balance = (child != id).then(|| rules::balances::find(&families)).flatten();
-                for (column, rule) in
-                    history.into_iter().flatten().chain(balance).chain(rules::siblings::find(&families))
-                {
+                balance.into_iter().for_each(|(column, rule)| _ = self.balances.entry((child, column)).or_insert(rule));
+                for (column, rule) in history.into_iter().flatten().chain(rules::siblings::find(&families)) {
                     if child == id {
                         known[column].get_or_insert(rule);
                     } else {
@@ -269,8 +274,8 @@ impl<'a> Learner<'a> {
             self.family_sizes.entry(id).or_default().extend(families.by_parent(evidence));
             counted.push(families.counts());
         }
-        let rules =
-            known.into_iter().zip(&evidence.observed).map(|(rule, observed)| rule?(&observed.as_ref()?.content));
+        let known = known.into_iter().zip(0..).map(|(rule, column)| rule.or(self.balances.remove(&(id, column))));
+        let rules = known.zip(&evidence.observed).map(|(rule, observed)| rule?(&observed.as_ref()?.content));
         Ok(OfFamilies { rules: rules.collect(), counted, generations })
     }
 }

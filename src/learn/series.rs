@@ -32,6 +32,8 @@ pub struct Series {
     pub input: Option<Input>,
     /// It can be read when its turn comes: the database does not compute it, and it does not wait for children.
     pub is_readable: bool,
+    /// It is a parent's amount that waits only for other children than these, as an order's total does for a payment.
+    pub is_total_of_others: bool,
     /// It is an ancestor's creation time.
     pub is_creation: bool,
 }
@@ -105,6 +107,11 @@ impl Series {
             points: values().take_while(|_| scale.is_some()).map(|value| position(value).unwrap_or(f64::NAN)).collect(),
             input: Input::new(classes, codes).filter(|_| is_readable),
             is_readable,
+            is_total_of_others: model.zip(learned).is_some_and(|(model, own)| {
+                let family = |key| family_name(evidence.schema, evidence.table, key);
+                let is_amount = content.and_then(|own| own.scale).is_some_and(|own| own.unit == Unit::Number);
+                own.is_late && is_amount && matches!(relative.path[..], [key] if !model.waits_for(own, &family(key)))
+            }),
             is_creation: model
                 .and_then(|own| own.timeline.as_ref())
                 .is_some_and(|own| own.column == table.columns[column].name),
@@ -163,6 +170,7 @@ impl Series {
             points: Vec::new(),
             input,
             is_readable: true,
+            is_total_of_others: false,
             is_creation: false,
         }
     }

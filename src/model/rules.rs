@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Chain, Document, TableModel, TermId, column_of};
+use super::{Chain, ColumnModel, Document, Field, TableModel, Term, TermId, column_of};
 use crate::core::value::{Record, Value};
 use crate::privacy::Public;
 use crate::schema::{ColumnId, Comparison, Expr, Function, Table, TableName};
@@ -272,6 +272,11 @@ impl Aggregate {
         }
     }
 
+    /// As a balance is the debits less the credits.
+    pub fn sum_of_differences(columns: Vec<String>) -> Self {
+        Self { fold: Fold::Sum, expr: debit_less_credit(0, 1), columns, filter: None }
+    }
+
     pub fn latest(column: String) -> Self {
         Self { fold: Fold::Greatest, expr: Expr::Column(0), columns: vec![column], filter: None }
     }
@@ -297,6 +302,22 @@ impl Aggregate {
 }
 
 impl TableModel {
+    /// Whether the column is a total of the family, or is drawn from one.
+    pub fn waits_for(&self, column: &ColumnModel, family: &str) -> bool {
+        let own = |term: TermId| match self.terms.get(&term)? {
+            Term { via, field: Field::Column(name) } if via.is_empty() => self.column(name),
+            _ => None,
+        };
+        let (mut reached, mut next) = (vec![column], 0);
+        while let Some(column) = reached.get(next).copied() {
+            for input in column.terms().into_iter().filter_map(own) {
+                reached.extend(reached.iter().all(|seen| seen.name != input.name).then_some(input));
+            }
+            next += 1;
+        }
+        reached.iter().any(|own| matches!(&own.rule, Some(Rule::Totals { family: summed, .. }) if summed == family))
+    }
+
     /// The link under which the rows of `table` add up to zero, and what each adds.
     pub fn balance(&self, table: &Table) -> Option<(&str, Expr)> {
         let number = |name: &str| column_of(table, name).filter(|id| table.columns[*id].ty.is_number());

@@ -1,7 +1,7 @@
 //! Finding the model's terms and totals in the target's schema. What has drifted away is left unresolved.
 
 use super::{Program, Step, TablePlan};
-use crate::model::{self, Rule, Term, family_name, link_name};
+use crate::model::{self, ColumnModel, Rule, Term, family_name, link_name};
 use crate::schema::{ColumnId, Expr, ForeignKey, TableId};
 use crate::solve::Fold;
 
@@ -198,7 +198,14 @@ impl Program {
 
     /// How many times the totals must be worked out, since a total may add up other totals.
     pub fn totals_passes(&self) -> usize {
-        self.filled().map(|id| self.totals_through(id, 6)).max().unwrap_or(0)
+        let longest =
+            |tables: &mut dyn Iterator<Item = TableId>| tables.map(|id| self.totals_through(id, 6)).max().unwrap_or(0);
+        // A child that copies its parent's total is added up only once that is known.
+        let copies_total = |id: &TableId| {
+            let is_copy = |own: &ColumnModel| own.is_late && matches!(own.rule, Some(Rule::Copies { .. }));
+            self.tables[*id].columns.iter().any(|own| own.learned.as_ref().is_some_and(is_copy))
+        };
+        longest(&mut self.filled()) + longest(&mut self.filled().filter(copies_total))
     }
 
     fn totals_through(&self, id: TableId, most: usize) -> usize {

@@ -44,6 +44,7 @@ fn arithmetic(expr: &Expr, name: &dyn Fn(usize) -> String) -> String {
         (Expr::Literal(number), ..) => number.to_string(),
         (Expr::Call(Add, _), [left, right], _) => format!("{} + {}", plain(left), plain(right)),
         (Expr::Call(Subtract, _), [left, right], _) => format!("{} - {}", plain(left), operand(right)),
+        (Expr::Call(Coalesce, _), [left, right], _) => format!("coalesce({}, {})", plain(left), plain(right)),
         (Expr::Call(Multiply, _), [left, right], _) => format!("{} * {}", operand(left), operand(right)),
         (Expr::Call(DivideExactly, _), [left, right], _) => format!("1.0 * {} / {}", operand(left), operand(right)),
         (Expr::Call(Extract, _), [Expr::Literal(part), _], [id]) if is_part_of_date(expr, *id) => {

@@ -76,6 +76,10 @@ impl TableRows<'_> {
         for aggregate in plan.aggregates.iter().filter(|own| self.run.program.is_recounted(own)) {
             rows.iter().for_each(|made| accepted.changed.add(aggregate, &made.row));
         }
+        let totals = plan.columns.iter().filter_map(|own| own.total.as_ref());
+        for aggregate in totals.filter(|own| self.run.program.is_recounted(own)) {
+            rows.iter().for_each(|made| accepted.changed.add_parent(aggregate, &made.row));
+        }
         accepted.recorded.iter_mut().for_each(|own| own.extend(rows, |made, column| made.row.cell(column)));
         if self.pass == Pass::Only && !self.generator.has_known_keys() {
             self.parents[plan.id].extend(rows, |made, column| made.row.cell(column));

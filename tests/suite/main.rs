@@ -25,6 +25,7 @@ mod large_runs;
 mod large_sources;
 mod learned_rules;
 mod learned_shapes;
+mod learned_totals;
 mod lookalike;
 mod manners;
 mod meanings;

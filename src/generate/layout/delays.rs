@@ -63,6 +63,13 @@ impl<'a> DelaySampler<'a> {
         narrowed(&self.timeline.scale, ANYWHERE, spans)
     }
 
+    /// Whether its bounds leave any time, which they do not for a parent that was deleted at once.
+    pub fn has_lifespan(&self, lifetime: &Lifetime, parent: usize) -> bool {
+        let spans = lifetime.bounds.iter().filter_map(|bound| bound.span(&|term| position(&self.read(term, parent))));
+        let (from, to) = spans.fold(ANYWHERE, |all, one| (all.0.max(one.0), all.1.min(one.1)));
+        from <= to
+    }
+
     /// The part of a lifespan that is in the run's period. If there is none, it is the point nearest to that.
     pub fn in_period(&self, lifespan: Span) -> Span {
         let TimelinePlan { scale, period, .. } = self.timeline;

@@ -47,7 +47,10 @@ impl TableLayout<'_> {
 impl Forecaster<'_> {
     fn is_open(&self, parent: usize) -> bool {
         let (from, to) = self.delays.lifespan(self.lifetime, parent);
-        self.sizes[parent] != BARREN && from < self.period.1 && to > self.period.0
+        self.sizes[parent] != BARREN
+            && from < self.period.1
+            && to > self.period.0
+            && self.delays.has_lifespan(self.lifetime, parent)
     }
 
     /// Each row takes a parent that is as old as those of the source's newest rows were.

@@ -81,6 +81,14 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
             day.columns().iter().all(|own| evidence.series[*own].scale.is_some_and(|own| own.unit != Unit::Day))
         });
         let spans = numbers.iter().flat_map(|length| TIME_UNITS.map(|unit| Column(*length) * Expr::float(unit)));
+        // A few milliseconds are lost in a column of seconds, so adding them would seem to hold for any two equal times.
+        let shows = |span: &Expr| {
+            probes
+                .iter()
+                .filter_map(|row| evaluate(span, &|term| evidence.point(term, *row)))
+                .any(|own| own.abs() > scale.tick())
+        };
+        let spans = spans.filter(shows);
         days.chain(spans.flat_map(|span| moments.iter().map(move |start| Column(*start) + span.clone()))).find(is_rule)
     } else {
         let few = &numbers[..numbers.len().min(MOST_IN_TRIPLES)];

@@ -10,7 +10,10 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
     let (table, rows) = (evidence.table, evidence.rows().len());
     // A copy of the row's own key would bring back real identifiers wherever made-up keys meet real ones.
     let own = (0..id).filter(|other| !table.is_unique(&[*other]) && needs.allows(id, *other));
-    let is_source = |term: &TermId| evidence.series[*term].is_readable && evidence.series[*term].column.is_some();
+    let is_source = |term: &TermId| {
+        let series = &evidence.series[*term];
+        (series.is_readable || series.is_total_of_others) && series.column.is_some()
+    };
     let sources = evidence.inherited().chain(own).filter(is_source).filter(|_| table.primary_key() != Some(vec![id]));
     let agrees = |term: TermId, ours: usize, theirs: usize| {
         evidence.relatives[evidence.series[term].relative].places[theirs]
@@ -27,7 +30,8 @@ pub fn find(evidence: &Evidence, id: ColumnId, needs: &Needs, _: &[Option<Rule>]
     whole.map(|(_, term)| Rule::Copies { term: *term, share: 1.0 }).or_else(|| {
         // A tree cannot tell when made-up values agree, as a delivery address mostly does with the customer's.
         let observed = evidence.observed[id].as_ref().filter(|observed| observed.distinct >= 20)?;
-        let (_, term) = *likely.first().filter(|_| observed.content.levels.contains(&Level::Other))?;
+        let is_readable = |(_, term): &&(usize, TermId)| evidence.series[*term].is_readable;
+        let (_, term) = *likely.iter().find(is_readable).filter(|_| observed.content.levels.contains(&Level::Other))?;
         let count =
             |shift: usize| (0..rows).filter(|row| agrees(term, *row, (row + shift) % rows) == Some(true)).count();
         (count(0) > 2 * count(1)).then(|| Rule::Copies { term, share: (100 * count(0) / rows).min(99) as f64 / 100.0 })

@@ -18,6 +18,7 @@ const MOST_FILTERS: usize = 30;
 const MOST_FILTERED: usize = 16;
 const MOST_KINDS: usize = 8;
 const FEWEST_DIVIDED: usize = 100;
+const FEWEST_CHILDLESS: usize = 10;
 const PROBES: usize = 12;
 
 struct Candidate {
@@ -51,12 +52,18 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Pendin
     let children = |members: &Vec<u32>| members.iter().map(|child| &families.rows[*child as usize]).collect::<Vec<_>>();
     let with_children = members.iter().map(children).enumerate().filter(|(_, children)| !children.is_empty());
     let parents = Parents { evidence, families: with_children.collect() };
-    // With one child each, it is the child that copies its parent.
+    // With one child each, it is the child that copies its parent, unless a parent without one has nothing.
     let has_siblings = parents.families.iter().filter(|(_, own)| own.len() > 1).count() * 20 > parents.families.len();
-    let mut candidates = candidates(families, &parents);
-    candidates.retain(|own| has_siblings || own.aggregate.fold == Fold::Count);
+    let childless: Vec<_> = (0..members.len()).filter(|parent| members[*parent].is_empty()).collect();
+    let candidates = candidates(families, &parents);
     for (id, scale) in open {
-        let found = |is_strict| candidates.iter().find(|own| parents.bear_out(own, id, scale, is_strict));
+        let is_nothing = |parent: &usize| evidence.point(id, *parent).is_none_or(|own| own == 0.0);
+        let comes_from_child = childless.len() >= FEWEST_CHILDLESS && childless.iter().all(is_nothing);
+        let is_possible = |own: &&Candidate| {
+            has_siblings || own.aggregate.fold == Fold::Count || own.aggregate.fold == Fold::Sum && comes_from_child
+        };
+        let found =
+            |is_strict| candidates.iter().filter(is_possible).find(|own| parents.bear_out(own, id, scale, is_strict));
         let has_nulls = parents.families.iter().any(|(parent, _)| evidence.point(id, *parent).is_none());
         let Some(Candidate { aggregate, expr, .. }) = found(true).or_else(|| has_nulls.then(|| found(false))?) else {
             continue;
@@ -85,7 +92,6 @@ pub fn find(evidence: &Evidence, families: &Families, rules: &mut [Option<Pendin
             divisions.push(Division { part, total: id });
             continue;
         }
-        let childless: Vec<_> = (0..members.len()).filter(|parent| members[*parent].is_empty()).collect();
         let nulls = childless.iter().filter(|parent| evidence.point(id, **parent).is_none()).count();
         let childless = match scale.unit {
             _ if nulls * 2 > childless.len() || (has_nulls && aggregate.filter.is_some()) => Public::NULL,
@@ -186,11 +192,18 @@ fn candidates(families: &Families, parents: &Parents) -> Vec<Candidate> {
     });
     let sum = |columns: Vec<ColumnId>| Aggregate::sum_of_products(child.column_names(&columns));
     let (count, singles) = (|| [sum(Vec::new())].into_iter(), || numbers.iter().map(|id| sum(vec![*id])));
+    let differences = pairs().flat_map(|pair| [vec![pair[1], pair[0]], pair]);
+    let differences = differences.map(|pair| Aggregate::sum_of_differences(child.column_names(&pair)));
     let is_moment = |id: &ColumnId| families.rows.iter().take(100).any(|row| row[*id].micros().is_some());
     let latest = || open().filter(is_moment).map(|id| Aggregate::latest(child.columns[id].name.clone()));
     let extremes = || latest().flat_map(|latest| [latest.clone(), Aggregate { fold: Fold::Least, ..latest }]);
     // A price times a quantity is the rule even where every quantity happens to be 1, unless the sum is a mere count.
-    let whole = count().chain(pairs().map(sum)).chain(singles()).chain(discounted.map(sum)).chain(extremes());
+    let whole = count()
+        .chain(pairs().map(sum))
+        .chain(singles())
+        .chain(discounted.map(sum))
+        .chain(differences)
+        .chain(extremes());
     let mut filters: Vec<_> = open().flat_map(|id| parents.filters(families, id)).collect();
     filters.sort_by_key(|filter| filter.is_negated);
     filters.truncate(MOST_FILTERS);

@@ -23,16 +23,23 @@ const ROWS_PER_UPDATE: usize = 500;
 pub struct ChangedFamilies(BTreeMap<ForeignKeyId, BTreeMap<u64, Row>>);
 
 impl ChangedFamilies {
-    /// Those of a table that is made again replace its earlier ones.
     pub fn extend(&mut self, other: Self) {
-        self.0.extend(other.0);
+        other.0.into_iter().for_each(|(key, parents)| self.0.entry(key).or_default().extend(parents));
     }
 
     pub fn add(&mut self, aggregate: &ChildAggregate, child: &impl Record) {
-        let (key, columns) = (aggregate.key.id, &aggregate.key.columns);
-        if columns.iter().all(|id| child.cell(*id).is_present()) {
-            let parent = || columns.iter().map(|id| child.cell(*id).into_owned()).collect();
-            self.0.entry(key).or_default().entry(child.fingerprint(columns)).or_insert_with(parent);
+        self.insert(aggregate.key.id, &aggregate.key.columns, child);
+    }
+
+    /// A new parent's total was made before its children, and they may have gone to other parents since.
+    pub fn add_parent(&mut self, aggregate: &ChildAggregate, parent: &impl Record) {
+        self.insert(aggregate.key.id, &aggregate.key.parent_columns, parent);
+    }
+
+    fn insert(&mut self, key: ForeignKeyId, columns: &[ColumnId], row: &impl Record) {
+        if columns.iter().all(|id| row.cell(*id).is_present()) {
+            let parent = || columns.iter().map(|id| row.cell(*id).into_owned()).collect();
+            self.0.entry(key).or_default().entry(row.fingerprint(columns)).or_insert_with(parent);
         }
     }
 }
@@ -126,6 +133,8 @@ fn recounted(
             _ => None,
         };
         let has_changed = planned.reads.iter().any(|own| !row[*own].is_same(&old[*own]));
+        // A formula says what the column is where it is set, and not that it is set.
+        let may_stay_null = planned.nulls > 0.0 && model.presence.is_none();
         let aggregate = aggregates.iter().find(|own| own.total == id);
         let value = match (aggregate, &model.rule) {
             (Some(own), Some(Rule::Totals { childless, .. })) => {
@@ -135,7 +144,7 @@ fn recounted(
                     total => scale.zip(position(&total)).map(|(scale, point)| scale.value(point)),
                 }
             }
-            (_, Some(Rule::Equals(formula))) if has_changed => {
+            (_, Some(Rule::Equals(formula))) if has_changed && !(row[id].is_null() && may_stay_null) => {
                 scale.zip(evaluate(formula, &|term| position(read(term)?))).map(|(scale, point)| scale.value(point))
             }
             _ if has_changed => None,
