@@ -13,6 +13,7 @@ use crate::schema::Exclusion;
 
 /// After so many starts that are taken, the period goes into the next gap that is long enough.
 const DRAWS: usize = 24;
+const GAPS: usize = 16;
 const TICKS_PER_POINT: f64 = 1000.0;
 
 /// For each of the table's bookings, the periods so far in each group.
@@ -52,7 +53,7 @@ impl TakenPeriods {
 fn ticks(exclusion: &Exclusion, row: &impl Record) -> Option<(i64, i64)> {
     let tick = |id: usize| position(&row.cell(id)).map(|point| (point * TICKS_PER_POINT).round() as i64);
     let [start, end] = exclusion.period.columns()[..] else { return None };
-    let end = tick(end).map_or(i64::MAX, |end| end.saturating_add(exclusion.includes_end.into()));
+    let end = tick(end).map_or(i64::MAX, |end| end.saturating_add((exclusion.includes_end == Some(true)).into()));
     let is_grouped = exclusion.equal.iter().all(|id| row.cell(*id).is_present());
     Some((tick(start).unwrap_or(i64::MIN), end)).filter(|(start, end)| is_grouped && start < end)
 }
@@ -80,12 +81,19 @@ impl Calendar {
             let start = (point * TICKS_PER_POINT).round() as i64;
             self.conflict((start, start.saturating_add(length)))
         };
-        let drawn = (0..DRAWS).filter_map(|_| position(&builder.draw(column, row, stream)));
-        let mut point = drawn.into_iter().find(|point| conflict(*point).is_none()).or(position(&row[column]))?;
-        while let Some((_, end)) = conflict(point) {
-            let (step, _) = scale.steps(end as f64 / TICKS_PER_POINT, f64::MAX).filter(|_| end < i64::MAX)?;
-            point = scale.point(step).max(point + scale.step);
-        }
-        builder.with_period_at(exclusion.period, point, row, stream)
+        let next_gap = |mut point: f64| {
+            while let Some((_, end)) = conflict(point) {
+                let (step, _) = scale.steps(end as f64 / TICKS_PER_POINT, f64::MAX).filter(|_| end < i64::MAX)?;
+                point = scale.point(step).max(point + scale.step);
+            }
+            Some(point)
+        };
+        let drawn: Vec<_> = (0..DRAWS).filter_map(|_| position(&builder.draw(column, row, stream))).collect();
+        let later =
+            std::iter::successors(position(&row[column]), |point| next_gap(point + scale.step)).skip(1).take(GAPS);
+        // Meeting a CHECK may move the period once more.
+        let is_free = |row: &Row| ticks(exclusion, row).is_none_or(|own| self.conflict(own).is_none());
+        let mut points = drawn.into_iter().filter(|point| conflict(*point).is_none()).chain(later);
+        points.find_map(|point| builder.with_period_at(exclusion.period, point, row, stream).filter(is_free))
     }
 }

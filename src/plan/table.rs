@@ -214,7 +214,7 @@ impl TablePlan {
                 && planned.nulls == 0.0
                 && planned.content().is_some_and(|own| own.scale.is_some())
         };
-        [start, end].iter().all(is_learned)
+        exclusion.includes_end.is_some() && [start, end].iter().all(is_learned)
     }
 
     pub fn bookings(&self) -> impl Iterator<Item = &Exclusion> {

@@ -130,7 +130,7 @@ pub fn plan(program: &mut Program, id: TableId) {
         let exclusion = Exclusion {
             equal: plan.links[link].key.columns.clone(),
             period: Period::Bounds(start, end),
-            includes_end: false,
+            includes_end: Some(false),
         };
         match timeline.as_mut().filter(suits).filter(|own| own.lifetime(0).is_some_and(Lifetime::is_series)) {
             Some(timeline) => timeline.period_end = Some(end),

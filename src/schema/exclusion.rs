@@ -10,9 +10,9 @@ use crate::core::value::{Row, Value};
 pub struct Exclusion {
     pub equal: Vec<ColumnId>,
     pub period: Period,
-    /// A period then conflicts with one that starts at its end.
+    /// Whether a period conflicts with one that starts at its end. None unless the bounds are two bare columns.
     #[serde(default)]
-    pub includes_end: bool,
+    pub includes_end: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]

@@ -51,3 +51,19 @@ fn a_lookalikes_bookings_stay_after_their_creation_and_in_the_sources_hours() {
     assert_eq!(made.count("visits WHERE due < booked OR done - due <> '1 hour' OR extract(minute FROM due) <> 0"), 0);
     assert!(made.share("visits", "extract(hour FROM due) BETWEEN 8 AND 17") > 0.99);
 }
+
+#[test]
+fn a_lookalikes_periods_do_not_touch_where_their_range_forbids_it() {
+    for range in ["tsrange(due, done, '[]')", "tsrange(due, done + interval '1 second')"] {
+        let source = Database::new(
+            Engine::Postgres,
+            &SURGERY.replace("tsrange(due, done)", range).replace("(8, 17)", "(8, 17, 3)"),
+        );
+        let made = source.lookalike("");
+        assert_eq!(
+            [made.count("visits"), made.count("visits WHERE done - due > '1 hour'")],
+            [source.count("visits"), 0],
+            "{range}"
+        );
+    }
+}

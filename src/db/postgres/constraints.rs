@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use super::partition_keys::{self, PartitionKey};
 use crate::core::error::{Error, Kind, Result};
 use crate::core::value::Row;
-use crate::core::value::Value;
 use crate::db::Reader;
 use crate::db::reading::Cells;
 use crate::db::references::NamedKey;
@@ -152,8 +151,11 @@ fn exclusion(table: &Table, row: &Row) -> Option<Exclusion> {
     let with =
         |wanted: &'static str| parts.iter().filter(move |(_, operator)| operator == wanted).map(|(part, _)| part);
     let (period, range) = with("&&").find_map(|part| Some((Period::of(table, part)?, part)))?;
-    let includes_end =
-        matches!(range.children().get(2), Some(Expr::Literal(Value::Text(brackets))) if brackets.ends_with(']'));
+    let includes_end = match range.children()[..] {
+        [Expr::Column(_), Expr::Column(_)] => Some(false),
+        [Expr::Column(_), Expr::Column(_), Expr::Literal(brackets)] => brackets.as_str().map(|own| own == "[]"),
+        _ => None,
+    };
     Some(Exclusion { equal: with("=").filter_map(Expr::as_column).collect(), period, includes_end })
 }
 
