@@ -10,7 +10,7 @@ use crate::items::{self, Locales};
 use crate::model::{Level, Rule, Shape};
 use crate::plan::{ColumnPlan, Program, Relation, Step, TablePlan, usual_weights};
 use crate::profile::{Node, VERSION, quoted, quoted_key};
-use crate::schema::{ColumnId, TableId, Type};
+use crate::schema::{ColumnId, TableId, Type, memberships};
 
 const HEADING: &str = "# What seedbed would do, and why. Save it as seedbed.toml, and change or delete any line; {} leaves a column to seedbed.";
 const MOST_VALUES: usize = 40;
@@ -204,7 +204,11 @@ fn references(program: &Program, table: &TablePlan, id: ColumnId) -> String {
     let keys = table.table.foreign_keys.iter().filter(|key| key.written().any(|column| column == id));
     let described = keys.map(|key| {
         let parent = &program.schema.tables[key.parent];
-        let note = if key.is_inferred { " (inferred; references = false denies it)" } else { "" };
+        let note = match key.is_inferred {
+            true if memberships::is_membership(&table.table, key) => " (learned)",
+            true => " (inferred; references = false denies it)",
+            false => "",
+        };
         format!("{}.{}{note}", parent.name, parent.column_names(&key.parent_columns).join("+"))
     });
     format!("refers to {}", described.collect::<Vec<_>>().join(" or "))

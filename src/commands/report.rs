@@ -57,6 +57,8 @@ pub fn run(options: &ReportOptions, watcher: &dyn Watcher) -> Result<Assessment>
             .learn(&wanted, &profile.without_kept_columns(), options, watcher)
             .map_err(|error| error.during("the source"))?;
         let schema = drift::infer_like(&schema, &model, &readable);
+        // A slice's rows are real, and so may be those of the few people who have left.
+        let schema = if *is_slice { schema } else { drift::with_memberships(&schema, &model, &chosen) };
         warnings.extend(drift::warnings(&source.schema, &schema, &chosen).iter().map(|warning| {
             warning
                 .replace("are filled from their names and types", "are not compared")

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{ColumnPlan, Step, TablePlan};
 use crate::model::{self, LinkModel, Model, family_name, link_name};
 use crate::profile::{Per, TableProfile};
-use crate::schema::{ColumnId, ForeignKey, Schema, TableId};
+use crate::schema::{ColumnId, ForeignKey, Schema, TableId, memberships};
 
 const USUAL_NULLS: f64 = 0.15;
 
@@ -30,7 +30,13 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
     let primary = table.primary_key().unwrap_or_default();
     let is_optional = |key: &ForeignKey| key.columns.iter().any(|column| columns[*column].domain.allows_null);
     let is_writable = |key: &&ForeignKey| key.columns.iter().all(|column| columns[*column].step == Step::Linked);
-    let mut keys: Vec<_> = table.foreign_keys.iter().filter(is_writable).collect();
+    // The profile outranks what was learned of a junction table.
+    let is_overruled = |key: &ForeignKey| {
+        let is_stated = !(profile.per.is_empty() && profile.fixed.is_empty() && profile.borrowed.is_empty())
+            || key.columns.iter().any(|column| profile.columns.contains_key(column));
+        memberships::is_membership(table, key) && (is_stated || !memberships::is_open(table, &key.columns))
+    };
+    let mut keys: Vec<_> = table.foreign_keys.iter().filter(is_writable).filter(|key| !is_overruled(key)).collect();
     // A wide key settles the narrow ones inside it. The owner is the parent that a row is most a part of.
     keys.sort_by_key(|key| {
         let place_in_primary = primary.iter().position(|column| key.columns.contains(column)).unwrap_or(usize::MAX);

@@ -1,84 +1,60 @@
 //! Two foreign keys of one row that together name a row of a junction table, as a post's team and author name a membership.
 
-use std::collections::HashSet;
+use super::{ColumnId, ForeignKey, Schema, Table, TableId, graph};
 
-use super::names::{among, words};
-use super::{ForeignKey, Schema, Table, TableId, graph};
-
-const MEMBERS: &str = "member members membership memberships user users";
-const GROUPS: &str = "tenant tenants organization organizations organisation organisations org orgs workspace workspaces \
-                      team teams company companies";
-/// These are about someone who is not a member yet.
-const OUTSIDERS: &str = "invite invites invitation invitations request requests application applications";
-
-/// A junction table, with its two keys.
-struct Junction<'a> {
-    id: TableId,
-    keys: [&'a ForeignKey; 2],
-}
-
-/// Every such pair that the keys allow, with the table that it belongs to.
+/// Every such reference that the schema allows, with the table that it belongs to. Only rows can tell which are meant.
 pub fn candidates(schema: &Schema) -> Vec<(TableId, ForeignKey)> {
     let mut found = Vec::new();
-    for Junction { id: parent, keys: [first, second] } in junctions(schema) {
+    for (parent, junction) in schema.tables.iter().enumerate() {
+        let Some(theirs) = joined_keys(parent, junction) else { continue };
         let above = graph::with_parents(schema, &[parent], usize::MAX);
         for (id, table) in schema.tables.iter().enumerate().filter(|(id, _)| !above.contains(id)) {
-            let like =
-                |theirs: &ForeignKey| Vec::from_iter(plain_keys(table).filter(|own| has_same_target(own, theirs)));
-            let (firsts, seconds) = (like(first), like(second));
-            let pairs =
-                firsts.iter().flat_map(|one| seconds.iter().map(|other| vec![one.columns[0], other.columns[0]]));
-            // A table that is unique on the pair is a junction of its own, such as the invitations.
-            let is_open = |columns: &Vec<_>| {
-                let is_inside =
-                    |key: &ForeignKey| key.columns.len() > 1 && columns.iter().any(|id| key.columns.contains(id));
-                columns[0] != columns[1] && !table.is_unique(columns) && !table.foreign_keys.iter().any(is_inside)
+            let [firsts, seconds] = theirs.map(|key| columns_like(table, key));
+            let pairs = firsts.iter().flat_map(|first| seconds.iter().map(|second| vec![*first, *second]));
+            let key = |columns: Vec<ColumnId>| ForeignKey {
+                name: table.column_names(&columns).join(", "),
+                columns,
+                parent,
+                parent_columns: theirs.map(|key| key.columns[0]).into(),
+                is_inferred: true,
+                ..ForeignKey::default()
             };
-            found.extend(pairs.filter(is_open).map(|columns| {
-                let (name, parent_columns) =
-                    (table.column_names(&columns).join(", "), vec![first.columns[0], second.columns[0]]);
-                (id, ForeignKey { name, columns, parent, parent_columns, is_inferred: true, ..ForeignKey::default() })
-            }));
+            found.extend(pairs.filter(|columns| is_open(table, columns)).map(|columns| (id, key(columns))));
         }
     }
     found
 }
 
-/// The first of those on the same columns, since a row cannot be drawn from two junction tables at once.
-pub fn one_for_each_pair(mut keys: Vec<(TableId, ForeignKey)>) -> Vec<(TableId, ForeignKey)> {
-    let mut seen = HashSet::new();
-    keys.retain(|(id, key)| seen.insert((*id, key.columns.clone())));
-    keys
+/// Whether the key is one of the [`candidates`].
+pub fn is_membership(table: &Table, key: &ForeignKey) -> bool {
+    let has_own_key = |id: &ColumnId| plain_keys(table).any(|own| own.columns[0] == *id);
+    key.is_inferred && key.columns.len() == 2 && key.columns.iter().all(has_own_key)
 }
 
-/// Whether names alone speak for a candidate: its parent lists members, and the row cannot do without their group.
-pub fn is_likely(schema: &Schema, table: &Table, key: &ForeignKey) -> bool {
-    let is_members = words(&schema.tables[key.parent].name.name).last().is_some_and(|last| among(last, MEMBERS));
-    let is_group = |own: &ForeignKey| {
-        key.columns.contains(&own.columns[0])
-            && table.is_not_null(own)
-            && words(&schema.tables[own.parent].name.name).last().is_some_and(|last| among(last, GROUPS))
-    };
-    is_members && plain_keys(table).any(is_group) && !words(&table.name.name).iter().any(|word| among(word, OUTSIDERS))
+/// Whether no constraint could rule out the few pairs that a junction table has.
+pub fn is_open(table: &Table, pair: &[ColumnId]) -> bool {
+    let has_either = |columns: &[ColumnId]| pair.iter().any(|id| columns.contains(id));
+    pair[0] != pair[1]
+        && !table.is_unique(pair)
+        && !table.keys.iter().any(|key| pair.iter().all(|id| key.columns().contains(id)))
+        && !table.checks.iter().any(|check| !check.expr.is_opaque() && has_either(&check.expr.columns()))
+        && !table.foreign_keys.iter().any(|key| !key.is_inferred && key.columns.len() > 1 && has_either(&key.columns))
 }
 
 fn plain_keys(table: &Table) -> impl Iterator<Item = &ForeignKey> {
     table.foreign_keys.iter().filter(|key| key.columns.len() == 1 && key.tag.is_none())
 }
 
-fn has_same_target(one: &ForeignKey, other: &ForeignKey) -> bool {
-    one.parent == other.parent && one.parent_columns == other.parent_columns
+/// Those that refer to what `like` does.
+fn columns_like(table: &Table, like: &ForeignKey) -> Vec<ColumnId> {
+    let alike = plain_keys(table).filter(|key| key.parent == like.parent && key.parent_columns == like.parent_columns);
+    alike.map(|key| key.columns[0]).collect()
 }
 
-fn junctions(schema: &Schema) -> impl Iterator<Item = Junction<'_>> {
-    schema.tables.iter().enumerate().filter_map(|(id, table)| {
-        let keys: Vec<_> = plain_keys(table).filter(|key| key.parent != id && table.is_not_null(key)).collect();
-        let mut pairs = keys
-            .iter()
-            .flat_map(|one| keys.iter().filter(|other| one.parent < other.parent).map(|other| [*one, *other]));
-        let is_key = |keys: &[&ForeignKey; 2]| {
-            table.is_unique(&keys.map(|key| key.columns[0])) && !keys.iter().any(|key| table.is_unique(&key.columns))
-        };
-        Some(Junction { id, keys: pairs.find(is_key)? })
-    })
+/// The two keys of a junction table: they lead to different tables, and are unique only together.
+fn joined_keys(id: TableId, table: &Table) -> Option<[&ForeignKey; 2]> {
+    let is_side = |key: &&ForeignKey| key.parent != id && table.is_not_null(key) && !table.is_unique(&key.columns);
+    let sides: Vec<_> = plain_keys(table).filter(is_side).collect();
+    let mut pairs = sides.iter().flat_map(|one| sides.iter().map(|other| [*one, *other]));
+    pairs.find(|[one, other]| one.parent < other.parent && table.is_unique(&[one.columns[0], other.columns[0]]))
 }

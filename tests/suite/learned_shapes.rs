@@ -102,6 +102,6 @@ fn a_crowded_key_moves_a_row_to_another_parent_before_it_invents_a_label() {
     ];
     let schema = "CREATE TABLE clubs (season int, club int, PRIMARY KEY (season, club));
         CREATE TABLE games (season int, club int NOT NULL, round text, PRIMARY KEY (season, round), FOREIGN KEY (season, club) REFERENCES clubs);";
-    let made = Database::new(Engine::Sqlite, &format!("{schema}{}", rows.join(";"))).lookalike("");
+    let made = Database::new(Engine::Sqlite, &format!("{schema}{}", rows.concat())).lookalike("");
     assert_eq!([made.count("games"), made.count("(SELECT DISTINCT round FROM games)")], [355, 4]);
 }

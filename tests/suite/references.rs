@@ -1,6 +1,6 @@
 //! References that nobody declared.
 
-use crate::support::{Database, ENGINES, Engine, insert, seedbed};
+use crate::support::{Database, ENGINES, Engine, assert_near, insert, seedbed};
 
 const BLOG: &str = "
     CREATE TABLE users (id bigint PRIMARY KEY);
@@ -61,46 +61,62 @@ fn a_wrong_guess_never_fails_a_run() {
     }
 }
 
-/// `{group}` is the table that people belong to, and `{members}` lists who does.
-const MEMBERS: &str = "
-    CREATE TABLE {group} (id int PRIMARY KEY); CREATE TABLE people (id int PRIMARY KEY);
-    CREATE TABLE {members} (grp int NOT NULL, person int NOT NULL, PRIMARY KEY (grp, person),
-        FOREIGN KEY (grp) REFERENCES {group} (id), FOREIGN KEY (person) REFERENCES people (id));
-    CREATE TABLE posts (id int PRIMARY KEY, grp int NOT NULL, author int NOT NULL, editor int,
-        FOREIGN KEY (grp) REFERENCES {group} (id), FOREIGN KEY (author) REFERENCES people (id), FOREIGN KEY (editor) REFERENCES people (id));";
+const CLUBS: &str = "
+    CREATE TABLE clubs (id int PRIMARY KEY); CREATE TABLE people (id int PRIMARY KEY);
+    CREATE TABLE seats (club int NOT NULL, person int NOT NULL, PRIMARY KEY (club, person),
+        FOREIGN KEY (club) REFERENCES clubs (id), FOREIGN KEY (person) REFERENCES people (id));
+    CREATE TABLE posts (id int PRIMARY KEY, club int NOT NULL, author int NOT NULL, editor int, reader int NOT NULL,
+        FOREIGN KEY (club) REFERENCES clubs (id), FOREIGN KEY (author) REFERENCES people (id),
+        FOREIGN KEY (editor) REFERENCES people (id), FOREIGN KEY (reader) REFERENCES people (id));";
 
-fn outsiders(database: &Database, members: &str) -> [u64; 2] {
-    ["author", "editor"].map(|role| {
-        database.count(&format!(
-            "posts p WHERE {role} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM {members} m WHERE m.grp = p.grp AND person = {role})"
-        ))
-    })
-}
-
-#[test]
-fn a_rows_people_are_members_of_its_team() {
-    for engine in ENGINES {
-        let teams = Database::new(engine, &MEMBERS.replace("{group}", "teams").replace("{members}", "team_members"));
-        teams.seed("--seed 1").succeeds();
-        assert_eq!((outsiders(&teams, "team_members"), teams.orphans()), ([0, 0], 0), "{engine:?}");
-        assert!(teams.count("posts WHERE editor <> author") > 0);
-    }
-}
-
-#[test]
-fn a_sources_rows_show_whose_membership_counts_under_any_name() {
+/// Every author and editor has a seat in the post's club, but for the authors of three posts. A reader is anyone.
+fn clubs(engine: Engine) -> Database {
+    let post = |id: u32| {
+        let (author, editor) =
+            (if id < 3 { 99 } else { id % 120 }, if id % 7 < 3 { "NULL".into() } else { ((id % 120) ^ 1).to_string() });
+        format!("{id}, {}, {author}, {editor}, {}", id % 120 / 4, id * 7 % 113)
+    };
     let rows = [
-        insert("kreise", (0..30).map(|id| format!("{id}"))),
+        insert("clubs", (0..30).map(|id| format!("{id}"))),
         insert("people", (0..120).map(|id| format!("{id}"))),
-        insert("sitze", (0..120).map(|id| format!("{}, {id}", id / 4))),
-        insert("posts", (0..900).map(|id| format!("{id}, {}, {}, {}", id % 120 / 4, id % 120, id * 7 % 113))),
+        insert("seats", (0..120).map(|id| format!("{}, {id}", id / 4))),
+        insert("posts", (0..900).map(post)),
     ];
-    let schema = MEMBERS.replace("{group}", "kreise").replace("{members}", "sitze");
-    let source = Database::new(Engine::Sqlite, &format!("{schema}{}", rows.join(";")));
-    let from_model = Database::new(Engine::Sqlite, &schema);
-    from_model.seed(&format!("--from {}", source.learn())).succeeds();
-    for made in [source.lookalike(""), from_model] {
-        let [authors, editors] = outsiders(&made, "sitze");
-        assert!(authors == 0 && editors > 700, "{authors} {editors}");
+    Database::new(engine, &format!("{CLUBS}{}", rows.concat()))
+}
+
+fn outsiders(database: &Database, role: &str) -> u64 {
+    database.count(&format!(
+        "posts p WHERE {role} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM seats s WHERE s.club = p.club AND person = {role})"
+    ))
+}
+
+#[test]
+fn rows_show_which_people_are_members_of_a_rows_group() {
+    for engine in ENGINES {
+        let (source, from_model) = (clubs(engine), Database::new(engine, CLUBS));
+        from_model.seed(&format!("--from {}", source.learn())).succeeds();
+        for made in [source.lookalike(""), from_model] {
+            assert_eq!([outsiders(&made, "author"), outsiders(&made, "editor")], [0, 0], "{engine:?}");
+            assert!(outsiders(&made, "reader") > 700);
+            assert_near(made.share("posts", "editor IS NULL"), 0.43, 0.05);
+        }
+        source.seed("--only posts --rows 200").succeeds();
+        assert_eq!(outsiders(&source, "author"), 3);
     }
+}
+
+#[test]
+fn membership_gives_way_to_a_profile_and_to_an_empty_junction_table() {
+    let source = clubs(Engine::Sqlite);
+    let without = source.lookalike("--skip seats");
+    assert_near(without.share("posts", "editor IS NULL"), 0.43, 0.05);
+    seedbed(&["report", &source.url, &without.url, "--skip", "seats", "--min-score", "0.8"]).succeeds();
+    let profile =
+        "tables.seats.per.clubs = 1\n[tables.posts]\nrules = ['editor <> author']\ncolumns.editor.nulls = 0.0";
+    let ruled = source.lookalike(&format!("--profile {}", source.file("rules.toml", profile)));
+    assert_eq!(ruled.count("posts WHERE editor <> author"), 900);
+    let slice = Database::new(Engine::Sqlite, "");
+    seedbed(&["slice", &slice.url, "--from", &source.url, "--create", "--start", "clubs: id = 0"]).succeeds();
+    seedbed(&["report", &source.url, &slice.url, "--slice", "--min-score", "0.8"]).succeeds();
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::core::error::some_of;
-use crate::model::{LinkModel, Model, TableModel, column_of, find, link_name, place_of};
+use crate::model::{LinkModel, Model, column_of, find, link_name, place_of};
 use crate::schema::names::squashed;
 use crate::schema::{ForeignKey, Schema, Storage, Table, TableId, Type, infer, memberships};
 
@@ -94,14 +94,17 @@ pub fn infer_like(target: &Schema, model: &Model, usable: &[TableId]) -> Schema 
     let is_lookup =
         |id: &TableId| learned(*id).is_some_and(|own| own.is_copied) && !target.tables[*id].is_migration_table();
     let lookups = (0..target.tables.len()).filter(is_lookup);
-    let target = target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent)));
-    let is_kept = |(id, key): &(TableId, ForeignKey)| {
-        let (table, is_usable) = (&target.tables[*id], usable.contains(&key.parent));
-        let is_learned = |own: &TableModel| own.links.iter().any(|link| link.name == link_name(&target, table, key));
-        is_usable && learned(*id).map_or_else(|| memberships::is_likely(&target, table, key), is_learned)
+    target.with_references(keys.into_iter().filter(|(_, key)| usable.contains(&key.parent))).with_lookups(lookups)
+}
+
+/// With the source's references to those junction tables that are `usable`.
+pub fn with_memberships(target: &Schema, model: &Model, usable: &[TableId]) -> Schema {
+    let is_learned = |(id, key): &(TableId, ForeignKey)| {
+        let (table, name) = (&target.tables[*id], link_name(target, &target.tables[*id], key));
+        usable.contains(&key.parent)
+            && model.table(&table.name).is_some_and(|learned| learned.links.iter().any(|link| link.name == name))
     };
-    let pairs = memberships::candidates(&target).into_iter().filter(is_kept).collect();
-    target.with_references(memberships::one_for_each_pair(pairs)).with_lookups(lookups)
+    target.with_references(memberships::candidates(target).into_iter().filter(is_learned))
 }
 
 /// The tables that only the target has, its new columns, the tables that only the source has, and its old columns.

@@ -111,7 +111,7 @@ impl RunInputs {
         let (model, warnings) =
             source.learn(&wanted, &self.profile, read, watcher).map_err(|error| error.during("--from"))?;
         let usable: Vec<_> = (0..self.schema.tables.len()).filter(|id| !self.unreadable.contains(id)).collect();
-        self.schema = drift::infer_like(&self.schema, &model, &usable);
+        self.schema = drift::with_memberships(&drift::infer_like(&self.schema, &model, &usable), &model, &usable);
         self.warnings.extend(warnings);
         self.warnings.extend(drift::warnings(&source.schema, &self.schema, &self.sizing.selection.chosen));
         for (table, lines) in self.schema.tables.iter().zip(&mut self.lines) {

@@ -46,33 +46,35 @@ pub fn infer(sampler: &mut Sampler, schema: &Schema, readable: &[TableId], evide
         let keys = to_parent(sampler, &schema, *parent, &loose)?;
         Ok(if keys.is_empty() { schema } else { schema.with_references(keys) })
     })?;
-    let mut keys = Vec::new();
-    for (id, key) in memberships::candidates(&schema).into_iter().filter(|(_, key)| readable.contains(&key.parent)) {
-        let seen = if evidence.contains(&id) { are_members(sampler, &schema, id, &key)? } else { None };
-        if seen.unwrap_or_else(|| memberships::is_likely(&schema, &schema.tables[id], &key)) {
+    let mut keys: Vec<(TableId, ForeignKey)> = Vec::new();
+    for (id, key) in memberships::candidates(&schema) {
+        // A row cannot be drawn from two junction tables at once.
+        let is_new = !keys.iter().any(|(other, known)| *other == id && known.columns == key.columns);
+        if is_new
+            && evidence.contains(&id)
+            && readable.contains(&key.parent)
+            && are_members(sampler, &schema, id, &key)?
+        {
             keys.push((id, key));
         }
     }
-    Ok(schema.with_references(memberships::one_for_each_pair(keys)))
+    Ok(schema.with_references(keys))
 }
 
-/// Whether nearly all of a sample of the key's pairs are in its junction table. None if there are too few to tell.
-fn are_members(sampler: &mut Sampler, schema: &Schema, id: TableId, key: &ForeignKey) -> Result<Option<bool>> {
-    let (mut pairs, mut seen) = (sampler.draw(&schema.tables[id], &key.columns, SAMPLED / 5)?, HashSet::new());
-    pairs.retain(|pair| pair.iter().all(Value::is_present) && seen.insert(fingerprint(pair)));
+/// Whether nearly all of a sample of the rows are in the key's junction table, and would not be by chance.
+fn are_members(sampler: &mut Sampler, schema: &Schema, id: TableId, key: &ForeignKey) -> Result<bool> {
+    let mut pairs = sampler.draw(&schema.tables[id], &key.columns, SAMPLED / 5)?;
+    pairs.retain(|pair| pair.iter().all(Value::is_present));
     let mut holds = |pairs: &[Row]| -> Result<bool> {
-        let (parent, columns) = (&schema.tables[key.parent], &key.parent_columns);
-        Ok(sampler.look_up(parent, columns, columns, pairs, SAMPLED)?.len() * 10 >= pairs.len() * 9)
+        let found =
+            sampler.look_up(&schema.tables[key.parent], &key.parent_columns, &key.parent_columns, pairs, SAMPLED)?;
+        let found: HashSet<_> = found.iter().map(fingerprint).collect();
+        Ok(pairs.iter().filter(|pair| found.contains(&fingerprint(*pair))).count() * 10 >= pairs.len() * 9)
     };
-    if pairs.len() < FEWEST_VALUES {
-        return Ok((!holds(&pairs)?).then_some(false));
-    }
-    // A table of nearly all pairs, such as each store's stock of each product, holds these by chance.
-    let mixed = pairs.iter().zip(pairs.iter().cycle().skip(pairs.len() / 2));
-    let (mut mixed, mut seen) =
-        (Vec::from_iter(mixed.map(|(one, other)| vec![one[0].clone(), other[1].clone()])), HashSet::new());
-    mixed.retain(|pair| seen.insert(fingerprint(pair)));
-    Ok(Some(holds(&pairs)? && !holds(&mixed)?))
+    // A table of nearly all pairs, such as each store's stock of each product, holds these too.
+    let others = pairs.iter().cycle().skip(pairs.len() / 2);
+    let mixed: Vec<_> = pairs.iter().zip(others).map(|(one, other)| vec![one[0].clone(), other[1].clone()]).collect();
+    Ok(pairs.len() >= FEWEST_VALUES && holds(&pairs)? && !holds(&mixed)?)
 }
 
 /// The share of a sample of the key's values that its parent has; 1 if there are none.

@@ -7,7 +7,7 @@ use crate::generate::Shortfall;
 use crate::generate::chunk::RowState;
 use crate::generate::layout::{Independence, ParentPicker, Shape};
 use crate::plan::Step;
-use crate::schema::ColumnId;
+use crate::schema::{ColumnId, memberships};
 
 const TIMELY_TRIES: usize = 60;
 
@@ -136,7 +136,9 @@ impl RowBuilder<'_> {
         let (table, key, picker) = (&self.plan.table, &self.plan.links[index].key, self.picker(index));
         let verbatim = self.request().filter(|request| request.is_verbatim());
         let is_copied = verbatim.is_some_and(|request| key.columns.iter().all(|id| request.cell(*id).is_some()));
-        if self.context.pass.is_ahead(key.parent) || is_copied {
+        // Without any member, each of the two columns is left to its own key.
+        let has_no_members = picker.count() == 0 && memberships::is_membership(table, key);
+        if self.context.pass.is_ahead(key.parent) || is_copied || has_no_members {
             return true;
         }
         let (is_void, is_own) = (key.columns.iter().any(|id| row.cell(*id).is_null()), key.parent == self.plan.id);
