@@ -41,7 +41,8 @@ pub fn plan(schema: &Schema, id: TableId, model: &Model, profile: &TableProfile,
     keys.sort_by_key(|key| {
         let place_in_primary = primary.iter().position(|column| key.columns.contains(column)).unwrap_or(usize::MAX);
         let (is_lookup, width) = (schema.is_vocabulary(key.parent), key.columns.len());
-        (key.parent == id, is_optional(key), key.is_inferred && width == 1, Reverse(width), is_lookup, place_in_primary)
+        let is_guess = key.is_inferred && !memberships::is_membership(table, key);
+        (key.parent == id, is_optional(key), is_guess, Reverse(width), is_lookup, place_in_primary)
     });
     let learned = model.table(&table.name).map_or(&[][..], |learned| &learned.links);
     let place = |key: &ForeignKey| model::place_of(learned, &link_name(schema, table, key), |link| link.name.clone());

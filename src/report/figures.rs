@@ -100,6 +100,8 @@ pub struct KeyFigures {
     pub parent: String,
     pub parent_columns: Vec<String>,
     pub is_inferred: bool,
+    #[serde(skip)]
+    pub is_membership: bool,
     pub orphans: Pair<Option<u64>>,
 }
 

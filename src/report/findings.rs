@@ -141,7 +141,7 @@ impl Notes<'_> {
                 (key.orphans.target.unwrap_or(0), key.orphans.source.filter(|_| key.is_inferred).unwrap_or(0));
             let excess = made as f64 / table.rows.target.max(1) as f64 - real as f64 / table.rows.source.max(1) as f64;
             // A reference to a junction table is a learned rule, which gives way now and then.
-            if excess > if key.is_inferred && key.columns.len() > 1 { LOOSENED[1] } else { 0.0 } {
+            if excess > if key.is_membership { LOOSENED[1] } else { 0.0 } {
                 let line = format!("references = {}", quoted(&format!("{}.{}", key.parent, key.parent_columns[0])));
                 let line = (key.columns.len() == 1).then(|| self.column_line(&key.columns[0], &line));
                 let (columns, [made, rows]) = (key.columns.join(", "), [made, table.rows.target].map(HumanCount));

@@ -30,7 +30,7 @@ use crate::items::Locales;
 use crate::model::{self, Model, TableModel, link_name};
 use crate::profile::TableLines;
 use crate::schema::names::squashed;
-use crate::schema::{ColumnId, TableId};
+use crate::schema::{ColumnId, TableId, memberships};
 
 /// One table, as the model and each side have it.
 pub struct Subject<'a> {
@@ -119,6 +119,7 @@ fn orphans(mut source: Option<&mut View>, target: &mut View) -> Result<Vec<KeyFi
             parent: schema.list([key.parent]),
             parent_columns: schema.tables[key.parent].column_names(&key.parent_columns),
             is_inferred: key.is_inferred,
+            is_membership: memberships::is_membership(table, key),
         });
     }
     Ok(figures)
