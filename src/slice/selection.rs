@@ -9,7 +9,7 @@ use crate::core::progress::Watcher;
 use crate::core::random::{Fingerprints, fingerprint};
 use crate::core::value::{Record, Row, Value};
 use crate::db::{self, Reader};
-use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId, Type};
+use crate::schema::{ColumnId, ForeignKey, ForeignKeyId, Schema, Table, TableId};
 
 /// Below this, reading a table for each batch of keys does no harm.
 const FEWEST_ROWS_FOR_INDEX: u64 = 10_000;
@@ -235,10 +235,7 @@ impl Walk<'_> {
     fn take_wanted_parents(&mut self) -> Result<bool> {
         let (schema, mut has_asked) = (self.schema, false);
         for key in schema.tables.iter().flat_map(|table| &table.foreign_keys) {
-            let mut keys = self.wanted.get_mut(&key.id).map(|(_, keys)| std::mem::take(keys)).unwrap_or_default();
-            // Text that is no UUID names no row, and asking for it would be an error.
-            let is_uuid = schema.tables[key.parent].columns[key.parent_columns[0]].ty == Type::Uuid;
-            keys.retain(|own| !(key.is_inferred && is_uuid) || Type::Uuid.store(&own[0]).is_some());
+            let keys = self.wanted.get_mut(&key.id).map(|(_, keys)| std::mem::take(keys)).unwrap_or_default();
             if !keys.is_empty() && self.takes_rows(key.parent) {
                 let (read, mut found) = (self.read_columns(key.parent), Vec::new());
                 reading::matching(

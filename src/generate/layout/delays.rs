@@ -59,14 +59,16 @@ impl<'a> DelaySampler<'a> {
 
     /// The times that a child of the parent may have, whatever the run's period.
     pub fn lifespan(&self, lifetime: &Lifetime, parent: usize) -> Span {
-        let spans = lifetime.bounds.iter().filter_map(|bound| bound.span(&|term| position(&self.read(term, parent))));
-        narrowed(&self.timeline.scale, ANYWHERE, spans)
+        narrowed(&self.timeline.scale, ANYWHERE, self.spans(lifetime, parent))
+    }
+
+    fn spans(&self, lifetime: &Lifetime, parent: usize) -> impl Iterator<Item = Span> {
+        lifetime.bounds.iter().filter_map(move |bound| bound.span(&|term| position(&self.read(term, parent))))
     }
 
     /// Whether its bounds leave any time, which they do not for a parent that was deleted at once.
     pub fn has_lifespan(&self, lifetime: &Lifetime, parent: usize) -> bool {
-        let spans = lifetime.bounds.iter().filter_map(|bound| bound.span(&|term| position(&self.read(term, parent))));
-        let (from, to) = spans.fold(ANYWHERE, |all, one| (all.0.max(one.0), all.1.min(one.1)));
+        let (from, to) = self.spans(lifetime, parent).fold(ANYWHERE, |all, one| (all.0.max(one.0), all.1.min(one.1)));
         from <= to
     }
 

@@ -19,7 +19,7 @@ impl RowBuilder<'_> {
             Tactic::Imitate => {
                 // The example may be of another tenant, and then only all its parents go together.
                 let is_suspect = |link: &Link| feedback.suspects.contains(&link.key.columns[0]);
-                let stays_inside = plan.links.iter().all(is_suspect) || !plan.links.iter().any(|link| link.is_scoped);
+                let stays_inside = plan.links.iter().all(is_suspect) || plan.scoped_links().next().is_none();
                 let (example, copies_parents) = (stream.pick(&feedback.examples), stream.chance(0.5) && stays_inside);
                 let copied =
                     suspects.filter(|id| copies_parents || !self.is_linked(*id)).filter_map(|id| self.owner(id));

@@ -158,14 +158,15 @@ impl Mask {
     }
 
     fn text(&self, stand_ins: &StandIns, text: &str, attempt: u64) -> String {
-        let is_contact = text.contains('@') || Type::Uuid.store(&Value::text(text)).is_some();
+        let keeps_format = || text.contains('@') || Type::Uuid.store(&Value::text(text)).is_some();
         let is_permuted = attempt == 1 || attempt >= PERMUTING && attempt % 2 == 1;
-        let made =
-            (!is_permuted && (!self.is_code || is_contact)).then(|| stand_ins.text(text, self.item, attempt)).flatten();
+        let made = (!is_permuted && (!self.is_code || keeps_format()))
+            .then(|| stand_ins.text(text, self.item, attempt))
+            .flatten();
         let made = made.map(|made| self.suited_email(&made, text).unwrap_or(made));
         // Many attempts mean a unique key that the item has too few values for.
         let numbered = |made: String| {
-            if attempt > 4 && !is_contact {
+            if attempt > 4 && !keeps_format() {
                 format!(
                     "{made} {}",
                     stand_ins.secret.address("number", text.as_bytes()).at(attempt).bits() % 10_000_000
