@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
-use regex::Regex;
 
 use super::factory::{MakeArguments, ServeArguments};
 use super::values::{
@@ -465,10 +464,4 @@ impl ExportArguments {
         let (read, rows, as_json) = making.into_options();
         (ExportOptions { source: from, files, read, rows }, as_json)
     }
-}
-
-/// A usage error quotes the argument at fault, which may be a URL.
-pub fn without_passwords(message: &str) -> String {
-    Regex::new(r"(://[^:/@\s]*:).*@|(password=)[^&'\s]*")
-        .map_or_else(|_| String::new(), |secret| secret.replace_all(message, "$1$2…").into_owned())
 }

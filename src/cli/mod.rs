@@ -70,7 +70,7 @@ pub fn main() -> ExitCode {
         Ok(Command::Demo) => demo::run().map(|text| print(&text)),
         Err(help) if !help.use_stderr() => help.exit(),
         Err(error) => {
-            eprint!("{}", arguments::without_passwords(&error.to_string()));
+            eprint!("{}", without_passwords(&error.to_string()));
             return BAD_USAGE.into();
         }
     };
@@ -170,4 +170,10 @@ fn print_verbatim(text: &[u8]) -> ExitCode {
     // The work is done by now, and a reader that has gone away, as `head` does, changes nothing.
     let _ = std::io::stdout().write_all(text);
     ExitCode::SUCCESS
+}
+
+/// A usage error quotes the argument at fault, which may be a URL.
+fn without_passwords(message: &str) -> String {
+    regex::Regex::new(r"(://[^:/@\s]*:).*@|(password=)[^&'\s]*")
+        .map_or_else(|_| String::new(), |secret| secret.replace_all(message, "$1$2…").into_owned())
 }
